@@ -1,0 +1,132 @@
+/* The interface behind which real devices and simulated ones stand. */
+#ifndef CWI_BACKEND_BACKEND_H
+#define CWI_BACKEND_BACKEND_H
+
+#include "backend/command.h"
+
+/* A set of devices, by position. */
+typedef uint64_t cwi_device_set;
+
+/* What is known of a device. Filled once by the backend, which owns it. */
+struct cw_device {
+    cw_device_info info; /* budget_bytes is the limit asked for, or else the default share */
+    unsigned position;
+    uint64_t model; /* equal for devices that perform alike, and stable between processes */
+
+    /* Guesses that stand until something has been measured. */
+    double speed;                 /* about 1 for a CPU core and 250 for a large GPU */
+    double launch_seconds;        /* the least that a launch costs */
+    double link_bytes_per_second; /* to and from pinned host memory */
+
+    unsigned compute_queues; /* 1 to CWI_MAX_COMPUTE_QUEUES */
+    size_t alignment;        /* that host memory needs for work in place */
+    bool stages;             /* large copies of borrowed memory go through pinned chunks */
+
+    size_t max_work_items[3];
+    size_t max_constant_bytes;
+    size_t max_image2d[2];
+    size_t max_image3d[3];
+    /* The channels of the image that holds data of [type][as_integer][channels - 1]; 0 if none. */
+    uint8_t image_channels[CW_F64 + 1][2][4];
+
+    void *native_device;
+    void *native_context;
+    cw_runtime *runtime; /* set by the runtime */
+};
+
+/* A program to build. The text has no byte-order mark. */
+typedef struct cwi_source {
+    const char *text;
+    const char *file; /* its name in the compiler's log, and the place of its includes; or NULL */
+    const char *options;
+} cwi_source;
+
+/* A built program. The backend owns it. */
+typedef struct cwi_program_facts {
+    uint64_t fingerprint; /* of the text, the files that it includes and the options */
+    const char *const *kernel_names;
+    size_t kernel_count;
+} cwi_program_facts;
+
+/* A kernel of a built program. The backend owns it. */
+typedef struct cwi_kernel_facts {
+    void *handle;
+    cwi_device_set devices; /* those that it was built for */
+    const cw_parameter *parameters;
+    size_t parameter_count;
+    size_t required_local[3]; /* reqd_work_group_size, or all 0 */
+    bool observes_groups;     /* its result may depend on the work-group size; true when in doubt */
+    const char *unsplittable; /* why it cannot be launched in parts, or NULL */
+    cwi_device_set sliceable; /* where it can take a shift other than 0 */
+    size_t max_work_group[CWI_MAX_DEVICES];
+    size_t own_local_bytes[CWI_MAX_DEVICES]; /* of the local variables that it declares */
+} cwi_kernel_facts;
+
+/* Takes a list of finished commands, on any thread, with no lock of the backend held. Those of one
+ * queue come in order. `idle` says that the caller has nothing else to do, and lets the receiver
+ * work on the caller's thread, in which case `submit` may be called before this returns. */
+typedef void (*cwi_report_function)(void *receiver, cwi_command *commands, bool idle);
+
+typedef struct cwi_backend cwi_backend;
+
+/* Every function may be called from any thread, except as a virtual backend says. */
+typedef struct cwi_backend_functions {
+    /* Frees everything. All commands have been reported, and all programs and kernels released. */
+    void (*close)(cwi_backend *backend);
+
+    /* These block, and return NULL on failure. A kernel is released before its program, and only
+     * when no command uses it. `name` is one of the program's kernel_names. */
+    cwi_program_facts *(*build)(cwi_backend *backend, const cwi_source *source, cwi_error *error);
+    void (*release_program)(cwi_backend *backend, cwi_program_facts *program);
+    cwi_kernel_facts *(*open_kernel)(cwi_backend *backend, cwi_program_facts *program,
+                                     const char *name, cwi_error *error);
+    void (*release_kernel)(cwi_backend *backend, cwi_kernel_facts *kernel);
+
+    /* Takes a list of one lane's commands. It does not block, fail or report. Calls never overlap.
+     */
+    void (*submit)(cwi_backend *backend, unsigned lane, cwi_command *commands);
+
+    /* A real backend leaves the host's lane to the runtime's workers, which call these two for its
+     * ALLOCATE (pinned, where that pays) and FREE (of borrowed buffers too). They block. */
+    bool (*allocate_host)(cwi_backend *backend, cwi_buffer *buffer);
+    void (*free_host)(cwi_backend *backend, cwi_buffer *buffer);
+
+    /* Runs one launch outside the stream, and blocks. Each argument's buffer is plain host memory,
+     * which is copied to the device before and back after; one with an image form is packed data
+     * that the kernel gets as such an image. Arguments may share a buffer, and a shift may be
+     * negative. Real backends only. */
+    cw_status (*launch_aside)(cwi_backend *backend, unsigned device, const cwi_launch *launch,
+                              cwi_error *error);
+
+    /* A virtual backend has no threads and takes the host's lane too. `step` moves its clock to the
+     * next event and returns the commands that finished, or NULL if it holds none. These two and
+     * `submit` never overlap. NULL in a real backend, whose clock is cwi_wall_seconds. */
+    cwi_command *(*step)(cwi_backend *backend);
+    double (*now)(cwi_backend *backend);
+} cwi_backend_functions;
+
+struct cwi_backend {
+    const cwi_backend_functions *functions;
+    cw_device *devices;
+    unsigned device_count;
+
+    /* Set by the user of a real backend before the first submission. */
+    cwi_report_function report;
+    void *receiver;
+};
+
+typedef struct cwi_opencl_options {
+    const char *devices; /* a device list; never NULL */
+    size_t memory_limit; /* or 0 */
+    bool zero_copy;
+    cwi_log log;
+} cwi_opencl_options;
+
+/* Opens the machine's OpenCL devices; NULL on failure. A malformed list is CW_ERROR_INVALID. */
+cwi_backend *cwi_opencl_open(const cwi_opencl_options *options, cwi_error *error);
+
+/* A virtual backend with `copies` of each device of `real`, on which every command takes its
+ * predicted time and does nothing. It builds programs with `real`, and owns it, on failure too. */
+cwi_backend *cwi_sim_predict(cwi_backend *real, size_t copies, cwi_error *error);
+
+#endif

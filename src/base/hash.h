@@ -1,0 +1,25 @@
+/* A stable 64-bit hash (FNV-1a), for keys that are stored between processes. */
+#ifndef CWI_BASE_HASH_H
+#define CWI_BASE_HASH_H
+
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#define CWI_HASH_START UINT64_C(0xcbf29ce484222325)
+
+static inline uint64_t cwi_hash(uint64_t hash, const void *bytes, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        hash = (hash ^ ((const unsigned char *)bytes)[i]) * UINT64_C(0x100000001b3);
+    }
+    return hash;
+}
+
+/* Includes the terminator, so that "ab", "c" differs from "a", "bc". */
+static inline uint64_t cwi_hash_text(uint64_t hash, const char *text)
+{
+    return cwi_hash(hash, text, strlen(text) + 1);
+}
+
+#endif
