@@ -1,0 +1,290 @@
+/* Hands a runtime's records to the thread that writes its trace.
+ *
+ * There are two batches: callers fill one while the thread writes the other. A caller waits only
+ * if the disk is a whole batch behind, so no record is dropped and memory stays bounded. */
+#include "trace/record.h"
+
+#include "trace/export.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdalign.h>
+#include <stdlib.h>
+#include <uv.h>
+
+enum {
+    BATCH_BYTES = 4 << 20,
+    WAKE_BYTES = 256 << 10,   /* a batch is taken once it holds this much ... */
+    LINGER_NS = 50 * 1000000, /* ... or is this old, which is all that a crash can lose */
+    FLUSH_BYTES = 64 << 10
+};
+
+typedef enum entry_kind { ENTRY_COMMAND, ENTRY_EVICTION, ENTRY_SPAN } entry_kind;
+
+/* In a batch, each is followed by what its pointers point to. An eviction and a span borrow the
+ * fields of a command: a span has its thread in `id`, its name in `task`, its category in `data`.
+ */
+typedef struct entry {
+    entry_kind kind;
+    size_t size;
+    cwi_trace_command command;
+} entry;
+
+typedef struct batch {
+    char *bytes;
+    size_t used;
+    size_t capacity;
+} batch;
+
+struct cwi_trace {
+    uv_mutex_t lock;
+    uv_cond_t changed;
+    batch filling;
+    bool urgent; /* take the batch without lingering */
+    bool closing;
+    bool dropped; /* there was no memory for a record */
+
+    /* The thread's own, while it runs. */
+    uv_thread_t thread;
+    batch writing;
+    cwi_exporter *exporter;
+    cwi_text text;
+    FILE *file;
+    char *path;
+    int failure; /* the first errno value */
+};
+
+/* ---- The thread ---- */
+
+/* After a failure nothing more is written: the file then opens as one that was cut short. */
+static void flush(cwi_trace *trace)
+{
+    if (trace->failure == 0 && trace->file) {
+        trace->failure = cwi_text_flush(&trace->text, trace->file);
+    }
+    trace->text.bytes.count = 0;
+}
+
+static void write_batch(cwi_trace *trace)
+{
+    size_t offset = 0;
+    while (offset < trace->writing.used && trace->failure == 0) {
+        const entry *next = (const void *)(trace->writing.bytes + offset);
+        const cwi_trace_command *command = &next->command;
+        if (next->kind == ENTRY_COMMAND) {
+            cwi_export_command(trace->exporter, command);
+        } else if (next->kind == ENTRY_EVICTION) {
+            cwi_export_eviction(trace->exporter, command->device, command->data, command->bytes,
+                                command->end);
+        } else {
+            cwi_export_span(trace->exporter, command->id, command->data, command->task,
+                            command->start, command->end);
+        }
+        if (trace->text.bytes.count >= FLUSH_BYTES) {
+            flush(trace);
+        }
+        offset += next->size;
+    }
+    flush(trace);
+    trace->writing.used = 0;
+}
+
+/* Sleeps until there is a batch worth writing. Returns false if it is the last. */
+static bool take_batch(cwi_trace *trace)
+{
+    uv_mutex_lock(&trace->lock);
+    while (trace->filling.used == 0 && !trace->closing) {
+        uv_cond_wait(&trace->changed, &trace->lock);
+    }
+    if (!trace->urgent && !trace->closing) {
+        (void)uv_cond_timedwait(&trace->changed, &trace->lock, LINGER_NS);
+    }
+    batch full = trace->filling;
+    trace->filling = trace->writing;
+    trace->writing = full;
+    trace->urgent = false;
+    bool more = !trace->closing;
+    uv_cond_broadcast(&trace->changed);
+    uv_mutex_unlock(&trace->lock);
+    return more;
+}
+
+static void write_until_closed(void *argument)
+{
+    cwi_trace *trace = argument;
+
+    /* A closed pipe or a limit on file sizes must fail the trace, not end the process. */
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGPIPE);
+    sigaddset(&signals, SIGXFSZ);
+    pthread_sigmask(SIG_BLOCK, &signals, NULL);
+
+    for (bool more = true; more;) {
+        more = take_batch(trace);
+        write_batch(trace);
+    }
+    cwi_export_end(trace->exporter);
+    trace->exporter = NULL;
+    flush(trace);
+}
+
+/* ---- Records ---- */
+
+/* With the lock held. A batch grows only while it is empty, as its entries point into it. */
+static bool make_room(cwi_trace *trace, size_t size)
+{
+    while (trace->filling.used > 0 && trace->filling.capacity - trace->filling.used < size) {
+        trace->urgent = true;
+        uv_cond_broadcast(&trace->changed);
+        uv_cond_wait(&trace->changed, &trace->lock);
+    }
+    if (trace->filling.capacity < size) {
+        size_t capacity = CWI_MAX(size, BATCH_BYTES);
+        char *bytes = cwi_realloc(trace->filling.bytes, capacity, 1);
+        if (!bytes) {
+            return false;
+        }
+        trace->filling = (batch){.bytes = bytes, .capacity = capacity};
+    }
+    return true;
+}
+
+static void add_entry(cwi_trace *trace, entry added)
+{
+    cwi_trace_command *command = &added.command;
+    const char **strings[] = {&command->task, &command->failure, &command->kernel, &command->data};
+    enum { STRING_COUNT = sizeof strings / sizeof *strings };
+    size_t sizes[STRING_COUNT];
+    size_t after_bytes = command->after_count * sizeof *command->after;
+    added.size = sizeof added + after_bytes;
+    for (size_t i = 0; i < STRING_COUNT; i++) {
+        sizes[i] = *strings[i] ? strlen(*strings[i]) + 1 : 0;
+        added.size += sizes[i];
+    }
+    added.size += -added.size % alignof(entry);
+
+    uv_mutex_lock(&trace->lock);
+    if (make_room(trace, added.size)) {
+        char *start = trace->filling.bytes + trace->filling.used;
+        char *next = start + sizeof added;
+        if (after_bytes > 0) {
+            command->after = memcpy(next, command->after, after_bytes);
+            next += after_bytes;
+        }
+        for (size_t i = 0; i < STRING_COUNT; i++) {
+            if (*strings[i]) {
+                *strings[i] = memcpy(next, *strings[i], sizes[i]);
+                next += sizes[i];
+            }
+        }
+        memcpy(start, &added, sizeof added);
+
+        bool first = trace->filling.used == 0;
+        trace->filling.used += added.size;
+        bool urgent = trace->filling.used >= WAKE_BYTES;
+        if (first || urgent != trace->urgent) {
+            trace->urgent = urgent;
+            uv_cond_broadcast(&trace->changed);
+        }
+    } else {
+        trace->dropped = true;
+    }
+    uv_mutex_unlock(&trace->lock);
+}
+
+void cwi_trace_add_command(cwi_trace *trace, const cwi_trace_command *command)
+{
+    add_entry(trace, (entry){.kind = ENTRY_COMMAND, .command = *command});
+}
+
+void cwi_trace_add_eviction(cwi_trace *trace, int device, const char *data, size_t bytes,
+                            double time)
+{
+    cwi_trace_command fields = {.device = device, .data = data, .bytes = bytes, .end = time};
+    add_entry(trace, (entry){.kind = ENTRY_EVICTION, .command = fields});
+}
+
+void cwi_trace_add_span(cwi_trace *trace, const char *category, const char *name, double start,
+                        double end)
+{
+    cwi_trace_command fields = {
+        .id = (uintptr_t)uv_thread_self(),
+        .data = category ? category : "user",
+        .task = name ? name : "",
+        .start = start,
+        .end = end,
+    };
+    add_entry(trace, (entry){.kind = ENTRY_SPAN, .command = fields});
+}
+
+/* ---- Opening and closing ---- */
+
+static bool start_thread(cwi_trace *trace)
+{
+    if (uv_mutex_init(&trace->lock) != 0) {
+        return false;
+    }
+    if (uv_cond_init(&trace->changed) == 0) {
+        if (uv_thread_create(&trace->thread, write_until_closed, trace) == 0) {
+            return true;
+        }
+        uv_cond_destroy(&trace->changed);
+    }
+    uv_mutex_destroy(&trace->lock);
+    return false;
+}
+
+/* Closes the file, reports the first failure as `status`, and frees the trace. */
+static cw_status finish(cwi_trace *trace, cw_status status, cwi_error *error)
+{
+    cwi_export_end(trace->exporter);
+    if (trace->file && fclose(trace->file) != 0 && trace->failure == 0) {
+        trace->failure = errno;
+    }
+    int failure = trace->failure == 0 && trace->dropped ? ENOMEM : trace->failure;
+    if (failure != 0) {
+        cwi_fail(error, status, "cannot write the trace %s: %s", trace->path, strerror(failure));
+    }
+    cwi_text_free(&trace->text);
+    free(trace->filling.bytes);
+    free(trace->writing.bytes);
+    free(trace->path);
+    free(trace);
+    return failure != 0 ? status : CW_OK;
+}
+
+cwi_trace *cwi_trace_open(const char *path, const cw_device_info *const *devices, size_t count,
+                          bool simulated, cwi_error *error)
+{
+    cwi_trace *trace = cwi_alloc(1, sizeof *trace);
+    if (!trace || !(trace->path = cwi_strdup(path))) {
+        free(trace);
+        cwi_fail_memory(error);
+        return NULL;
+    }
+    trace->file = fopen(path, "we");
+    trace->failure = trace->file ? 0 : errno;
+    trace->exporter = cwi_export_begin(&trace->text, devices, count, simulated);
+    flush(trace);
+    if (trace->failure == 0 && !start_thread(trace)) {
+        trace->failure = ENOMEM;
+    }
+    if (trace->failure != 0) {
+        finish(trace, trace->failure == ENOMEM ? CW_ERROR_NO_MEMORY : CW_ERROR_FILE, error);
+        return NULL;
+    }
+    return trace;
+}
+
+cw_status cwi_trace_close(cwi_trace *trace, cwi_error *error)
+{
+    uv_mutex_lock(&trace->lock);
+    trace->closing = true;
+    uv_cond_broadcast(&trace->changed);
+    uv_mutex_unlock(&trace->lock);
+    (void)uv_thread_join(&trace->thread);
+    uv_cond_destroy(&trace->changed);
+    uv_mutex_destroy(&trace->lock);
+    return finish(trace, CW_ERROR_FILE, error);
+}
