@@ -4,36 +4,6 @@
 
 #include "backend/command.h"
 
-/* A set of devices, by position. */
-typedef uint64_t cwi_device_set;
-
-/* What is known of a device. Filled once by the backend, which owns it. */
-struct cw_device {
-    cw_device_info info; /* budget_bytes is the limit asked for, or else the default share */
-    unsigned position;
-    uint64_t model; /* equal for devices that perform alike, and stable between processes */
-
-    /* Guesses that stand until something has been measured. */
-    double speed;                 /* about 1 for a CPU core and 250 for a large GPU */
-    double launch_seconds;        /* the least that a launch costs */
-    double link_bytes_per_second; /* to and from pinned host memory */
-
-    unsigned compute_queues; /* 1 to CWI_MAX_COMPUTE_QUEUES */
-    size_t alignment;        /* that host memory needs for work in place */
-    bool stages;             /* large copies of borrowed memory go through pinned chunks */
-
-    size_t max_work_items[3];
-    size_t max_constant_bytes;
-    size_t max_image2d[2];
-    size_t max_image3d[3];
-    /* The channels of the image that holds data of [type][as_integer][channels - 1]; 0 if none. */
-    uint8_t image_channels[CW_F64 + 1][2][4];
-
-    void *native_device;
-    void *native_context;
-    cw_runtime *runtime; /* set by the runtime */
-};
-
 /* A program to build. The text has no byte-order mark. */
 typedef struct cwi_source {
     const char *text;
@@ -47,20 +17,6 @@ typedef struct cwi_program_facts {
     const char *const *kernel_names;
     size_t kernel_count;
 } cwi_program_facts;
-
-/* A kernel of a built program. The backend owns it. */
-typedef struct cwi_kernel_facts {
-    void *handle;
-    cwi_device_set devices; /* those that it was built for */
-    const cw_parameter *parameters;
-    size_t parameter_count;
-    size_t required_local[3]; /* reqd_work_group_size, or all 0 */
-    bool observes_groups;     /* its result may depend on the work-group size; true when in doubt */
-    const char *unsplittable; /* why it cannot be launched in parts, or NULL */
-    cwi_device_set sliceable; /* where it can take a shift other than 0 */
-    size_t max_work_group[CWI_MAX_DEVICES];
-    size_t own_local_bytes[CWI_MAX_DEVICES]; /* of the local variables that it declares */
-} cwi_kernel_facts;
 
 /* Takes a list of finished commands, on any thread, with no lock of the backend held. Those of one
  * queue come in order. `idle` says that the caller has nothing else to do, and lets the receiver

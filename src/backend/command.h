@@ -3,11 +3,11 @@
 #define CWI_BACKEND_COMMAND_H
 
 #include "base/error.h"
+#include "base/facts.h"
 
 #include <stdatomic.h>
 
 enum {
-    CWI_MAX_DEVICES = 64,
     CWI_HOST = CWI_MAX_DEVICES, /* as a memory, the host's; as a lane, its workers */
     CWI_HOST_ALIGNMENT = 4096   /* of the host memory that a backend allocates */
 };
@@ -68,12 +68,6 @@ typedef struct cwi_transfer {
     cw_type type;         /* COMBINE */
     cw_mode operation;    /* COMBINE: to = to (operation) from */
 } cwi_transfer;
-
-typedef struct cwi_sampler {
-    cw_filter filter;
-    cw_edge edge;
-    bool normalized;
-} cwi_sampler;
 
 typedef struct cwi_launch_arg {
     cw_arg_kind kind;

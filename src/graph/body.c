@@ -1,0 +1,92 @@
+/* The life of a graph's body, and the names of its tasks. */
+#include "graph/body.h"
+
+#include <stdlib.h>
+
+#define EACH_ARRAY(apply)                                                                          \
+    apply(tasks) apply(slots) apply(accesses) apply(patterns) apply(edges) apply(callbacks)        \
+        apply(uses) apply(inputs) apply(kernels) apply(bytes) apply(order)
+
+cwi_body *cwi_body_create(void)
+{
+    cwi_body *body = cwi_alloc(1, sizeof *body);
+    if (body) {
+        atomic_init(&body->references, 1);
+    }
+    return body;
+}
+
+static void free_body(cwi_body *body)
+{
+#define FREE_ARRAY(array) free((void *)body->array.items);
+    EACH_ARRAY(FREE_ARRAY)
+    free(body);
+}
+
+cwi_body *cwi_body_copy(const cwi_body *body)
+{
+    cwi_body *copy = cwi_body_create();
+    if (!copy) {
+        return NULL;
+    }
+    bool complete = true;
+#define COPY_ARRAY(array)                                                                          \
+    copy->array.items =                                                                            \
+        cwi_duplicate(body->array.items, body->array.count * sizeof *body->array.items);           \
+    copy->array.count = copy->array.capacity = body->array.count;                                  \
+    complete &= copy->array.items != NULL;
+    EACH_ARRAY(COPY_ARRAY)
+    if (!complete) {
+        free_body(copy);
+        return NULL;
+    }
+    copy->footprint = body->footprint;
+    copy->largest = body->largest;
+    for (size_t i = 0; i < body->uses.count; i++) {
+        cwi_retain(&body->uses.items[i].data->object);
+    }
+    for (size_t i = 0; i < body->kernels.count; i++) {
+        cwi_retain(&body->kernels.items[i]->object);
+    }
+    return copy;
+}
+
+void cwi_body_release(cwi_body *body)
+{
+    if (!body || atomic_fetch_sub(&body->references, 1) != 1) {
+        return;
+    }
+    for (size_t i = 0; i < body->uses.count; i++) {
+        cwi_release(&body->uses.items[i].data->object);
+    }
+    for (size_t i = 0; i < body->kernels.count; i++) {
+        cwi_release(&body->kernels.items[i]->object);
+    }
+    free_body(body);
+}
+
+const char *cwi_task_name(const cwi_body *body, const cwi_task *task)
+{
+    static const char *const kinds[] = {"kernel", "library", "host", "copy", "fill", "fetch"};
+    if (task->name != CWI_NONE) {
+        return &body->bytes.items[task->name];
+    }
+    return task->kernel ? task->kernel->name : kinds[task->kind];
+}
+
+cwi_phrase cwi_task_phrase(const cwi_body *body, const cwi_task *task)
+{
+    return cwi_phrase_of("task %zu \"%.100s\"", (size_t)(task - body->tasks.items) + 1,
+                         cwi_task_name(body, task));
+}
+
+cwi_phrase cwi_argument_phrase(const cwi_body *body, const cwi_task *task, size_t position)
+{
+    cwi_phrase phrase =
+        cwi_phrase_of("%s, argument %zu", cwi_task_phrase(body, task).text, position + 1);
+    if (task->kernel && position < task->kernel->facts->parameter_count) {
+        return cwi_phrase_of("%s (%.40s)", phrase.text,
+                             task->kernel->facts->parameters[position].name);
+    }
+    return phrase;
+}

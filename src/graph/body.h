@@ -1,0 +1,166 @@
+/* The tasks of a graph and the edges between them, as runs see them.
+ *
+ * A body is flat arrays that refer to each other by index, so that a task is small and a body is
+ * copied in a few calls. It never changes while a run has it: a graph that is changed then goes on
+ * with a copy. */
+#ifndef CWI_GRAPH_BODY_H
+#define CWI_GRAPH_BODY_H
+
+#include "graph/object.h"
+
+#define CWI_NONE UINT32_MAX
+
+typedef enum cwi_task_kind {
+    CWI_TASK_KERNEL,
+    CWI_TASK_LIBRARY,
+    CWI_TASK_HOST,
+    CWI_TASK_COPY,
+    CWI_TASK_FILL,
+    CWI_TASK_FETCH /* also what a map is, and a launch over an empty range */
+} cwi_task_kind;
+
+/* A region with axes that follow the launch. */
+typedef struct cwi_pattern {
+    cw_axis axes[3];
+    bool wrap;
+} cwi_pattern;
+
+/* One region of one argument. An argument's further reads come straight after its own region. */
+typedef struct cwi_access {
+    cw_box box; /* bounds all that the whole task touches; without a pattern, exactly that */
+    uint32_t use;
+    uint32_t pattern; /* or CWI_NONE */
+    uint32_t task;
+    uint32_t next; /* the next access of the same data, or CWI_NONE */
+    uint16_t position;
+    uint8_t mode;  /* a cw_mode; CW_AUTO is an update that may start from nothing */
+    bool is_final; /* it writes borrowed data that no later task overwrites */
+} cwi_access;
+
+/* One argument. */
+typedef struct cwi_slot {
+    uint8_t kind;       /* a cw_arg_kind */
+    uint8_t type;       /* of a value */
+    uint8_t image_rank; /* 0 for a pointer */
+    bool as_integer;
+    uint32_t index; /* data: its first access. A value or sampler: where it lies in `bytes`. */
+    uint32_t bytes; /* of a value or local memory */
+} cwi_slot;
+
+/* What few tasks have. */
+typedef struct cwi_callbacks {
+    cw_task_function function;
+    cw_task_callback on_done;
+    void *user;
+} cwi_callbacks;
+
+typedef struct cwi_task {
+    cw_kernel *kernel;
+    cwi_device_set devices; /* that may run it */
+    size_t range[3];
+    uint32_t local[3]; /* all 0 leaves it to the driver */
+    uint32_t name;     /* where it lies in `bytes`, or CWI_NONE */
+    uint32_t callbacks;
+    uint32_t first_slot;
+    uint32_t first_access;
+    uint32_t first_edge; /* of those that leave it */
+    uint32_t predecessor_count;
+    uint32_t split; /* CW_SPLIT_AUTO, or the number of parts */
+    int priority;
+    uint16_t slot_count;
+    uint16_t access_count;
+    uint8_t kind;       /* a cwi_task_kind */
+    uint8_t rank;       /* of the range */
+    uint8_t split_axes; /* a bit for each axis of the range along which it may be cut */
+    bool reduces;
+} cwi_task;
+
+typedef struct cwi_edge {
+    unsigned to : 31;
+    unsigned is_explicit : 1; /* so no data orders the commands, and `to` waits for completion */
+    uint32_t next;
+} cwi_edge;
+
+/* One data, as this graph uses it. */
+typedef struct cwi_use {
+    cw_data *data;
+    uint32_t first_access;
+    uint32_t last_access;
+    uint32_t access_count;
+    bool written;
+} cwi_use;
+
+/* A box that is read before any task of the graph has written it. */
+typedef struct cwi_input {
+    cw_box box;
+    uint32_t access;
+} cwi_input;
+
+typedef struct cwi_body {
+    atomic_size_t references;
+    atomic_size_t pending_runs;
+    CWI_ARRAY(cwi_task) tasks;
+    CWI_ARRAY(cwi_slot) slots;
+    CWI_ARRAY(cwi_access) accesses;
+    CWI_ARRAY(cwi_pattern) patterns;
+    CWI_ARRAY(cwi_edge) edges;
+    CWI_ARRAY(cwi_callbacks) callbacks;
+    CWI_ARRAY(cwi_use) uses; /* retained */
+    CWI_ARRAY(cwi_input) inputs;
+    CWI_ARRAY(cw_kernel *) kernels; /* retained */
+    CWI_ARRAY(char) bytes;          /* values and names */
+    CWI_ARRAY(uint32_t) order; /* the tasks, sorted along the edges; empty if they already are */
+    size_t footprint;          /* the bytes of all its data, with room for images of it */
+    size_t largest;            /* the bytes of its largest data */
+} cwi_body;
+
+cwi_body *cwi_body_create(void);
+cwi_body *cwi_body_copy(const cwi_body *body);
+void cwi_body_release(cwi_body *body);
+
+static inline const cwi_access *cwi_task_accesses(const cwi_body *body, const cwi_task *task)
+{
+    return task->access_count ? &body->accesses.items[task->first_access] : NULL;
+}
+
+static inline cw_data *cwi_access_data(const cwi_body *body, const cwi_access *access)
+{
+    return body->uses.items[access->use].data;
+}
+
+static inline const cwi_slot *cwi_access_slot(const cwi_body *body, const cwi_access *access)
+{
+    return &body->slots.items[body->tasks.items[access->task].first_slot + access->position];
+}
+
+static inline const cwi_callbacks *cwi_task_callbacks(const cwi_body *body, const cwi_task *task)
+{
+    return task->callbacks == CWI_NONE ? NULL : &body->callbacks.items[task->callbacks];
+}
+
+static inline bool cwi_mode_reduces(unsigned mode)
+{
+    return mode >= CW_REDUCE_SUM;
+}
+
+/* All the work-items of a task. */
+static inline cw_box cwi_task_range(const cwi_task *task)
+{
+    return (cw_box){.rank = task->rank, .extent = {task->range[0], task->range[1], task->range[2]}};
+}
+
+const char *cwi_task_name(const cwi_body *body, const cwi_task *task);
+
+/* Such as `task 3 "step"` and `task 3 "step", argument 2 (out)`. */
+cwi_phrase cwi_task_phrase(const cwi_body *body, const cwi_task *task);
+cwi_phrase cwi_argument_phrase(const cwi_body *body, const cwi_task *task, size_t position);
+
+/* Wrapping can cut each of three axes in two. */
+enum { CWI_MAX_BOXES = 8 };
+
+/* The disjoint boxes, none of them empty, that the work-items `items` touch through this access.
+ * `items` starts and ends on work-group boundaries. */
+size_t cwi_access_boxes(const cwi_body *body, const cwi_access *access, const cw_box *items,
+                        cw_box boxes[CWI_MAX_BOXES]);
+
+#endif

@@ -1,0 +1,51 @@
+/* The steps of adding a task. Each returns false after it has recorded a mistake in the graph,
+ * which then never runs, so nothing is rolled back. */
+#ifndef CWI_GRAPH_DRAFT_H
+#define CWI_GRAPH_DRAFT_H
+
+#include "graph/graph.h"
+
+typedef struct cwi_draft {
+    cw_graph *graph;
+    cwi_body *body;
+    cwi_task *task;
+    uint32_t index;
+    size_t position;    /* the argument at hand, or CWI_NO_POSITION */
+    bool has_local;     /* the user or the kernel gave the work-group size */
+    size_t local_bytes; /* of its local arguments */
+} cwi_draft;
+
+#define CWI_NO_POSITION SIZE_MAX
+
+/* These record the mistake, naming the task and the argument at hand, and return false. */
+bool cwi_reject(cwi_draft *draft, const char *format, ...) CWI_PRINTF(2);
+bool cwi_reject_memory(cwi_draft *draft);
+
+/* Passes on the failure of a handle, and rejects one of another runtime. */
+bool cwi_draft_accepts(cwi_draft *draft, const cwi_object *object, const char *what);
+
+/* Reserves zeroed room in the body's `bytes`. */
+bool cwi_draft_reserve(cwi_draft *draft, size_t bytes, uint32_t *offset);
+
+/* range.c: the range and the work-group size. */
+bool cwi_draft_range(cwi_draft *draft, const cw_task_params *params);
+
+/* argument.c: all the arguments, or new values for some. */
+bool cwi_draft_arguments(cwi_draft *draft, cw_args args);
+bool cwi_draft_values(cwi_draft *draft, size_t first, cw_args values);
+
+/* access.c: one region of the argument at hand. */
+bool cwi_draft_access(cwi_draft *draft, cw_data *data, cw_mode mode, const cw_region *region);
+
+/* eligible.c: the devices that can run the task. */
+bool cwi_draft_devices(cwi_draft *draft, const cw_task_params *params);
+
+/* splittable.c: the axes along which it may be cut. */
+bool cwi_draft_split(cwi_draft *draft, size_t split);
+
+/* infer.c: the edges that its accesses imply. */
+bool cwi_draft_infer(cwi_draft *draft);
+bool cwi_body_add_edge(cwi_body *body, uint32_t from, uint32_t to, bool is_explicit);
+void cwi_graph_mark_final(cw_graph *graph);
+
+#endif

@@ -1,0 +1,66 @@
+/* What all handles share, and the two that tasks are made of: data and kernels. */
+#ifndef CWI_GRAPH_OBJECT_H
+#define CWI_GRAPH_OBJECT_H
+
+#include "base/box.h"
+#include "base/facts.h"
+#include "base/list.h"
+
+#include <stdatomic.h>
+
+typedef struct cwi_object {
+    cw_runtime *runtime; /* NULL if there was no memory for one */
+    atomic_size_t references;
+    void (*destroy)(struct cwi_object *object);
+    cwi_link handle; /* among the handles that the user holds */
+    cwi_error error; /* why it could not be made */
+} cwi_object;
+
+static inline void cwi_retain(cwi_object *object)
+{
+    atomic_fetch_add_explicit(&object->references, 1, memory_order_relaxed);
+}
+
+static inline void cwi_release(cwi_object *object)
+{
+    if (atomic_fetch_sub_explicit(&object->references, 1, memory_order_acq_rel) == 1) {
+        object->destroy(object);
+    }
+}
+
+struct cw_data {
+    cwi_object object;
+    char *name;
+    cw_type type;
+    size_t channels;
+    size_t element_bytes;
+    size_t bytes;
+    cw_box whole;
+    void *host; /* the user's array, if borrowed */
+    bool read_only;
+    cwi_error last_failure;       /* of a read, write or map */
+    struct cwi_data_state *state; /* the scheduler's */
+};
+
+struct cw_kernel {
+    cwi_object object;
+    cw_program *program;
+    char *name;
+    cwi_kernel_facts *facts;
+    uint64_t key;          /* names it in the cost model */
+    struct cwi_cost *cost; /* the scheduler's */
+};
+
+/* The largest size of an array, in bytes, and of a range, in work-items. */
+#define CWI_MAX_SIZE ((size_t)1 << 46)
+
+/* The box from the origin with this size. False if the rank is not 1 to 3. */
+bool cwi_box_of_size(cw_size size, cw_box *box);
+
+/* Whether the box's volume times `unit`, and each extent, is at most CWI_MAX_SIZE. */
+bool cwi_box_is_countable(const cw_box *box, size_t unit);
+
+/* Checks the parameters and fills in the data's shape, or sets its error. It has its name. */
+cw_status cwi_data_shape(cw_data *data, const cw_data_params *params);
+
+#endif

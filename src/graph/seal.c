@@ -1,0 +1,74 @@
+/* Makes a body ready to run: sorts it along its edges, or names a cycle. */
+#include "graph/draft.h"
+
+#include <stdlib.h>
+
+/* Every task that could not be sorted waits for another such task, so walking backwards among them
+ * ends up going round a cycle. `waiting` is reused for the walk. */
+static void name_cycle(cw_graph *graph, uint32_t *waiting)
+{
+    const cwi_body *body = graph->body;
+    uint32_t at = 0;
+    for (uint32_t task = 0; task < body->tasks.count; task++) {
+        uint32_t edge = waiting[task] ? body->tasks.items[task].first_edge : CWI_NONE;
+        for (; edge != CWI_NONE; edge = body->edges.items[edge].next) {
+            at = body->edges.items[edge].to;
+            waiting[at] = task + 1;
+        }
+    }
+    for (size_t step = 0; step < body->tasks.count; step++) {
+        at = waiting[at] - 1;
+    }
+    while (waiting[at] - 1 < at) {
+        at = waiting[at] - 1;
+    }
+    graph->error_task = at + 1;
+    cwi_fail(&graph->object.error, CW_ERROR_INVALID,
+             "the edges form a cycle: %s must wait for %s, which in turn must wait for it, through "
+             "edges or data; remove an explicit edge",
+             cwi_task_phrase(body, &body->tasks.items[at]).text,
+             cwi_task_phrase(body, &body->tasks.items[waiting[at] - 1]).text);
+}
+
+static void sort_tasks(cw_graph *graph)
+{
+    cwi_body *body = graph->body;
+    uint32_t *waiting = cwi_alloc(body->tasks.count, sizeof *waiting);
+    body->order.count = 0;
+    if (!waiting || !CWI_RESERVE(body->order, body->tasks.count)) {
+        free(waiting);
+        cwi_fail_memory(&graph->object.error);
+        return;
+    }
+    for (uint32_t task = 0; task < body->tasks.count; task++) {
+        waiting[task] = body->tasks.items[task].predecessor_count;
+        if (waiting[task] == 0) {
+            body->order.items[body->order.count++] = task;
+        }
+    }
+    for (size_t i = 0; i < body->order.count; i++) {
+        uint32_t edge = body->tasks.items[body->order.items[i]].first_edge;
+        for (; edge != CWI_NONE; edge = body->edges.items[edge].next) {
+            uint32_t next = body->edges.items[edge].to;
+            if (--waiting[next] == 0) {
+                body->order.items[body->order.count++] = next;
+            }
+        }
+    }
+    if (body->order.count < body->tasks.count) {
+        name_cycle(graph, waiting);
+    }
+    free(waiting);
+}
+
+cw_status cwi_graph_seal(cw_graph *graph)
+{
+    if (graph->object.error.status == CW_OK && !graph->sealed) {
+        if (graph->has_backward_edges) {
+            sort_tasks(graph);
+        }
+        cwi_graph_mark_final(graph);
+        graph->sealed = true;
+    }
+    return graph->object.error.status;
+}

@@ -1,0 +1,124 @@
+/* Decides along which axes a launch can be cut without changing its result. */
+#include "graph/draft.h"
+
+typedef enum hindrance { NONE, DOES_NOT_FOLLOW, CROSSES_PARTS, REDUCES_SHARED } hindrance;
+
+typedef struct verdict {
+    hindrance kind;
+    const cwi_access *writer;
+    const cwi_access *other;
+} verdict;
+
+/* The access's axis `along` of the data, if that follows `launch_axis`. */
+static const cw_axis *following(const cwi_body *body, const cwi_access *access, size_t along,
+                                unsigned launch_axis)
+{
+    if (access->pattern == CWI_NONE) {
+        return NULL;
+    }
+    const cw_axis *axis = &body->patterns.items[access->pattern].axes[along];
+    return axis->kind >= CW_AXIS_ITEM && axis->follows == launch_axis ? axis : NULL;
+}
+
+/* Whether, wherever the cuts lie, each part's `other` avoids what other parts' `writer` writes. An
+ * access keeps apart from itself exactly if it follows the axis. */
+static bool keeps_apart(const cwi_body *body, const cwi_access *writer, const cwi_access *other,
+                        unsigned launch_axis)
+{
+    if (!cwi_box_overlaps(&writer->box, &other->box)) {
+        return true;
+    }
+    for (size_t along = 0; along < 3; along++) {
+        const cw_axis *a = following(body, writer, along, launch_axis);
+        const cw_axis *b = following(body, other, along, launch_axis);
+        if (a && b && a->kind == b->kind && a->count == b->count && a->offset == b->offset &&
+            b->halo == 0 && !body->patterns.items[other->pattern].wrap) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static verdict judge_axis(const cwi_draft *draft, unsigned launch_axis)
+{
+    const cwi_access *accesses = cwi_task_accesses(draft->body, draft->task);
+    size_t count = draft->task->access_count;
+    for (size_t i = 0; i < count; i++) {
+        const cwi_access *writer = &accesses[i];
+        bool reduces = cwi_mode_reduces(writer->mode);
+        if (writer->mode == CW_READ) {
+            continue;
+        }
+        if (!reduces && !keeps_apart(draft->body, writer, writer, launch_axis)) {
+            return (verdict){DOES_NOT_FOLLOW, writer, writer};
+        }
+        for (size_t j = 0; j < count; j++) {
+            const cwi_access *other = &accesses[j];
+            if (j == i || other->use != writer->use) {
+                continue;
+            }
+            if (reduces || !keeps_apart(draft->body, writer, other, launch_axis)) {
+                return (verdict){reduces ? REDUCES_SHARED : CROSSES_PARTS, writer, other};
+            }
+        }
+    }
+    return (verdict){NONE, NULL, NULL};
+}
+
+static bool sums_floats(const cwi_draft *draft)
+{
+    const cwi_access *accesses = cwi_task_accesses(draft->body, draft->task);
+    for (size_t i = 0; draft->task->reduces && i < draft->task->access_count; i++) {
+        if (accesses[i].mode == CW_REDUCE_SUM &&
+            cwi_access_data(draft->body, &accesses[i])->type >= CW_F16) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool refuse(cwi_draft *draft, size_t split, const verdict *why)
+{
+    const char *name = cwi_access_data(draft->body, why->writer)->name;
+    unsigned other = why->other->position + 1U;
+    draft->position = why->writer->position;
+    if (why->kind == DOES_NOT_FOLLOW) {
+        return cwi_reject(draft,
+                          "the task cannot be split into %zu parts, as they would write the same "
+                          "elements of \"%s\": every written region must follow one and the same "
+                          "axis of the launch. Say what a work-item writes, or declare a reduction",
+                          split, name);
+    }
+    if (why->kind == REDUCES_SHARED) {
+        return cwi_reject(
+            draft,
+            "the task cannot be split into %zu parts, as it reduces into \"%s\", which "
+            "is also argument %u",
+            split, name, other);
+    }
+    return cwi_reject(
+        draft,
+        "the task cannot be split into %zu parts, as one part would %s (argument %u) "
+        "elements of \"%s\" that another writes; write to other data, or do not split",
+        split, why->other->mode == CW_READ ? "read" : "write", other, name);
+}
+
+bool cwi_draft_split(cwi_draft *draft, size_t split)
+{
+    cwi_task *task = draft->task;
+    const char *unsplittable = task->kernel->facts->unsplittable;
+    task->split = (uint32_t)CWI_MIN(split, UINT32_MAX);
+    if (split == CW_SPLIT_OFF || (split == CW_SPLIT_AUTO && (unsplittable || sums_floats(draft)))) {
+        return true;
+    }
+    if (unsplittable) {
+        return cwi_reject(draft, "it cannot be split into %zu parts: %s", split, unsplittable);
+    }
+    verdict why = {NONE, NULL, NULL};
+    for (unsigned axis = 0; axis < task->rank; axis++) {
+        verdict found = judge_axis(draft, axis);
+        task->split_axes |= (uint8_t)(found.kind == NONE ? 1U << axis : 0);
+        why = found.kind >= why.kind ? found : why;
+    }
+    return task->split_axes || split == CW_SPLIT_AUTO || !why.writer || refuse(draft, split, &why);
+}
