@@ -1,0 +1,23 @@
+clweave_add_subdirectories()
+
+if(NOT EXISTS ${PROJECT_SOURCE_DIR}/src/runtime/runtime.c)
+  return()
+endif()
+
+add_executable(clweave-bench main.c on_clweave.c on_opencl.c race.c rows_device.c rows_granularity.c
+               rows_scale.c rows_simulated.c rows_together.c table.c worker.c workload.c)
+target_link_libraries(clweave-bench PRIVATE clweave_internal)
+
+pkg_search_module(STARPU IMPORTED_TARGET starpu-1.3 starpu-1.4)
+target_compile_definitions(clweave-bench PRIVATE BENCH_HAS_STARPU=$<BOOL:${STARPU_FOUND}>)
+if(STARPU_FOUND)
+  target_sources(clweave-bench PRIVATE on_starpu.c)
+  target_link_libraries(clweave-bench PRIVATE PkgConfig::STARPU)
+endif()
+
+if(CLWEAVE_BUILD_TESTS AND CLWEAVE_BUILD_COMMAND)
+  # Every row at a tiny size: the results are verified, and no figure is judged.
+  clweave_add_test(bench COMMAND clweave-bench --quick --no-gpu --repetitions 1 --limit 120
+                   --starpu lws,2 --json ${CMAKE_CURRENT_BINARY_DIR}/quick.json
+                   ENVIRONMENT STARPU_HOME=${CMAKE_CURRENT_BINARY_DIR})
+endif()
