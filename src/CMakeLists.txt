@@ -11,11 +11,11 @@ add_library(clweave SHARED $<TARGET_OBJECTS:clweave_objects>)
 add_library(clweave_static STATIC $<TARGET_OBJECTS:clweave_objects>)
 foreach(library clweave clweave_static)
   target_include_directories(${library} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
-  target_link_libraries(${library} PRIVATE ${dependencies})
+  target_link_libraries(${library} PRIVATE "$<BUILD_INTERFACE:${dependencies}>")
   set_target_properties(${library} PROPERTIES OUTPUT_NAME clweave)
   add_library(clweave::${library} ALIAS ${library})
 endforeach()
-set_target_properties(clweave PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+set_target_properties(clweave PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 
 # For the tests and benchmarks that reach below the public API.
 add_library(clweave_internal INTERFACE)

@@ -1,0 +1,34 @@
+# The functions that declare tests.
+enable_testing()
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+
+# The system's interpreter comes first, as it is the one that sees the packaged NumPy and Pillow.
+find_program(CLWEAVE_PYTHON python3 HINTS /usr/bin REQUIRED)
+
+# Keeps a test away from the user's caches, and lets PoCL be cut into four sub-devices anywhere.
+# All builds share PoCL's cache: the sanitizers report its compiler unless that is warm.
+set(CLWEAVE_TEST_ENVIRONMENT CLWEAVE_CACHE= POCL_MAX_PTHREAD_COUNT=4
+                             POCL_CACHE_DIR=${PROJECT_SOURCE_DIR}/build/pocl-cache)
+
+# clweave_add_test(NAME COMMAND ... [ENVIRONMENT NAME=VALUE...] [LABELS ...]): any command.
+function(clweave_add_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 test "" "" "COMMAND;ENVIRONMENT;LABELS")
+  add_test(NAME ${name} COMMAND ${test_COMMAND})
+  set(environment ${CLWEAVE_TEST_ENVIRONMENT} ${test_ENVIRONMENT})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 300 LABELS "${test_LABELS}"
+                                          ENVIRONMENT "${environment}")
+endfunction()
+
+# clweave_test(NAME SOURCES... [LIBRARIES ...] [ENVIRONMENT ...] [LABELS ...]): one cmocka program,
+# test_NAME. A sanitizer build makes only those labelled `sanitize`, unless asked for one by name.
+function(clweave_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 test "" "" "LIBRARIES;ENVIRONMENT;LABELS")
+  add_executable(test_${name} ${test_UNPARSED_ARGUMENTS})
+  target_include_directories(test_${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+  target_link_libraries(test_${name} PRIVATE clweave_internal PkgConfig::CMOCKA ${test_LIBRARIES})
+  if(CLWEAVE_SANITIZE AND NOT "sanitize" IN_LIST test_LABELS)
+    set_target_properties(test_${name} PROPERTIES EXCLUDE_FROM_ALL ON)
+  endif()
+  clweave_add_test(${name} COMMAND test_${name} ENVIRONMENT ${test_ENVIRONMENT}
+                   LABELS ${test_LABELS})
+endfunction()

@@ -1,0 +1,45 @@
+# shellcheck shell=bash
+# Sourced by the scripts that install packages and build. It moves to the top of the checkout.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+# shellcheck disable=SC2034 # each script takes the lists that it needs
+{
+    build_packages=(gcc libc6-dev cmake ninja-build pkgconf ocl-icd-opencl-dev pocl-opencl-icd
+        libuv1-dev libhwloc-dev libjansson-dev libyaml-dev libpng-dev)
+    test_packages=(g++ git file dpkg-dev libcmocka-dev oclgrind libopenmpi-dev openmpi-bin
+        libclblast-dev libstarpu-dev python3 python3-numpy python3-pil)
+}
+
+# Installs those of the named packages that are missing, through sudo unless run by root.
+install_packages() {
+    if ! command -v apt-get >/dev/null; then
+        echo "There is no apt here; the build needs this system's equivalents of: $*" >&2
+        return
+    fi
+    local package missing=() apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq)
+    for package; do
+        dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null | grep -x installed >/dev/null ||
+            missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    ((EUID == 0)) || apt=(sudo "${apt[@]}")
+    echo "Installing ${missing[*]}"
+    "${apt[@]}" update
+    "${apt[@]}" -o DPkg::Lock::Timeout=300 install --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# configure FOLDER [CMAKE OPTION]...: a folder that is already configured keeps its generator.
+configure() {
+    CMAKE_GENERATOR=Ninja cmake -S . -B "$@" --log-level=WARNING
+}
+
+# build FOLDER
+build() {
+    cmake --build "$1" --parallel "$(nproc)"
+}
+
+# run_tests FOLDER [CTEST OPTION]...
+run_tests() {
+    ctest --test-dir "$@" --parallel "$(nproc)" --output-on-failure --no-tests=error
+}
