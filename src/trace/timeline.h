@@ -1,0 +1,113 @@
+/* A trace in memory: its devices, tracks and events. */
+#ifndef CWI_TRACE_TIMELINE_H
+#define CWI_TRACE_TIMELINE_H
+
+#include "base/alloc.h"
+#include "base/error.h"
+#include "trace/format.h"
+
+#include <jansson.h>
+
+/* The host and 64 devices. */
+enum { CWI_MAX_PLACES = 65 };
+
+/* An index into the timeline's `words`. 0 is the empty text. */
+typedef uint32_t cwi_word;
+
+/* Times are in nanoseconds, from the start of the timeline's first event. */
+typedef struct cwi_event {
+    uint64_t start;
+    uint64_t end;
+    uint64_t submitted;
+    uint64_t issued;
+    uint64_t predicted;
+    uint64_t id;
+    uint64_t run;
+    uint64_t task_id;
+    uint64_t bytes;
+    size_t order;       /* in the file */
+    size_t first_after; /* its dependencies are `after_count` entries of `after` from here */
+    size_t after_count;
+    uint32_t track;
+    uint32_t part;
+    uint32_t parts;
+    cwi_word name;
+    cwi_word category_name;
+    cwi_word kernel;
+    cwi_word reason;
+    cwi_word task;
+    cwi_word data;
+    cwi_word box;
+    cwi_word failure;
+    cwi_category category;
+    uint8_t place;
+    uint8_t source; /* the place whose contents an upload brings */
+    bool has_id;
+    bool download;
+    bool eviction;
+} cwi_event;
+
+typedef struct cwi_track {
+    cwi_word name;
+    uint8_t place;
+    uint64_t order;
+} cwi_track;
+
+/* How much of a place's memory is allocated from `time` on. */
+typedef struct cwi_sample {
+    uint64_t time;
+    uint64_t bytes;
+    size_t order; /* in the file */
+    uint8_t place;
+} cwi_sample;
+
+typedef struct cwi_site {
+    cwi_word name;
+    cwi_word kind; /* "host", "gpu", "cpu" or "other" */
+    uint64_t budget_bytes;
+    bool zero_copy;
+} cwi_site;
+
+typedef struct cwi_timeline {
+    bool complete; /* not cut short */
+    bool simulated;
+    uint64_t length;
+    cwi_site places[CWI_MAX_PLACES];
+    size_t place_count;
+    CWI_ARRAY(cwi_track) tracks;
+    CWI_ARRAY(cwi_event) events;   /* by start; a dependency comes before those that have it */
+    CWI_ARRAY(uint64_t) after;     /* indices of events; ids until cwi_timeline_link */
+    CWI_ARRAY(cwi_sample) samples; /* by time */
+    CWI_ARRAY(char *) words;       /* valid UTF-8, each once */
+    json_t *word_index;
+} cwi_timeline;
+
+/* Reads a trace from memory into a zeroed timeline, which is to be freed whatever the outcome. A
+ * message starts with `name`. */
+cw_status cwi_timeline_read(cwi_timeline *timeline, const char *name, const char *bytes,
+                            size_t size, cwi_error *error);
+void cwi_timeline_free(cwi_timeline *timeline);
+
+static inline const char *cwi_word_text(const cwi_timeline *timeline, cwi_word word)
+{
+    return timeline->words.items[word];
+}
+
+static inline uint64_t cwi_event_length(const cwi_event *event)
+{
+    return event->end - event->start;
+}
+
+/* For qsort. */
+static inline int cwi_compare(uint64_t a, uint64_t b)
+{
+    return (a > b) - (a < b);
+}
+
+/* For the reader. These return false if there was no memory. */
+bool cwi_timeline_intern(cwi_timeline *timeline, const char *text, cwi_word *word);
+
+/* Establishes the order, the origin of time and the dependencies that are described above. */
+bool cwi_timeline_link(cwi_timeline *timeline);
+
+#endif
