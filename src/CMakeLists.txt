@@ -6,6 +6,8 @@ set_target_properties(clweave_objects PROPERTIES POSITION_INDEPENDENT_CODE ON
                                                  C_VISIBILITY_PRESET hidden)
 target_include_directories(clweave_objects PRIVATE ${PROJECT_SOURCE_DIR}/include .)
 target_link_libraries(clweave_objects PRIVATE ${dependencies})
+include(trace/page/embed.cmake)
+clweave_embed_page(clweave_objects)
 
 add_library(clweave SHARED $<TARGET_OBJECTS:clweave_objects>)
 add_library(clweave_static STATIC $<TARGET_OBJECTS:clweave_objects>)

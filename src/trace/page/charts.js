@@ -1,0 +1,93 @@
+// Draws the figures that change over time: what devices were doing, and how full a memory was.
+import { CAUSES } from "./model.js";
+import { ink } from "./palette.js";
+import { firstAbove } from "./series.js";
+
+/** @import { Memory } from "./model.js" */
+/** @import { Series } from "./series.js" */
+
+/**
+ * Where a chart goes: `width` pixels from the left edge show `span` of time from `start`.
+ * @typedef {{ context: CanvasRenderingContext2D } &
+ *   Record<"start" | "span" | "width" | "top" | "height", number>} Area
+ */
+
+/**
+ * Fills each column up to its height, with one rectangle for a run of equal ones.
+ * @param {Area} area
+ * @param {Float64Array} shares of the height, for each column
+ * @param {number} shift of the columns, in pixels
+ */
+function fillColumns({ context, top, height }, shares, shift = 0) {
+  for (let x = 0, from = 0; x < shares.length; x++) {
+    const level = Math.round(shares[x] * height);
+    if (level !== Math.round(shares[x + 1] * height)) {
+      context.fillRect(from + shift, top + height - level, x + 1 - from, level);
+      from = x + 1;
+    }
+  }
+}
+
+/**
+ * Stacks, for each pixel, the shares of its time that were busy and idle for each cause.
+ * @param {Area} area
+ * @param {Series[][]} devices the idle series of each
+ */
+export function drawUsage(area, devices) {
+  // Columns keep their times while the view pans, or they would flicker.
+  const pixel = area.span / area.width;
+  const origin = Math.floor(area.start / pixel) * pixel;
+  const shift = Math.round((origin - area.start) / pixel);
+  const shares = new Float64Array(Math.ceil(area.width) + 1).fill(1);
+  for (let cause = CAUSES.length - 1; cause >= 0; cause--) {
+    area.context.fillStyle = ink(CAUSES[cause].key);
+    fillColumns(area, shares, shift);
+    for (const series of devices.map((causes) => causes[cause])) {
+      for (let x = 0, before = series.covered(origin); x < shares.length; x++) {
+        const after = series.covered(origin + (x + 1) * pixel);
+        shares[x] -= (after - before) / pixel / devices.length;
+        before = after;
+      }
+    }
+  }
+  area.context.fillStyle = ink("busy");
+  fillColumns(area, shares, shift);
+}
+
+/** @type {(memory: Memory, time: number) => number} */
+export const bytesAt = (memory, time) => memory.bytes[firstAbove(memory.times, time) - 1] ?? 0;
+
+/**
+ * Each pixel shows the most that was allocated during it, so that no peak is lost.
+ * @param {Area} area
+ * @param {Memory} memory
+ * @param {number} ceiling the bytes at the top of the area
+ */
+export function drawMemory(area, memory, ceiling) {
+  const { context, start, span, width, top, height } = area;
+  const outline = new Path2D();
+  let next = firstAbove(memory.times, start);
+  for (let x = 0, level = NaN; x < width; x++) {
+    let most = memory.bytes[next - 1] ?? 0;
+    for (; memory.times[next] <= start + ((x + 1) * span) / width; next++) {
+      most = Math.max(most, memory.bytes[next]);
+    }
+    const y = top + height * (1 - most / ceiling);
+    if (y !== level) {
+      outline.lineTo(x, x > 0 ? level : y);
+      outline.lineTo(x, y);
+      level = y;
+    }
+    if (x + 1 >= width) {
+      outline.lineTo(width, y);
+    }
+  }
+  context.strokeStyle = context.fillStyle = ink("kernel-1");
+  context.lineWidth = 1.5;
+  context.stroke(outline);
+  outline.lineTo(width, top + height);
+  outline.lineTo(0, top + height);
+  context.globalAlpha = 0.22;
+  context.fill(outline);
+  context.globalAlpha = 1;
+}

@@ -1,0 +1,39 @@
+# Joins the report page's files into one document, and compiles that into the library.
+
+# The bytes of `text` and a terminator, as the initialiser of a C array.
+function(clweave_c_bytes result text)
+  string(HEX "${text}" digits)
+  string(REPEAT "." 32 line)
+  string(REGEX REPLACE "(${line})" "\\1\n" digits "${digits}")
+  string(REGEX REPLACE "([0-9a-f][0-9a-f])" "0x\\1," bytes "${digits}")
+  set(${result} "${bytes}0" PARENT_SCOPE)
+endfunction()
+
+function(clweave_embed_page target)
+  set(folder ${CMAKE_CURRENT_FUNCTION_LIST_DIR})
+  # The modules become one, so each comes after those that it imports, and no two share a name.
+  set(modules units dom series model palette view charts rows paint details timeline search tables
+              main)
+  list(TRANSFORM modules REPLACE "(.+)" "${folder}/\\1.js")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${modules} ${folder}/page.html
+                                         ${folder}/page.css ${folder}/timeline.css)
+  set(script "")
+  foreach(module IN LISTS modules)
+    file(READ ${module} text)
+    string(REGEX REPLACE "\nimport [^;]*;" "" text "${text}")
+    string(APPEND script "${text}")
+  endforeach()
+  file(READ ${folder}/page.css page_style)
+  file(READ ${folder}/timeline.css timeline_style)
+  file(READ ${folder}/page.html page)
+  string(CONFIGURE "${page}" page @ONLY)
+
+  string(FIND "${page}" "</script></body>" middle)
+  string(SUBSTRING "${page}" 0 ${middle} start)
+  string(SUBSTRING "${page}" ${middle} -1 end)
+  clweave_c_bytes(start "${start}")
+  clweave_c_bytes(end "${end}")
+  file(CONFIGURE OUTPUT report_page.c @ONLY CONTENT
+       "const unsigned char cwi_page_start[] = {@start@};\nconst unsigned char cwi_page_end[] = {@end@};\n")
+  target_sources(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/report_page.c)
+endfunction()
