@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.21)
+cmake_minimum_required(VERSION 3.22)
 project(clweave VERSION 0.1.0 LANGUAGES C
         DESCRIPTION "A task-graph scheduler over all of a machine's OpenCL devices")
 
@@ -30,6 +30,11 @@ if(CLWEAVE_SANITIZE)
 endif()
 
 include(GNUInstallDirs)
+
+# Lets the installed command find the library under any prefix.
+file(RELATIVE_PATH to_libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+set(CMAKE_INSTALL_RPATH $ORIGIN/${to_libraries})
+
 find_package(Threads REQUIRED)
 find_package(OpenCL REQUIRED)
 find_package(PkgConfig REQUIRED)

@@ -10,13 +10,27 @@ find_program(CLWEAVE_PYTHON python3 HINTS /usr/bin REQUIRED)
 set(CLWEAVE_TEST_ENVIRONMENT CLWEAVE_CACHE= POCL_MAX_PTHREAD_COUNT=4
                              POCL_CACHE_DIR=${PROJECT_SOURCE_DIR}/build/pocl-cache)
 
-# clweave_add_test(NAME COMMAND ... [ENVIRONMENT NAME=VALUE...] [LABELS ...]): any command.
+# Two devices that each have memory of their own, like GPUs.
+set(CLWEAVE_TWO_DEVICES CLWEAVE_DEVICES=cpu/2 CLWEAVE_ZERO_COPY=0)
+
+set(CLWEAVE_STAGE ${PROJECT_BINARY_DIR}/stage)
+
+# clweave_add_test(NAME [INSTALLED] COMMAND ... [ENVIRONMENT NAME=VALUE...] [LABELS ...]): any
+# command. With INSTALLED it runs after an installation into CLWEAVE_STAGE, which is on its paths.
 function(clweave_add_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 test "" "" "COMMAND;ENVIRONMENT;LABELS")
+  cmake_parse_arguments(PARSE_ARGV 1 test INSTALLED "" "COMMAND;ENVIRONMENT;LABELS")
   add_test(NAME ${name} COMMAND ${test_COMMAND})
   set(environment ${CLWEAVE_TEST_ENVIRONMENT} ${test_ENVIRONMENT})
   set_tests_properties(${name} PROPERTIES TIMEOUT 300 LABELS "${test_LABELS}"
                                           ENVIRONMENT "${environment}")
+  if(test_INSTALLED)
+    set(libraries ${CLWEAVE_STAGE}/${CMAKE_INSTALL_LIBDIR})
+    set_property(TEST ${name} PROPERTY FIXTURES_REQUIRED installed)
+    set_property(TEST ${name} PROPERTY ENVIRONMENT_MODIFICATION
+                 PATH=path_list_prepend:${CLWEAVE_STAGE}/bin
+                 LD_LIBRARY_PATH=path_list_prepend:${libraries}
+                 PKG_CONFIG_PATH=path_list_prepend:${libraries}/pkgconfig)
+  endif()
 endfunction()
 
 # clweave_test(NAME SOURCES... [LIBRARIES ...] [ENVIRONMENT ...] [LABELS ...]): one cmocka program,

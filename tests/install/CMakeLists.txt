@@ -1,0 +1,21 @@
+if(NOT EXISTS ${PROJECT_SOURCE_DIR}/src/runtime/runtime.c)
+  return()
+endif()
+
+if(NOT (CLWEAVE_INSTALL AND CLWEAVE_BUILD_COMMAND))
+  return()
+endif()
+
+set(ways stage pkg_config find_package)
+if(EXISTS ${PROJECT_SOURCE_DIR}/.git)
+  list(APPEND ways fetch_content)
+endif()
+if(EXISTS /etc/debian_version)
+  list(APPEND ways debian_package)
+endif()
+
+set(script bash ${CMAKE_CURRENT_SOURCE_DIR}/install_test.sh ${PROJECT_BINARY_DIR} ${CLWEAVE_STAGE})
+foreach(way ${ways})
+  clweave_add_test(install.${way} INSTALLED COMMAND ${script} ${way})
+endforeach()
+set_tests_properties(install.stage PROPERTIES FIXTURES_SETUP installed FIXTURES_REQUIRED "")
