@@ -1,13 +1,17 @@
 /* Chooses the work-items with which a task is checked.
  *
  * The whole launch shows unwritten elements and accesses outside the task's regions. But there each
- * work-item's neighbours cover for it, so a missing halo shows only in a thin part that runs alone.
+ * work-item's neighbours cover for it, so a missing halo shows only in a part that runs alone.
+ * Thin parts catch a slip of one element that all work-items make. Tiles, which together hold every
+ * work-item, catch the rare one that reaches far, as through a table of indices.
  */
 #include "check/probe.h"
 
 enum {
-    PARTS_PER_AXIS = 4,
-    TWIN_DISTANCE = 64 /* how many tasks back the same launch is looked for */
+    THIN_PARTS = 4,
+    MAX_TILES = 32,
+    TILING_BYTES = 16 << 20, /* every part copies all the arrays, so large ones get few tiles */
+    TWIN_DISTANCE = 64       /* how many tasks back the same launch is looked for */
 };
 
 /* Whether work-groups may wait for earlier ones through flags in memory, as a single-pass scan
@@ -42,31 +46,60 @@ static bool is_followed(const cwi_check *check, size_t axis)
     return false;
 }
 
-/* Parts one work-group thick: both edges, and an odd and an even one inside, which move from task
- * to task. Returns how many it added. */
-static size_t choose_parts(const cwi_check *check, size_t axis, size_t seed, cw_box *parts)
+typedef struct plan {
+    cw_box parts[3 * (THIN_PARTS + MAX_TILES)];
+    size_t count;
+} plan;
+
+static size_t group_size(const cwi_task *task, size_t axis)
 {
-    size_t thickness = CWI_MAX(check->task->local[axis], 1);
-    size_t groups = check->task->range[axis] / thickness;
+    return CWI_MAX(task->local[axis], 1);
+}
+
+/* Adds the work-groups [first, past) along an axis, unless they are a part already. */
+static void add_part(plan *chosen, const cwi_task *task, size_t axis, size_t first, size_t past)
+{
+    cw_box part = cwi_task_range(task);
+    part.origin[axis] = first * group_size(task, axis);
+    part.extent[axis] = (past - first) * group_size(task, axis);
+    for (size_t i = 0; i < chosen->count; i++) {
+        if (memcmp(&chosen->parts[i], &part, sizeof part) == 0) {
+            return;
+        }
+    }
+    chosen->parts[chosen->count++] = part;
+}
+
+/* The thin parts are both edges, and an odd and an even one inside, which move with `seed`. */
+static void choose_parts(const cwi_check *check, size_t axis, size_t seed, size_t tiles,
+                         plan *chosen)
+{
+    size_t groups = check->task->range[axis] / group_size(check->task, axis);
     if (groups < 2 || !is_followed(check, axis)) {
-        return 0;
+        return;
+    }
+    add_part(chosen, check->task, axis, 0, 1);
+    if (may_wait_along(check, axis)) {
+        return;
     }
     size_t inner = (groups / 2 + seed * 37) % groups;
-    size_t positions[PARTS_PER_AXIS] = {0, inner, (inner + (groups / 4 | 1)) % groups, groups - 1};
-    size_t wanted = may_wait_along(check, axis) ? 1 : PARTS_PER_AXIS;
-    size_t count = 0;
-    for (size_t i = 0; i < wanted; i++) {
-        size_t earlier = 0;
-        while (positions[earlier] != positions[i]) {
-            earlier++;
-        }
-        if (earlier == i) {
-            parts[count] = cwi_task_range(check->task);
-            parts[count].origin[axis] = positions[i] * thickness;
-            parts[count++].extent[axis] = thickness;
-        }
+    size_t positions[] = {inner, (inner + (groups / 4 | 1)) % groups, groups - 1};
+    for (size_t i = 0; i < THIN_PARTS - 1; i++) {
+        add_part(chosen, check->task, axis, positions[i], positions[i] + 1);
     }
-    return count;
+    size_t thickness = (groups + tiles - 1) / tiles;
+    for (size_t first = 0; first < groups; first += thickness) {
+        add_part(chosen, check->task, axis, first, CWI_MIN(first + thickness, groups));
+    }
+}
+
+static size_t count_tiles(const cwi_scratch *scratch)
+{
+    size_t bytes = 1;
+    for (size_t i = 0; i < scratch->count; i++) {
+        bytes += scratch->copies[i].buffer.bytes;
+    }
+    return CWI_MIN(CWI_MAX(TILING_BYTES / bytes, 2), MAX_TILES);
 }
 
 static bool same_arguments(const cwi_body *body, const cwi_task *a, const cwi_task *b)
@@ -110,26 +143,30 @@ static bool has_twin(const cwi_check *check, size_t index)
     return false;
 }
 
-cw_status cwi_check_task(const cwi_check *check, cwi_error *error)
+static void probe_parts(cwi_scratch *scratch)
 {
-    const cwi_task *task = check->task;
-    size_t index = (size_t)(task - check->body->tasks.items);
-    cw_box parts[3 * PARTS_PER_AXIS];
-    size_t count = 0;
-    for (size_t axis = task->rank; axis-- > 0 && !task->kernel->facts->unsplittable;) {
-        count += choose_parts(check, axis, index, parts + count);
+    const cwi_check *check = scratch->check;
+    size_t index = (size_t)(check->task - check->body->tasks.items);
+    plan chosen = {.count = 0};
+    for (size_t axis = check->task->rank; axis-- > 0;) {
+        choose_parts(check, axis, index, count_tiles(scratch), &chosen);
     }
     /* The passes of a loop take one part each. */
-    if (count > 0 && has_twin(check, index)) {
-        parts[0] = parts[index % count];
-        count = 1;
+    if (chosen.count > 0 && has_twin(check, index)) {
+        chosen.parts[0] = chosen.parts[index % chosen.count];
+        chosen.count = 1;
     }
+    for (size_t i = 0; i < chosen.count && cwi_probe(scratch, &chosen.parts[i]); i++) {
+    }
+}
 
+cw_status cwi_check_task(const cwi_check *check, cwi_error *error)
+{
     cwi_scratch scratch;
-    cw_box range = cwi_task_range(task);
-    bool good = cwi_scratch_open(&scratch, check, error) && cwi_probe(&scratch, &range);
-    for (size_t i = 0; good && i < count; i++) {
-        good = cwi_probe(&scratch, &parts[i]);
+    cw_box range = cwi_task_range(check->task);
+    if (cwi_scratch_open(&scratch, check, error) && cwi_probe(&scratch, &range) &&
+        !check->task->kernel->facts->unsplittable) {
+        probe_parts(&scratch);
     }
     cwi_scratch_close(&scratch);
     return error->status;

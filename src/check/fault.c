@@ -22,8 +22,8 @@ static cwi_phrase actor_phrase(const cwi_scratch *scratch)
     return cwi_phrase_of("the part %s of the launch", cwi_box_phrase(&scratch->items).text);
 }
 
-/* Such as `element [3, 7] of "u"`. */
-static cwi_phrase element_phrase(const cwi_copy *copy, size_t at)
+/* The element that holds a byte of the array. */
+static cw_box element_at(const cwi_copy *copy, size_t at)
 {
     const cw_data *data = copy->data;
     size_t index = (at - copy->front) / data->element_bytes;
@@ -32,18 +32,39 @@ static cwi_phrase element_phrase(const cwi_copy *copy, size_t at)
         element.origin[axis] = index % data->whole.extent[axis];
         index /= data->whole.extent[axis];
     }
-    return cwi_phrase_of("element %s of \"%.100s\"", cwi_box_phrase(&element).text, data->name);
+    return element;
 }
 
-static cwi_phrase region_phrase(const cwi_scratch *scratch, const cwi_copy *copy)
+static cwi_phrase region_phrase(const cwi_scratch *scratch, const cwi_access *access)
 {
     cw_box boxes[CWI_MAX_BOXES];
-    size_t count = cwi_access_boxes(scratch->check->body, copy->access, &scratch->items, boxes);
+    size_t count = cwi_access_boxes(scratch->check->body, access, &scratch->items, boxes);
     cwi_phrase phrase = count > 0 ? cwi_box_phrase(&boxes[0]) : cwi_phrase_of("(empty)");
     for (size_t i = 1; i < count; i++) {
         phrase = cwi_phrase_of("%s and %s", phrase.text, cwi_box_phrase(&boxes[i]).text);
     }
     return phrase;
+}
+
+/* Arguments that name the same data share a copy, which cannot tell their pointers apart. The
+ * likeliest for a read is the first that only reads, and for a gap the write that promised it. */
+static const cwi_access *access_to_blame(const cwi_scratch *scratch, const cwi_copy *copy,
+                                         cwi_fault fault, size_t at)
+{
+    const cwi_check *check = scratch->check;
+    const cwi_access *accesses = cwi_task_accesses(check->body, check->task);
+    cw_box element = element_at(copy, at);
+    for (size_t i = 0; i < check->task->access_count; i++) {
+        const cwi_access *access = &accesses[i];
+        bool is_further = i > 0 && accesses[i - 1].position == access->position;
+        bool likely = fault == CWI_LEFT_UNWRITTEN
+                          ? access->mode == CW_WRITE && cwi_box_contains(&access->box, &element)
+                          : fault == CWI_STRAY_READ && access->mode == CW_READ;
+        if (likely && !is_further && cwi_scratch_copy(scratch, access) == copy) {
+            return access;
+        }
+    }
+    return copy->access;
 }
 
 static bool report_overrun(cwi_scratch *scratch, const cwi_copy *copy, const char *lead, size_t at)
@@ -64,34 +85,38 @@ bool cwi_report_fault(cwi_scratch *scratch, const cwi_copy *copy, cwi_fault faul
 {
     static const char *const verbs[] = {"reads", "writes", "leaves"};
     const cwi_check *check = scratch->check;
+    const cwi_access *access = access_to_blame(scratch, copy, fault, at);
     char lead[3 * sizeof(cwi_phrase)];
     (void)snprintf(lead, sizeof lead, "%s: %s %s",
-                   cwi_argument_phrase(check->body, check->task, copy->access->position).text,
+                   cwi_argument_phrase(check->body, check->task, access->position).text,
                    actor_phrase(scratch).text, verbs[fault]);
     if (at < copy->front || at - copy->front >= copy->data->bytes) {
         return report_overrun(scratch, copy, lead, at);
     }
 
-    cwi_phrase element = element_phrase(copy, at);
+    cw_box place = element_at(copy, at);
+    cwi_phrase element =
+        cwi_phrase_of("element %s of \"%.100s\"", cwi_box_phrase(&place).text, copy->data->name);
     cwi_error *error = scratch->error;
     if (fault == CWI_LEFT_UNWRITTEN) {
         cwi_fail(error, CW_ERROR_CHECK,
                  "%s %s unwritten, but a write promises every element of its region %s; declare "
                  "it as update, or narrow the region",
-                 lead, element.text, region_phrase(scratch, copy).text);
-    } else if (fault == CWI_STRAY_READ && contains(&copy->writable, at)) {
+                 lead, element.text, region_phrase(scratch, access).text);
+    } else if (fault == CWI_STRAY_READ && access->mode == CW_WRITE &&
+               contains(&copy->writable, at)) {
         cwi_fail(error, CW_ERROR_CHECK,
                  "%s the old contents of %s, which a write does not fetch; declare it as update",
                  lead, element.text);
-    } else if (fault == CWI_STRAY_WRITE && copy->access->mode == CW_READ) {
+    } else if (fault == CWI_STRAY_WRITE && access->mode == CW_READ) {
         cwi_fail(error, CW_ERROR_CHECK, "%s %s, which is declared as read; declare it as update",
                  lead, element.text);
     } else {
         cwi_fail(error, CW_ERROR_CHECK, "%s %s, outside its declared region %s; %s", lead,
-                 element.text, region_phrase(scratch, copy).text,
-                 fault == CWI_STRAY_WRITE        ? "widen the region, or correct the kernel's index"
-                 : copy->access->mode == CW_READ ? "widen the region, as with a halo or wrap"
-                                                 : "declare that as a further read");
+                 element.text, region_phrase(scratch, access).text,
+                 fault == CWI_STRAY_WRITE  ? "widen the region, or correct the kernel's index"
+                 : access->mode == CW_READ ? "widen the region, as with a halo or wrap"
+                                           : "declare that as a further read");
     }
     return false;
 }

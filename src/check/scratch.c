@@ -31,8 +31,7 @@ bool cwi_access_follows(const cwi_body *body, const cwi_access *access, size_t l
 
 /* ---- Copies ---- */
 
-/* NULL if there is none yet, or the array is empty. */
-static cwi_copy *copy_of(const cwi_scratch *scratch, const cwi_access *access)
+cwi_copy *cwi_scratch_copy(const cwi_scratch *scratch, const cwi_access *access)
 {
     const cwi_slot *slot = cwi_access_slot(scratch->check->body, access);
     for (size_t i = 0; i < scratch->count; i++) {
@@ -79,7 +78,8 @@ static size_t largest_buffer(const cwi_scratch *scratch, const cwi_copy *copy)
     for (size_t i = 0; i < check->task->access_count; i++) {
         const cw_parameter *parameter =
             &check->task->kernel->facts->parameters[accesses[i].position];
-        if (parameter->kind == CW_PARAMETER_CONSTANT && copy_of(scratch, &accesses[i]) == copy) {
+        if (parameter->kind == CW_PARAMETER_CONSTANT &&
+            cwi_scratch_copy(scratch, &accesses[i]) == copy) {
             return device->max_constant_bytes;
         }
     }
@@ -158,7 +158,7 @@ bool cwi_scratch_open(cwi_scratch *scratch, const cwi_check *check, cwi_error *e
         return no_memory(scratch);
     }
     for (size_t i = 0; i < task->access_count; i++) {
-        cwi_copy *copy = copy_of(scratch, &accesses[i]);
+        cwi_copy *copy = cwi_scratch_copy(scratch, &accesses[i]);
         if (!copy && check->args[accesses[i].position].buffer) {
             add_copy(scratch, &accesses[i]);
         } else if (copy && copy->access->mode == CW_READ && accesses[i].mode != CW_READ) {
@@ -171,7 +171,7 @@ bool cwi_scratch_open(cwi_scratch *scratch, const cwi_check *check, cwi_error *e
         }
     }
     for (size_t i = 0; i < task->access_count; i++) {
-        cwi_copy *copy = copy_of(scratch, &accesses[i]);
+        cwi_copy *copy = cwi_scratch_copy(scratch, &accesses[i]);
         if (copy) {
             scratch->args[accesses[i].position].buffer = &copy->buffer;
             scratch->args[accesses[i].position].shift = -(int64_t)copy->front;
@@ -284,7 +284,7 @@ bool cwi_scratch_choose(cwi_scratch *scratch, const cw_box *items)
     for (cwi_copy *copy = scratch->copies; copy < scratch->copies + scratch->count; copy++) {
         copy->readable.count = copy->writable.count = copy->promised.count = 0;
         for (size_t i = 0; i < task->access_count; i++) {
-            if (copy_of(scratch, &accesses[i]) == copy &&
+            if (cwi_scratch_copy(scratch, &accesses[i]) == copy &&
                 !add_access(scratch, copy, &accesses[i])) {
                 return false;
             }
@@ -319,7 +319,7 @@ static void prepare(const cwi_scratch *scratch, cwi_copy *copy, size_t poison, s
 
     const cwi_access *accesses = cwi_task_accesses(scratch->check->body, scratch->check->task);
     for (size_t i = 0; i < scratch->check->task->access_count; i++) {
-        if (cwi_mode_reduces(accesses[i].mode) && copy_of(scratch, &accesses[i]) == copy) {
+        if (cwi_mode_reduces(accesses[i].mode) && cwi_scratch_copy(scratch, &accesses[i]) == copy) {
             uint64_t identity = 0;
             cwi_reduce_identity(copy->data->type, accesses[i].mode, &identity);
             repeat(copy->before + copy->front, copy->data->bytes, &identity,

@@ -55,6 +55,9 @@ typedef struct cwi_scratch {
 bool cwi_scratch_open(cwi_scratch *scratch, const cwi_check *check, cwi_error *error);
 void cwi_scratch_close(cwi_scratch *scratch);
 
+/* The copy behind an access; NULL if its array is empty. */
+cwi_copy *cwi_scratch_copy(const cwi_scratch *scratch, const cwi_access *access);
+
 /* Takes up some of the task's work-items, on work-group boundaries, and clears `touched`. */
 bool cwi_scratch_choose(cwi_scratch *scratch, const cw_box *items);
 

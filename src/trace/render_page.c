@@ -4,6 +4,8 @@
  * long trace small and quick to parse. page/model.js reads them. */
 #include "trace/render.h"
 
+#include <stdlib.h>
+
 /* Made by page/embed.cmake. The JSON goes between the two. */
 extern const unsigned char cwi_page_start[];
 extern const unsigned char cwi_page_end[];
@@ -18,32 +20,62 @@ extern const unsigned char cwi_page_end[];
         cwi_text_add(text, "]");                                                                   \
     } while (false)
 
+/* What many events have in common, such as all the launches of one task in a loop. */
+static void add_kind(cwi_text *text, const cwi_event *event)
+{
+    const uint64_t fields[] = {event->track,   event->category_name, event->name,  event->kernel,
+                               event->reason,  event->task,          event->data,  event->box,
+                               event->failure, event->part,          event->parts, event->bytes,
+                               event->source,  event->eviction};
+    for (size_t i = 0; i < sizeof fields / sizeof *fields; i++) {
+        cwi_text_add_integer(text, i == 0 ? "[" : ",", fields[i]);
+    }
+    cwi_text_add_bytes(text, "]", sizeof "]");
+}
+
+/* Adds each kind once, and then for each event the position of its own. */
+static void add_kinds(const cwi_timeline *timeline, cwi_text *text)
+{
+    json_t *positions = json_object();
+    size_t *kind_of = cwi_alloc(timeline->events.count, sizeof *kind_of);
+    cwi_text kind = {.failed = !kind_of};
+    cwi_text_add(text, ",\n\"kinds\":[");
+    for (size_t i = 0; i < timeline->events.count; i++) {
+        kind.bytes.count = 0;
+        add_kind(&kind, &timeline->events.items[i]);
+        if (kind.failed) {
+            break;
+        }
+        const json_t *known = json_object_get(positions, kind.bytes.items);
+        kind_of[i] = known ? (size_t)json_integer_value(known) : json_object_size(positions);
+        if (!known) {
+            cwi_text_add(text, i == 0 ? "" : ",");
+            cwi_text_add(text, kind.bytes.items);
+            json_t *position = json_integer((json_int_t)kind_of[i]);
+            kind.failed = json_object_set_new(positions, kind.bytes.items, position) != 0;
+        }
+    }
+    cwi_text_add(text, "]");
+    text->failed |= kind.failed;
+    ADD_COLUMN(text, "kind", kind.failed ? 0 : timeline->events.count, kind_of[i]);
+    cwi_text_free(&kind);
+    free(kind_of);
+    json_decref(positions);
+}
+
 static void add_events(const cwi_timeline *timeline, cwi_text *text)
 {
     const cwi_event *events = timeline->events.items;
     size_t count = timeline->events.count;
     cwi_text_add_integer(text, ",\n\"events\":{\"count\":", count);
+    add_kinds(timeline, text);
     ADD_COLUMN(text, "step", count, events[i].start - (i > 0 ? events[i - 1].start : 0));
     ADD_COLUMN(text, "length", count, cwi_event_length(&events[i]));
     ADD_COLUMN(text, "queued", count,
                events[i].has_id ? events[i].start - CWI_MIN(events[i].issued, events[i].start) : 0);
     ADD_COLUMN(text, "predicted", count, events[i].predicted);
-    ADD_COLUMN(text, "track", count, events[i].track);
-    ADD_COLUMN(text, "category", count, events[i].category_name);
-    ADD_COLUMN(text, "name", count, events[i].name);
-    ADD_COLUMN(text, "kernel", count, events[i].kernel);
-    ADD_COLUMN(text, "reason", count, events[i].reason);
-    ADD_COLUMN(text, "task", count, events[i].task);
-    ADD_COLUMN(text, "data", count, events[i].data);
-    ADD_COLUMN(text, "box", count, events[i].box);
-    ADD_COLUMN(text, "failure", count, events[i].failure);
     ADD_COLUMN(text, "run", count, events[i].run);
     ADD_COLUMN(text, "taskId", count, events[i].task_id);
-    ADD_COLUMN(text, "part", count, events[i].part);
-    ADD_COLUMN(text, "parts", count, events[i].parts);
-    ADD_COLUMN(text, "bytes", count, events[i].bytes);
-    ADD_COLUMN(text, "source", count, events[i].source);
-    ADD_COLUMN(text, "eviction", count, events[i].eviction);
     ADD_COLUMN(text, "afterCount", count, events[i].after_count);
 
     /* Each dependency is the distance back to it. */

@@ -4,3 +4,17 @@ target_compile_definitions(trace_testing INTERFACE TESTS_FOLDER="${CMAKE_CURRENT
 
 clweave_test(trace_analysis analysis.c LIBRARIES trace_testing LABELS sanitize)
 clweave_test(trace_files files.c LIBRARIES trace_testing LABELS sanitize)
+if(EXISTS ${PROJECT_SOURCE_DIR}/src/runtime/runtime.c)
+  clweave_test(trace_runs runs.c LIBRARIES trace_testing LABELS sanitize)
+endif()
+
+find_program(CLWEAVE_CHROMIUM NAMES chromium google-chrome)
+find_program(CLWEAVE_NPM npm)
+if(TARGET clweave_command AND CLWEAVE_CHROMIUM AND CLWEAVE_NPM)
+  clweave_add_test(report_page
+    COMMAND sh -c "npm ci --no-audit --no-fund --silent && npm test"
+    ENVIRONMENT CHROMIUM=${CLWEAVE_CHROMIUM} CLWEAVE_COMMAND=$<TARGET_FILE:clweave_command>)
+  set_tests_properties(report_page PROPERTIES WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+elseif(CLWEAVE_BUILD_COMMAND)
+  message(NOTICE "The report page's test is left out: it needs chromium and npm")
+endif()

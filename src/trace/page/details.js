@@ -1,6 +1,6 @@
 // The panel that describes the selected event, and leads on to its dependencies.
 import { byId, make, swatch } from "./dom.js";
-import { events, isCritical, placeOf, starts, textOf, titleOf } from "./model.js";
+import { events, isCritical, kindOf, starts } from "./model.js";
 import { colourOf } from "./palette.js";
 import { rowOf } from "./rows.js";
 import {
@@ -21,31 +21,27 @@ const MAX_LISTED = 50;
  * @returns {[string, string | number | false][]}
  */
 function factsOf(event) {
+  const kind = kindOf(event);
   const length = events.length[event];
-  const bytes = events.bytes[event];
-  const isLaunch = textOf(event, "category") === "kernel";
-  const isTransfer = textOf(event, "category") === "transfer";
-  const isUpload = isTransfer && textOf(event, "name") === "upload";
+  const isLaunch = kind.category === "kernel";
+  const isTransfer = kind.category === "transfer";
+  const taskNumber = events.taskId[event] ? `, task ${events.taskId[event]}` : "";
   return [
     ["Duration", formatTime(length)],
     ["Predicted", isLaunch && formatTime(events.predicted[event])],
-    ["Why here", textOf(event, "reason")],
+    ["Why here", kind.reason],
     ["Start", formatMoment(starts[event], (length || 1000) / 100)],
     ["Queued for", events.queued[event] && formatTime(events.queued[event])],
-    ["Kernel", textOf(event, "kernel")],
-    ["Part", events.parts[event] > 1 && `${events.part[event] + 1} of ${events.parts[event]}`],
-    ["Data", textOf(event, "data")],
-    [isLaunch ? "Work-items" : "Box", textOf(event, "box")],
-    ["Size", bytes && formatBytes(bytes)],
-    ["Rate", isTransfer && formatRate(bytes, length / 1e9)],
-    ["Source", isUpload && formatPlace(events.source[event])],
-    ["Purpose", events.eviction[event] && "to make room"],
-    ["For task", textOf(event, "task")],
-    [
-      "Run",
-      events.run[event] &&
-        `${events.run[event]}${events.taskId[event] ? `, task ${events.taskId[event]}` : ""}`,
-    ],
+    ["Kernel", kind.kernel],
+    ["Part", kind.parts > 1 && `${kind.part + 1} of ${kind.parts}`],
+    ["Data", kind.data],
+    [isLaunch ? "Work-items" : "Box", kind.box],
+    ["Size", kind.bytes && formatBytes(kind.bytes)],
+    ["Rate", isTransfer && formatRate(kind.bytes, length / 1e9)],
+    ["Source", isTransfer && kind.name === "upload" && formatPlace(kind.source)],
+    ["Purpose", kind.eviction && "to make room"],
+    ["For task", kind.task],
+    ["Run", events.run[event] && `${events.run[event]}${taskNumber}`],
   ];
 }
 
@@ -63,8 +59,12 @@ function linksTo(title, list) {
       "button",
       { type: "button", onclick },
       swatch(colourOf(event)),
-      make("span", { className: "clipped" }, titleOf(event)),
-      make("small", {}, `${formatPlace(placeOf(event))} · ${formatTime(events.length[event])}`),
+      make("span", { className: "clipped" }, kindOf(event).title),
+      make(
+        "small",
+        {},
+        `${formatPlace(kindOf(event).place)} · ${formatTime(events.length[event])}`,
+      ),
     );
   });
   const more = list.length - buttons.length;
@@ -83,13 +83,13 @@ export function showDetails() {
     byId("details").replaceChildren();
     return;
   }
-  const where = [textOf(event, "category"), formatPlace(placeOf(event)), rowOf(event).label];
+  const { category, place, title, failure } = kindOf(event);
+  const where = [category, formatPlace(place), rowOf(event).label];
   const facts = factsOf(event).flatMap(([label, value]) =>
     value ? [make("dt", {}, label), make("dd", {}, String(value))] : [],
   );
-  const failure = textOf(event, "failure");
   byId("details").replaceChildren(
-    make("h3", {}, swatch(colourOf(event)), titleOf(event)),
+    make("h3", {}, swatch(colourOf(event)), title),
     make("p", { className: "note" }, where.join(" · ")),
     make("p", { className: "on-path" }, isCritical[event] ? "On the critical path" : ""),
     make("p", { className: "failure" }, failure && `Failed: ${failure}`),

@@ -43,15 +43,14 @@ import { Series } from "./series.js";
  */
 
 /**
- * @typedef {"category" | "name" | "kernel" | "reason" | "task" | "data" | "box" | "failure"} Wording
  * @typedef {object} Stored
  * @property {string} name
  * @property {string} version
  * @property {Summary} summary
  * @property {string[]} words
  * @property {Columns<"name" | "place" | "order">} tracks
- * @property {Columns<Wording | "step" | "length" | "queued" | "predicted" | "track" | "run" |
- *   "taskId" | "part" | "parts" | "bytes" | "source" | "eviction" | "afterCount" | "after">} events
+ * @property {Columns<"kind" | "step" | "length" | "queued" | "predicted" | "run" | "taskId" |
+ *   "afterCount" | "after"> & { kinds: number[][] }} events
  * @property {Columns<"step" | "place" | "bytes">} samples
  * @property {Columns<"step" | "length" | "cause">[]} gaps of each device
  * @property {number[]} critical
@@ -81,23 +80,56 @@ export const starts = runningTotals(events.step);
 /** @param {number} event */
 export const endOf = (event) => starts[event] + events.length[event];
 
-/** @type {(event: number, column: Wording) => string} */
-export const textOf = (event, column) => words[events[column][event]];
+/** What many events have in common. */
+const kinds = events.kinds.map((fields) => {
+  const [category, name, kernel, reason, task, data, box, failure] = fields
+    .slice(1, 9)
+    .map((word) => words[word]);
+  const [part, parts, bytes, source, eviction] = fields.slice(9);
+  const track = fields[0];
+  const place = trace.tracks.place[track];
+  const title = data ? `${name} ${data}` : name;
+  return {
+    track,
+    place,
+    title,
+    category,
+    name,
+    kernel,
+    reason,
+    task,
+    data,
+    box,
+    failure,
+    part,
+    parts,
+    bytes,
+    source,
+    eviction,
+  };
+});
 
 /** @param {number} event */
-export const placeOf = (event) => trace.tracks.place[events.track[event]];
+export const kindOf = (event) => kinds[events.kind[event]];
+
+/**
+ * Whether an event's name, kernel, task or data contains `text`, in any letter case.
+ * @param {string} text
+ * @returns {(event: number) => boolean}
+ */
+export function mentions(text) {
+  const wanted = text.toLowerCase();
+  const found = kinds.map(({ title, kernel, task }) =>
+    [title, kernel, task].some((word) => word.toLowerCase().includes(wanted)),
+  );
+  return (event) => found[events.kind[event]];
+}
 
 /**
  * A barrier only passes dependencies on, so the page looks through it.
  * @param {number} event
  */
-export const isBarrier = (event) => textOf(event, "category") === "barrier";
-
-/** @param {number} event */
-export function titleOf(event) {
-  const data = textOf(event, "data");
-  return data ? `${textOf(event, "name")} ${data}` : textOf(event, "name");
-}
+export const isBarrier = (event) => kindOf(event).category === "barrier";
 
 /**
  * The chosen events of each track.
@@ -107,7 +139,7 @@ export function seriesByTrack(isChosen) {
   const series = trace.tracks.name.map(() => new Series());
   for (let event = 0; event < events.count; event++) {
     if (isChosen(event) && !isBarrier(event)) {
-      series[events.track[event]].add(starts[event], endOf(event), event);
+      series[kindOf(event).track].add(starts[event], endOf(event), event);
     }
   }
   return series;

@@ -1,7 +1,7 @@
 // Draws the timeline and its overview. Only what is in sight is drawn, at most once a pixel.
 import { drawMemory, drawUsage } from "./charts.js";
 import { byId, canvasById, freshContext } from "./dom.js";
-import { endOf, idleSeries, isCritical, memories, runLength, starts, titleOf } from "./model.js";
+import { endOf, idleSeries, isCritical, kindOf, memories, runLength, starts } from "./model.js";
 import { colourOf, ink } from "./palette.js";
 import { RULER_HEIGHT, rowOf, rows } from "./rows.js";
 import { firstAbove } from "./series.js";
@@ -13,7 +13,10 @@ import { view } from "./view.js";
 /** @import { Series } from "./series.js" */
 
 const MAX_ARROWS = 60;
-const CRITICAL_MARK = 3;
+
+/** In pixels: the height of the critical path's mark, and the least width of a separate event. */
+const CRITICAL_MARK = 2;
+const NARROW = 3;
 
 /** @type {(area: Area, time: number) => number} kept near the canvas, where floats are exact */
 const xOf = ({ start, span, width }, time) =>
@@ -42,56 +45,69 @@ function drawLabel({ context, top, height, width }, text, left, right) {
  * @param {Area} area
  * @param {number} event
  * @param {number} left
+ * @param {number} width
+ */
+function drawBar({ context, top, height }, event, left, width) {
+  context.fillStyle = ink(colourOf(event));
+  context.fillRect(left, top, width, height);
+  if (isCritical[event]) {
+    context.fillStyle = ink("critical");
+    context.fillRect(left, top + height - CRITICAL_MARK, width, CRITICAL_MARK);
+  }
+}
+
+/**
+ * @param {Area} area
+ * @param {number} event
+ * @param {number} left
  * @param {number} right
  */
 function drawEvent(area, event, left, right) {
   const { context, top, height } = area;
   const width = right - left;
-  context.fillStyle = ink(colourOf(event));
-  if (width < 8) {
-    context.fillRect(left, top, width > 3 ? width - 0.5 : width, height);
-  } else {
-    context.beginPath();
-    context.roundRect(left, top, width - 1, height, 3);
-    context.fill();
+  if (width < 16) {
+    drawBar(area, event, left, width - Math.min(width / 12, 1));
+    return;
   }
+  context.save();
+  context.beginPath();
+  context.roundRect(left, top, width - 1, height, 3);
+  context.clip();
+  drawBar(area, event, left, width);
   if (width > 28) {
-    drawLabel(area, titleOf(event), left, right);
+    drawLabel(area, kindOf(event).title, left, right);
   }
-  if (isCritical[event]) {
-    context.fillStyle = ink("critical");
-    context.fillRect(
-      left,
-      top + height + 1 - CRITICAL_MARK,
-      width - Number(width >= 8),
-      CRITICAL_MARK,
-    );
-  }
+  context.restore();
 }
 
 /**
- * Events narrower than a pixel share a column, which is the stronger the more of it they fill.
+ * Narrow events share columns of one pixel, each the stronger the more of its time they fill.
  * @param {Area} area
  * @param {Series} series
  * @param {number} opacity
  */
 function drawSeries(area, series, opacity) {
+  // Columns keep their times while the view pans, or they would flicker.
   const pixel = area.span / area.width;
-  const end = area.start + area.span;
-  for (let at = firstAbove(series.ends, area.start - 1); series.starts[at] <= end;) {
-    const event = series.events[at];
-    if (series.ends[at] - series.starts[at] >= pixel) {
+  const first = Math.floor(area.start / pixel);
+  let column = first;
+  for (
+    let at = firstAbove(series.ends, area.start - 1);
+    series.starts[at] <= area.start + area.span;
+  ) {
+    const [start, end] = [series.starts[at], series.ends[at]];
+    if (end - start >= NARROW * pixel) {
       area.context.globalAlpha = opacity;
-      drawEvent(area, event, xOf(area, series.starts[at]), xOf(area, series.ends[at]));
-      at++;
+      drawEvent(area, series.events[at++], xOf(area, start), xOf(area, end));
       continue;
     }
-    const from = Math.floor(series.ends[at] / pixel) * pixel;
-    const filled = (series.covered(from + pixel) - series.covered(from)) / pixel;
-    const left = Math.min(Math.round(xOf(area, from)), area.width - 1);
-    area.context.globalAlpha = opacity * (0.55 + 0.45 * filled);
-    drawEvent(area, event, left, left + 1);
-    at = Math.max(at + 1, firstAbove(series.ends, from + pixel));
+    column = Math.max(column, Math.floor(start / pixel));
+    const [from, to] = [column * pixel, (column + 1) * pixel];
+    const filled = (series.covered(to) - series.covered(from)) / pixel;
+    area.context.globalAlpha = opacity * (0.5 + 0.5 * filled);
+    drawBar(area, series.nearest(from + pixel / 2), Math.min(column - first, area.width - 1), 1);
+    at = firstAbove(series.ends, to);
+    column++;
   }
   area.context.globalAlpha = 1;
 }

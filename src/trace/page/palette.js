@@ -1,6 +1,6 @@
 // Which colour stands for what, and the theme. A colour is the name of a style variable.
 import { byId } from "./dom.js";
-import { summary, textOf } from "./model.js";
+import { kindOf, summary } from "./model.js";
 
 export const KERNEL_COLOURS = 6;
 
@@ -11,14 +11,15 @@ export const colourOfKernel = (name) => `kernel-${(kernelRanks.get(name) ?? 0) %
 
 /** @param {number} event */
 export function colourOf(event) {
-  if (textOf(event, "failure")) {
+  const { category, name, kernel, failure } = kindOf(event);
+  if (failure) {
     return "critical";
   }
-  switch (textOf(event, "category")) {
+  switch (category) {
     case "kernel":
-      return colourOfKernel(textOf(event, "kernel") || textOf(event, "name"));
+      return colourOfKernel(kernel || name);
     case "transfer":
-      return textOf(event, "name") === "download" ? "download" : "transfer";
+      return name === "download" ? "download" : "transfer";
     case "host":
       return "host";
     default:

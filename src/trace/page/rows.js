@@ -1,6 +1,15 @@
 // The rows of the timeline, from top to bottom, and their labels.
 import { byId, make } from "./dom.js";
-import { criticalPath, events, memories, seriesByTrack, summary, trace, words } from "./model.js";
+import {
+  criticalPath,
+  events,
+  kindOf,
+  memories,
+  seriesByTrack,
+  summary,
+  trace,
+  words,
+} from "./model.js";
 import { formatPlace } from "./units.js";
 
 /** @import { Series } from "./series.js" */
@@ -26,13 +35,16 @@ export const rows = [];
 const trackRows = [];
 
 /** @param {number} event */
-export const rowOf = (event) => trackRows[events.track[event]];
+export const rowOf = (event) => trackRows[kindOf(event).track];
+
+function bottom() {
+  const last = rows.at(-1);
+  return last ? last.top + last.height : RULER_HEIGHT;
+}
 
 /** @param {Omit<Row, "top" | "height">} fields */
 function addRow(fields) {
-  const last = rows.at(-1);
-  const top = last ? last.top + last.height : RULER_HEIGHT;
-  const row = { ...fields, top, height: ROW_HEIGHTS[fields.kind] };
+  const row = { ...fields, top: bottom(), height: ROW_HEIGHTS[fields.kind] };
   rows.push(row);
   return row;
 }
@@ -64,7 +76,8 @@ export function layOutRows() {
   summary.devices.forEach((_, device) => addPlace(device + 1, series));
   addPlace(0, series);
 
-  byId("labels").style.padding = `${RULER_HEIGHT}px 0 6px`;
+  byId("labels").style.paddingTop = `${RULER_HEIGHT}px`;
+  byId("scroller").style.setProperty("--rows-height", `${bottom() + 6}px`);
   for (const { kind, label, place, height } of rows) {
     const name = kind === "place" && place > 0 ? summary.devices[place - 1].name : "";
     const element = make("div", { className: `${kind} clipped`, title: name }, label);

@@ -1,6 +1,6 @@
 // Makes some events stand out: those that a search finds, or those of the critical path.
 import { byId } from "./dom.js";
-import { events, isCritical, seriesByTrack, words } from "./model.js";
+import { isCritical, mentions, seriesByTrack } from "./model.js";
 import { firstAbove } from "./series.js";
 import { formatCount } from "./units.js";
 import { view } from "./view.js";
@@ -21,15 +21,12 @@ function showCount() {
 }
 
 function highlight() {
-  const query = field.value.toLowerCase();
   const onlyCritical = byId("critical").ariaPressed === "true";
-  const wanted = words.map((word) => word.toLowerCase().includes(query));
-  const columns = [events.name, events.kernel, events.task, events.data];
+  const isFound = mentions(field.value);
   /** @param {number} event */
-  const isChosen = (event) =>
-    (!onlyCritical || isCritical[event] === 1) && columns.some((column) => wanted[column[event]]);
+  const isChosen = (event) => isFound(event) && (!onlyCritical || isCritical[event] === 1);
 
-  view.highlighted = query || onlyCritical ? seriesByTrack(isChosen) : undefined;
+  view.highlighted = field.value || onlyCritical ? seriesByTrack(isChosen) : undefined;
   matches = (view.highlighted ?? []).flatMap((series) => series.events).sort((a, b) => a - b);
   byId("previous-match").toggleAttribute("disabled", matches.length === 0);
   byId("next-match").toggleAttribute("disabled", matches.length === 0);

@@ -2,7 +2,7 @@
 import { bytesAt } from "./charts.js";
 import { showDetails } from "./details.js";
 import { byId } from "./dom.js";
-import { CAUSES, criticalPath, events, idleSeries, memories, runLength, titleOf } from "./model.js";
+import { CAUSES, criticalPath, events, idleSeries, kindOf, memories, runLength } from "./model.js";
 import { paintOverview, paintTimeline } from "./paint.js";
 import { RULER_HEIGHT, layOutRows, rowOf, rows } from "./rows.js";
 import { firstAbove } from "./series.js";
@@ -32,7 +32,7 @@ function locate({ offsetX, offsetY }) {
 /** @param {ReturnType<typeof locate>} spot */
 function describe({ pixel, time, row, event }) {
   if (event >= 0) {
-    return `${titleOf(event).slice(0, 200)}\n${formatTime(events.length[event])}`;
+    return `${kindOf(event).title.slice(0, 200)}\n${formatTime(events.length[event])}`;
   }
   if (row?.kind === "memory") {
     return `${formatPlace(row.place)}\n${formatBytes(bytesAt(memories[row.place], time))} allocated`;
