@@ -29,6 +29,11 @@ install_packages() {
     "${apt[@]}" -o DPkg::Lock::Timeout=300 install --no-install-recommends "${missing[@]}" >/dev/null
 }
 
+# Node.js often comes from elsewhere, with an npm of its own that the package would conflict with.
+install_npm() {
+    command -v npm >/dev/null || install_packages npm
+}
+
 # configure FOLDER [CMAKE OPTION]...: a folder that is already configured keeps its generator.
 configure() {
     CMAKE_GENERATOR=Ninja cmake -S . -B "$@" --log-level=WARNING
