@@ -94,7 +94,7 @@ static void mix_numbers(cwi_copy *copy, cw_type type)
  * them; only where there are no such records does it take a pattern that is large in every type. */
 static void mix_records(cwi_copy *copy)
 {
-    for (size_t at = 0; at < copy->period; at += WORD) {
+    for (size_t at = 0; at < CWI_MAX_PERIOD; at += WORD) {
         copy->poison[1][at] = 1;
     }
     memset(copy->poison[2], 0xff, copy->period);

@@ -82,8 +82,8 @@ static void survey_events(walker *walk)
         if (!into) {
             continue;
         }
-        cwi_gap *last = into->count > 0 ? &into->items[into->count - 1] : NULL;
-        if (last && last->end >= event->start) {
+        if (into->count > 0 && into->items[into->count - 1].end >= event->start) {
+            cwi_gap *last = &into->items[into->count - 1];
             last->end = CWI_MAX(last->end, event->end);
         } else if (!CWI_PUSH(*into, (cwi_gap){event->start, event->end, wait_for(event)})) {
             walk->failed = true;

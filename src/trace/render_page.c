@@ -36,9 +36,13 @@ static void add_kind(cwi_text *text, const cwi_event *event)
 /* Adds each kind once, and then for each event the position of its own. */
 static void add_kinds(const cwi_timeline *timeline, cwi_text *text)
 {
-    json_t *positions = json_object();
     size_t *kind_of = cwi_alloc(timeline->events.count, sizeof *kind_of);
-    cwi_text kind = {.failed = !kind_of};
+    if (!kind_of) {
+        text->failed = true;
+        return;
+    }
+    json_t *positions = json_object();
+    cwi_text kind = {0};
     cwi_text_add(text, ",\n\"kinds\":[");
     for (size_t i = 0; i < timeline->events.count; i++) {
         kind.bytes.count = 0;
@@ -57,7 +61,7 @@ static void add_kinds(const cwi_timeline *timeline, cwi_text *text)
     }
     cwi_text_add(text, "]");
     text->failed |= kind.failed;
-    ADD_COLUMN(text, "kind", kind.failed ? 0 : timeline->events.count, kind_of[i]);
+    ADD_COLUMN(text, "kind", timeline->events.count, kind_of[i]);
     cwi_text_free(&kind);
     free(kind_of);
     json_decref(positions);

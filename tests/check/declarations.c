@@ -243,7 +243,7 @@ static void atomics_and_races_are_no_fault_and_take_effect_once(void **state)
                CW_ARGS(cw_read(in, cw_same()), cw_reduce(sum, CW_REDUCE_SUM), cw_use(count),
                        cw_write(list, cw_whole())));
     }
-    assert_float_equal(value_of(sum, 0), 10 * COUNT * (COUNT + 1) / 14.0, 1);
+    assert_float_equal(value_of(sum, 0), (10.0F * COUNT * (COUNT + 1) / 14), 1);
 
     int32_t counts[256] = {[3] = 1000};
     cw_data *bins = make("bins", CW_I32, cw_size1(256), counts);

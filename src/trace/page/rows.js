@@ -1,15 +1,6 @@
 // The rows of the timeline, from top to bottom, and their labels.
 import { byId, make } from "./dom.js";
-import {
-  criticalPath,
-  events,
-  kindOf,
-  memories,
-  seriesByTrack,
-  summary,
-  trace,
-  words,
-} from "./model.js";
+import { criticalPath, kindOf, memories, seriesByTrack, summary, trace, words } from "./model.js";
 import { formatPlace } from "./units.js";
 
 /** @import { Series } from "./series.js" */
