@@ -1,0 +1,136 @@
+/* What the threads that use a device share: its side queue, its samplers and its loss. */
+#include "backend/opencl/device.h"
+
+#include "backend/opencl/stream.h"
+
+#include <uv.h>
+
+typedef struct errand {
+    void (*work)(cwi_cl_device *device, void *argument);
+    cwi_cl_device *device;
+    void *argument;
+    uv_thread_t thread;
+} errand;
+
+static void run_errand(void *argument)
+{
+    errand *own = argument;
+    cwi_cl_enter(&own->device->quirks);
+    own->work(own->device, own->argument);
+    cwi_cl_leave(&own->device->quirks);
+}
+
+void cwi_cl_each_device(cwi_cl_backend *backend, cwi_device_set devices,
+                        void (*work)(cwi_cl_device *device, void *argument), void *argument)
+{
+    errand errands[CWI_MAX_DEVICES];
+    unsigned started = 0;
+    for (cwi_device_set set = devices; set; set &= set - 1) {
+        errand *next = &errands[started];
+        *next = (errand){work, &backend->devices[cwi_lowest_device(set)], argument, 0};
+        bool last = (set & (set - 1)) == 0;
+        if (!last && uv_thread_create(&next->thread, run_errand, next) == 0) {
+            started++;
+        } else {
+            run_errand(next);
+        }
+    }
+    while (started > 0) {
+        uv_thread_join(&errands[--started].thread);
+    }
+}
+
+cl_int cwi_cl_need_queue(cwi_cl_device *device, cl_command_queue *queue)
+{
+    cl_int code = CL_SUCCESS;
+    if (!*queue) {
+        /* Profiling costs nothing until a command has an event. */
+        *queue =
+            clCreateCommandQueue(device->context, device->id, CL_QUEUE_PROFILING_ENABLE, &code);
+    }
+    return code;
+}
+
+cl_int cwi_cl_side_queue(cwi_cl_device *device, cl_command_queue *queue)
+{
+    pthread_mutex_lock(&device->lock);
+    cl_int code = atomic_load(&device->lost) ? CL_DEVICE_NOT_AVAILABLE
+                                             : cwi_cl_need_queue(device, &device->side_queue);
+    *queue = device->side_queue;
+    pthread_mutex_unlock(&device->lock);
+    return code;
+}
+
+cl_int cwi_cl_sampler(cwi_cl_device *device, const cwi_sampler *wanted, cl_sampler *sampler)
+{
+    static const cl_addressing_mode edges[] = {
+        [CW_EDGE_CLAMP] = CL_ADDRESS_CLAMP_TO_EDGE,
+        [CW_EDGE_ZERO] = CL_ADDRESS_CLAMP,
+        [CW_EDGE_REPEAT] = CL_ADDRESS_REPEAT,
+        [CW_EDGE_MIRROR] = CL_ADDRESS_MIRRORED_REPEAT,
+    };
+    cl_int code = CL_SUCCESS;
+    pthread_mutex_lock(&device->lock);
+    cl_sampler *kept = &device->samplers[wanted->filter][wanted->edge][wanted->normalized];
+    if (!*kept) {
+        cl_filter_mode filter =
+            wanted->filter == CW_FILTER_LINEAR ? CL_FILTER_LINEAR : CL_FILTER_NEAREST;
+        *kept = clCreateSampler(device->context, wanted->normalized, edges[wanted->edge], filter,
+                                &code);
+    }
+    *sampler = *kept;
+    pthread_mutex_unlock(&device->lock);
+    return code;
+}
+
+void cwi_cl_lose(cwi_cl_device *device, const char *what, cl_int code)
+{
+    pthread_mutex_lock(&device->lock);
+    if (!atomic_load(&device->lost)) {
+        device->loss = cwi_phrase_of("%s ended in %s", what, cwi_cl_code_phrase(code).text);
+        atomic_store(&device->lost, true);
+    }
+    pthread_mutex_unlock(&device->lock);
+    cwi_cl_stream_wake(device->stream);
+}
+
+void cwi_cl_fail_lost(cwi_cl_device *device, cwi_error *outcome, cw_status status)
+{
+    cwi_error_clear(outcome);
+    cwi_fail(outcome, status, "device %u (%s) was lost: %s", device->facts->position,
+             device->name.text, device->loss.text);
+}
+
+void cwi_cl_release_device(cwi_cl_device *device)
+{
+    cwi_cl_enter(&device->quirks);
+    for (size_t filter = 0; filter <= CW_FILTER_LINEAR; filter++) {
+        for (size_t edge = 0; edge <= CW_EDGE_MIRROR; edge++) {
+            for (size_t normalized = 0; normalized < 2; normalized++) {
+                if (device->samplers[filter][edge][normalized]) {
+                    clReleaseSampler(device->samplers[filter][edge][normalized]);
+                }
+            }
+        }
+    }
+    if (device->side_queue) {
+        clReleaseCommandQueue(device->side_queue);
+    }
+    if (device->context) {
+        clReleaseContext(device->context);
+    }
+    if (device->id != device->root) {
+        clReleaseDevice(device->id);
+    }
+    cwi_cl_leave(&device->quirks);
+}
+
+cl_device_id cw_device_opencl_id(const cw_device *device)
+{
+    return device ? device->native_device : NULL;
+}
+
+cl_context cw_device_opencl_context(const cw_device *device)
+{
+    return device ? device->native_context : NULL;
+}

@@ -1,0 +1,120 @@
+/* Makes several driver calls on one queue act as one command, and waits for events safely. */
+#include "backend/opencl/enqueue.h"
+
+#include <sched.h>
+#include <time.h>
+
+/* Commands behind a failed one may stay queued for ever, so a lost device is only watched until
+ * nothing has run for a while. */
+static const double QUIET_SECONDS = 0.1;
+static const double LONGEST_VIGIL_SECONDS = 5;
+
+static const double YIELD_SECONDS = 500e-6;
+static const double LONGEST_NAP_SECONDS = 1e-3;
+
+cl_int cwi_cl_enqueued(cwi_cl_enqueue *enqueue, cl_int code)
+{
+    if (code != CL_SUCCESS) {
+        return code;
+    }
+    enqueue->wait_count = 0;
+    if (enqueue->wants_events) {
+        if (!enqueue->first) {
+            enqueue->first = enqueue->last;
+        } else {
+            clReleaseEvent(enqueue->last);
+        }
+        enqueue->last = enqueue->fresh;
+    }
+    return code;
+}
+
+cl_int cwi_cl_enqueue_barrier(cwi_cl_enqueue *enqueue)
+{
+    return cwi_cl_enqueued(enqueue,
+                           clEnqueueBarrierWithWaitList(enqueue->queue, CWI_CL_EVENTS(enqueue)));
+}
+
+cl_int cwi_cl_event_status(cl_event event)
+{
+    cl_int status = CL_QUEUED;
+    cl_int code =
+        clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL);
+    return code == CL_SUCCESS ? status : code;
+}
+
+void cwi_cl_release_events(cl_event *first, cl_event *last)
+{
+    if (*first) {
+        clReleaseEvent(*first);
+    }
+    if (*last) {
+        clReleaseEvent(*last);
+    }
+    *first = *last = NULL;
+}
+
+static void nap(double seconds)
+{
+    nanosleep(&(struct timespec){.tv_nsec = (long)(seconds * 1e9)}, NULL);
+}
+
+bool cwi_cl_keep_vigil(const cwi_cl_device *device, cwi_cl_vigil *vigil, bool running)
+{
+    double now = cwi_wall_seconds();
+    if (vigil->began == 0) {
+        vigil->began = vigil->last_running = now;
+    }
+    if (running) {
+        vigil->last_running = now;
+    }
+    /* A dead GPU may call a command running for ever; on the host's cores it really is. */
+    bool dead = !device->shares_host_memory && now - vigil->began > LONGEST_VIGIL_SECONDS;
+    if (dead || now - vigil->last_running > QUIET_SECONDS) {
+        return false;
+    }
+    nap(LONGEST_NAP_SECONDS);
+    return true;
+}
+
+/* Polls, since clWaitForEvents spins on NVIDIA and hangs behind a failed command on PoCL. */
+static void await(cwi_cl_device *device, cl_event event)
+{
+    double began = cwi_wall_seconds();
+    while (!atomic_load(&device->lost)) {
+        cl_int status = cwi_cl_event_status(event);
+        if (status == CL_COMPLETE) {
+            return;
+        }
+        double waited = cwi_wall_seconds() - began;
+        if (status < 0) {
+            cwi_cl_lose(device, "a command", status);
+        } else if (waited < YIELD_SECONDS && !device->shares_host_memory) {
+            sched_yield();
+        } else {
+            nap(CWI_MIN(waited / 4, LONGEST_NAP_SECONDS));
+        }
+    }
+    cwi_cl_vigil vigil = {0};
+    cl_int status = CL_QUEUED;
+    do {
+        status = cwi_cl_event_status(event);
+    } while (status != CL_COMPLETE &&
+             cwi_cl_keep_vigil(device, &vigil, cwi_cl_is_under_way(status)));
+}
+
+bool cwi_cl_finish(cwi_cl_enqueue *enqueue)
+{
+    if (enqueue->last) {
+        cl_int code = clFlush(enqueue->queue);
+        if (code != CL_SUCCESS) {
+            cwi_cl_lose(enqueue->device, "flushing a queue", code);
+        }
+        if (enqueue->first) {
+            await(enqueue->device, enqueue->first);
+        }
+        await(enqueue->device, enqueue->last);
+    }
+    cwi_cl_release_events(&enqueue->first, &enqueue->last);
+    return !atomic_load(&enqueue->device->lost);
+}

@@ -1,0 +1,55 @@
+/* Makes several driver calls on one queue act as one command, and waits for events safely. */
+#ifndef CWI_BACKEND_OPENCL_ENQUEUE_H
+#define CWI_BACKEND_OPENCL_ENQUEUE_H
+
+#include "backend/opencl/device.h"
+
+typedef struct cwi_cl_enqueue {
+    cwi_cl_device *device;
+    cl_command_queue queue;
+    bool wants_events;
+
+    cl_uint wait_count; /* only the first call waits, and clears this */
+    cl_event waits[CWI_QUEUE_COUNT];
+
+    cl_event fresh;
+    cl_event first; /* NULL if there was one call; the caller releases these two */
+    cl_event last;
+} cwi_cl_enqueue;
+
+/* The last three arguments of a clEnqueue function, whose result goes to cwi_cl_enqueued. */
+#define CWI_CL_EVENTS(enqueue)                                                                     \
+    (enqueue)->wait_count, (enqueue)->wait_count ? (enqueue)->waits : NULL,                        \
+        (enqueue)->wants_events ? &(enqueue)->fresh : NULL
+
+/* Returns `code`. */
+cl_int cwi_cl_enqueued(cwi_cl_enqueue *enqueue, cl_int code);
+
+/* A call that does nothing but wait and yield an event. */
+cl_int cwi_cl_enqueue_barrier(cwi_cl_enqueue *enqueue);
+
+/* An execution status, or a negative code. */
+cl_int cwi_cl_event_status(cl_event event);
+
+/* Whether a command with this status runs, or will without waiting for another. */
+static inline bool cwi_cl_is_under_way(cl_int status)
+{
+    return status == CL_RUNNING || status == CL_SUBMITTED;
+}
+
+void cwi_cl_release_events(cl_event *first, cl_event *last);
+
+/* Decides when the commands of a lost device can no longer touch host memory. All zero to start. */
+typedef struct cwi_cl_vigil {
+    double began;
+    double last_running;
+} cwi_cl_vigil;
+
+/* Given whether any command is still `running`, sleeps a little and says whether to look again. */
+bool cwi_cl_keep_vigil(const cwi_cl_device *device, cwi_cl_vigil *vigil, bool running);
+
+/* Flushes, blocks until the calls have ended, and releases their events. A failure loses the
+ * device. Call it inside the driver's brackets. */
+bool cwi_cl_finish(cwi_cl_enqueue *enqueue);
+
+#endif

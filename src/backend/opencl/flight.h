@@ -1,0 +1,103 @@
+/* The commands that a device's thread holds, on their way to the driver and back.
+ *
+ * On its queue a command is admitted (it gets a slot), issued (the driver has it), seen (the driver
+ * says that it is complete) and retired (it is ready to be reported). */
+#ifndef CWI_BACKEND_OPENCL_FLIGHT_H
+#define CWI_BACKEND_OPENCL_FLIGHT_H
+
+#include "backend/opencl/bell.h"
+#include "backend/opencl/bounce.h"
+
+enum {
+    CWI_CL_SLOTS = 1024,
+    CWI_CL_ALLOCATION_QUEUE = CWI_NO_QUEUE, /* a queue of our own, for touching new memory */
+    CWI_CL_QUEUE_COUNT
+};
+
+typedef struct cwi_cl_commands {
+    cwi_command *first;
+    cwi_command *last;
+} cwi_cl_commands;
+
+typedef struct cwi_cl_slot {
+    cwi_command *command;
+    cl_event first, last; /* as in cwi_cl_enqueue; most commands have neither */
+    double issued_at;     /* if it is timed */
+    char *bounce;
+    uint64_t bounce_end;
+    bool wanted; /* another queue will wait for it */
+    bool prompt; /* it has an event, and its completion is worth waking up for */
+    bool watched;
+} cwi_cl_slot;
+
+typedef struct cwi_cl_queue {
+    cl_command_queue queue;
+    uint64_t admitted, issued, seen, retired; /* sequence numbers */
+    bool unflushed;
+    unsigned unprompted;       /* commands issued since the last prompt one */
+    double unprompted_seconds; /* their predicted time */
+    double progress_at;        /* about when the oldest unseen command started */
+    double last_end;
+    cwi_cl_bounce bounce;
+    cwi_cl_slot slots[CWI_CL_SLOTS];
+} cwi_cl_queue;
+
+/* Brings the driver's profiling clock onto ours. */
+typedef struct cwi_cl_clock {
+    bool set;
+    cl_ulong epoch;
+    double offset; /* our time at the epoch */
+} cwi_cl_clock;
+
+typedef struct cwi_cl_flight {
+    cwi_cl_device *device;
+    cwi_cl_commands waiting;  /* for a slot */
+    cwi_cl_commands admitted; /* and not yet issued */
+    cwi_cl_commands finished; /* and not yet reported */
+    unsigned busy;            /* the queues that hold issued commands */
+    cwi_cl_clock clock;
+    cwi_cl_queue queues[CWI_CL_QUEUE_COUNT];
+} cwi_cl_flight;
+
+static inline cwi_cl_slot *cwi_cl_slot_at(cwi_cl_queue *queue, uint64_t sequence)
+{
+    return &queue->slots[sequence % CWI_CL_SLOTS];
+}
+
+/* The first queue of a mask that is not empty. */
+static inline unsigned cwi_cl_lowest_queue(unsigned mask)
+{
+    return (unsigned)__builtin_ctz(mask);
+}
+
+static inline void cwi_cl_append(cwi_cl_commands *list, cwi_command *command)
+{
+    command->next = NULL;
+    *(list->first ? &list->last->next : &list->first) = command;
+    list->last = command;
+}
+
+static inline cwi_command *cwi_cl_take(cwi_cl_commands *list)
+{
+    cwi_command *command = list->first;
+    if (command) {
+        list->first = command->next;
+    }
+    return command;
+}
+
+/* These run on the device's thread, inside the driver's brackets. */
+
+/* issue.c: gives the driver a batch of commands. Returns whether more could go at once. */
+bool cwi_cl_issue(cwi_cl_flight *flight);
+
+/* retire.c: moves what has completed to `finished`. */
+void cwi_cl_retire(cwi_cl_flight *flight);
+
+/* retire.c: moves all commands of a lost device to `finished`, once that is safe. */
+void cwi_cl_abandon(cwi_cl_flight *flight);
+
+/* rest.c: passes the time until there may be something to do; outside the brackets. */
+void cwi_cl_rest(cwi_cl_flight *flight, cwi_cl_bell *bell);
+
+#endif

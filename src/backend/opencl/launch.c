@@ -1,0 +1,243 @@
+/* Launches kernels, and calls the functions of library tasks. */
+#include "backend/opencl/launch.h"
+
+#include "backend/opencl/memory.h"
+#include "base/box.h"
+
+/* Drivers keep ids and counts of work-groups in 32 bits, some of them signed. A launch that would
+ * pass that is cut into pieces, each within one window whose start a variant has built in. */
+static const size_t LARGEST_ID = INT32_MAX;
+static const size_t MOST_GROUPS = (size_t)1 << 31;
+
+/* PoCL takes a launch for small if all its extents are below this. */
+static const size_t SMALL_GRID = UINT16_MAX;
+
+/* What one driver call runs. */
+typedef struct piece {
+    size_t base[3];
+    size_t offset[3]; /* from the base */
+    size_t extent[3];
+} piece;
+
+static cl_int set_argument(cwi_cl_instance *instance, size_t position, const void *value,
+                           size_t bytes)
+{
+    cwi_cl_held_argument *held = &instance->arguments[position];
+    bool fits = !value || bytes <= sizeof held->value;
+    if (fits && held->bytes == bytes && (!value || memcmp(held->value, value, bytes) == 0)) {
+        return CL_SUCCESS;
+    }
+    cl_int code = clSetKernelArg(instance->kernel, (cl_uint)position, bytes, value);
+    held->bytes = code == CL_SUCCESS && fits ? bytes : 0;
+    if (held->bytes && value) {
+        memcpy(held->value, value, bytes);
+    }
+    return code;
+}
+
+static cl_int pass(cwi_cl_device *device, cwi_cl_instance *instance, size_t position,
+                   const cwi_launch_arg *arg)
+{
+    cl_int code = CL_SUCCESS;
+    if (arg->kind == CW_ARG_DATA) {
+        cl_mem memory = NULL;
+        code = cwi_cl_memory_of(device, arg->buffer, &memory);
+        return code ? code : set_argument(instance, position, &memory, sizeof memory);
+    }
+    if (arg->kind == CW_ARG_SAMPLER) {
+        cl_sampler sampler = NULL;
+        code = cwi_cl_sampler(device, arg->value, &sampler);
+        return code ? code : set_argument(instance, position, &sampler, sizeof sampler);
+    }
+    return set_argument(instance, position, arg->kind == CW_ARG_VALUE ? arg->value : NULL,
+                        arg->bytes);
+}
+
+static cw_status pass_arguments(cwi_cl_device *device, cwi_cl_instance *instance,
+                                const cwi_launch *launch, cwi_error *error)
+{
+    uint64_t releases = atomic_load(&device->releases);
+    if (instance->releases != releases) {
+        instance->releases = releases;
+        memset(instance->arguments, 0, instance->argument_count * sizeof *instance->arguments);
+    }
+    const cw_parameter *parameters = ((cwi_cl_kernel *)launch->kernel)->facts.parameters;
+    size_t next_shift = launch->arg_count;
+    for (size_t i = 0; i < launch->arg_count; i++) {
+        const cwi_launch_arg *arg = &launch->args[i];
+        cl_int code = pass(device, instance, i, arg);
+        if (code == CL_SUCCESS && instance->disguise.shifted &&
+            cwi_cl_takes_shift(&parameters[i])) {
+            cl_long shift = arg->buffer ? arg->shift : 0;
+            code = set_argument(instance, next_shift++, &shift, sizeof shift);
+        }
+        if (code != CL_SUCCESS) {
+            return cwi_cl_fail(error, code,
+                               cwi_phrase_of("'%s' refused the argument '%s'", device->name.text,
+                                             parameters[i].name)
+                                   .text);
+        }
+    }
+    return CW_OK;
+}
+
+static bool is_shifted(const cwi_launch *launch)
+{
+    for (size_t i = 0; i < launch->arg_count; i++) {
+        const cwi_launch_arg *arg = &launch->args[i];
+        if (arg->kind == CW_ARG_DATA && arg->buffer && arg->shift != 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A size that travels in the unused third offset needs no build of its own. */
+static void disguise_sizes(const cwi_launch *launch, const piece *own, cwi_cl_disguise *disguise)
+{
+    unsigned cuts = 0;
+    uint16_t cut = 0;
+    for (uint16_t axis = 0; axis < launch->rank; axis++) {
+        if (own->extent[axis] != launch->range[axis]) {
+            disguise->size[axis] = launch->range[axis];
+            cut = axis;
+            cuts++;
+        }
+    }
+    if (cuts == 1 && launch->rank < 3 && launch->range[cut] < LARGEST_ID) {
+        disguise->size[cut] = 0;
+        disguise->carrier_rank = (uint16_t)launch->rank;
+        disguise->carried_axis = cut;
+    }
+    disguise->disguised |= cuts > 0;
+}
+
+static cwi_cl_disguise disguise_for(const cwi_cl_device *device, const cwi_launch *launch,
+                                    const piece *own)
+{
+    unsigned uses = ((cwi_cl_kernel *)launch->kernel)->program->source.uses;
+    cwi_cl_disguise disguise = {.shifted = is_shifted(launch)};
+    size_t farthest = 0;
+    size_t widest = 0;
+    for (size_t axis = 0; axis < launch->rank; axis++) {
+        disguise.base[axis] = own->base[axis];
+        disguise.disguised |= own->base[axis] != 0;
+        farthest = CWI_MAX(farthest, own->offset[axis]);
+        widest = CWI_MAX(widest, own->extent[axis]);
+    }
+    /* A variant that is needed anyway serves every offset, which saves building a second one. */
+    bool noticed = (uses & CWI_USES_OFFSET) && (farthest > 0 || disguise.shifted);
+    bool miscompiled = device->quirks.assumes_small_offsets &&
+                       (disguise.shifted || (farthest >= SMALL_GRID && widest < SMALL_GRID));
+    disguise.disguised |= noticed || miscompiled;
+    if (uses & CWI_USES_SIZE) {
+        disguise_sizes(launch, own, &disguise);
+    }
+    return disguise;
+}
+
+static cw_status explain_refusal(const cwi_cl_device *device, const cwi_launch *launch, cl_int code,
+                                 cwi_error *error)
+{
+    bool too_large =
+        launch->local[0] && (code == CL_OUT_OF_RESOURCES || code == CL_INVALID_WORK_GROUP_SIZE);
+    if (too_large) {
+        return cwi_fail(error, CW_ERROR_DRIVER,
+                        "'%s' refused the launch with %s; work-groups of %s may need more "
+                        "registers or local memory than it has, so try smaller ones",
+                        device->name.text, cwi_cl_code_phrase(code).text,
+                        cwi_extent_phrase(launch->rank, launch->local).text);
+    }
+    return cwi_cl_fail(error, code,
+                       cwi_phrase_of("'%s' refused the launch", device->name.text).text);
+}
+
+static cw_status enqueue_piece(cwi_cl_enqueue *enqueue, const cwi_launch *launch,
+                               cwi_cl_instance **instances, piece own, cwi_error *error)
+{
+    cwi_cl_device *device = enqueue->device;
+    cwi_cl_disguise disguise = disguise_for(device, launch, &own);
+    cwi_cl_instance *instance =
+        cwi_cl_instance_of(device, launch->kernel, instances, &disguise, error);
+    if (!instance || pass_arguments(device, instance, launch, error) != CW_OK) {
+        return error->status;
+    }
+    size_t local[3] = {1, 1, 1};
+    memcpy(local, launch->local, launch->rank * sizeof *local);
+    if (disguise.carrier_rank) {
+        own.offset[2] = launch->range[disguise.carried_axis];
+    }
+    bool has_offset = own.offset[0] | own.offset[1] | own.offset[2];
+    cl_int code = cwi_cl_enqueued(
+        enqueue, clEnqueueNDRangeKernel(enqueue->queue, instance->kernel,
+                                        disguise.carrier_rank ? 3 : launch->rank,
+                                        has_offset ? own.offset : NULL, own.extent,
+                                        local[0] ? local : NULL, CWI_CL_EVENTS(enqueue)));
+    return code == CL_SUCCESS ? CW_OK : explain_refusal(device, launch, code, error);
+}
+
+/* Cuts along `axis` and the slower ones, with room for `groups` work-groups in each piece. */
+static cw_status enqueue_pieces(cwi_cl_enqueue *enqueue, const cwi_launch *launch,
+                                cwi_cl_instance **instances, piece *own, size_t axis, size_t groups,
+                                cwi_error *error)
+{
+    if (axis == launch->rank) {
+        return enqueue_piece(enqueue, launch, instances, *own, error);
+    }
+    size_t unit = CWI_MAX(launch->local[axis], 1);
+    /* Without a work-group size, a round window leaves the driver good ones to choose from. */
+    size_t grain = launch->local[axis] ? unit : 1024;
+    size_t window = LARGEST_ID - LARGEST_ID % grain;
+    size_t end = launch->offset[axis] + launch->extent[axis];
+    for (size_t at = launch->offset[axis]; at < end && error->status == CW_OK;) {
+        own->offset[axis] = at % window;
+        own->base[axis] = at - own->offset[axis];
+        size_t extent = CWI_MIN(CWI_MIN(end - at, window - own->offset[axis]), groups * unit);
+        own->extent[axis] = extent;
+        enqueue_pieces(enqueue, launch, instances, own, axis + 1, groups / (extent / unit), error);
+        at += extent;
+    }
+    return error->status;
+}
+
+cw_status cwi_cl_enqueue_launch_with(cwi_cl_enqueue *enqueue, const cwi_launch *launch,
+                                     cwi_cl_instance **instances, cwi_error *error)
+{
+    piece own = {.extent = {1, 1, 1}};
+    return enqueue_pieces(enqueue, launch, instances, &own, 0, MOST_GROUPS, error);
+}
+
+cw_status cwi_cl_enqueue_launch(cwi_cl_enqueue *enqueue, const cwi_launch *launch, cwi_error *error)
+{
+    cwi_cl_kernel *kernel = launch->kernel;
+    cwi_cl_instance **instances = &kernel->on[enqueue->device->facts->position].instances;
+    return cwi_cl_enqueue_launch_with(enqueue, launch, instances, error);
+}
+
+/* Barriers around the function's work carry the waits and the events. */
+void cwi_cl_enqueue_library(cwi_cl_enqueue *enqueue, cwi_command *command)
+{
+    cwi_cl_device *device = enqueue->device;
+    const cwi_launch *launch = &command->launch;
+    void **memories = cwi_alloc(launch->arg_count, sizeof *memories);
+    cl_int code = memories ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY;
+    for (size_t i = 0; i < launch->arg_count && code == CL_SUCCESS; i++) {
+        cl_mem memory = NULL;
+        if (launch->args[i].kind == CW_ARG_DATA) {
+            code = cwi_cl_memory_of(device, launch->args[i].buffer, &memory);
+        }
+        memories[i] = memory;
+    }
+    if (code == CL_SUCCESS && (enqueue->wait_count || command->timed)) {
+        code = cwi_cl_enqueue_barrier(enqueue);
+    }
+    if (code == CL_SUCCESS) {
+        cwi_call_invoke(&(cw_call){command, enqueue->queue, memories, device->facts});
+        code = enqueue->wants_events ? cwi_cl_enqueue_barrier(enqueue) : CL_SUCCESS;
+    }
+    if (code != CL_SUCCESS) {
+        cwi_cl_fail(&command->outcome, code,
+                    cwi_phrase_of("'%s' refused the task", device->name.text).text);
+    }
+    free((void *)memories);
+}
