@@ -127,6 +127,11 @@ static inline size_t plan_words(const plan_data *data)
     return volume_of(data->size) * data->channels;
 }
 
+static inline cw_box plan_whole_box(const plan_data *data)
+{
+    return (cw_box){.rank = data->rank, .extent = {data->size[0], data->size[1], data->size[2]}};
+}
+
 static inline bool plan_reduces(const plan_access *access)
 {
     return access->mode >= CW_REDUCE_SUM;
@@ -179,7 +184,13 @@ void plan_covered(plan_spans *out, const plan_data *data, const cw_region *regio
 
 void plan_box_spans(plan_spans *out, const plan_data *data, cw_box box);
 
+/* The work-items of `part`, numbered through the whole range. */
+void plan_items(plan_spans *out, const plan_task *task, const plan_part *part);
+
 bool plan_spans_meet(const plan_spans *a, const plan_spans *b);
+
+/* The bytes that are certainly enough for the task on one device. */
+size_t plan_ample_bytes(const plan *of, const plan_task *task);
 
 /* The region at `position` among those that `access` reads, or NULL past the last. What a reduction
  * accumulates onto does not count. */
@@ -201,11 +212,12 @@ typedef struct plan_objects {
     void *user;
 } plan_objects;
 
+/* Allocates the borrowed arrays. */
+void plan_allocate_memory(const plan *of, plan_objects *objects);
+void plan_free_memory(plan_objects *objects);
+
 /* Creates one data, with `words` as its contents unless it starts unwritten. */
 void plan_create_data(const plan *of, plan_objects *objects, size_t data, const uint32_t *words);
-
-/* Frees the borrowed arrays. */
-void plan_free_memory(plan_objects *objects);
 
 /* `room` has a place for each device. */
 cw_devices plan_choose_devices(cw_runtime *runtime, uint64_t devices, cw_device **room);

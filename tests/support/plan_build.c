@@ -11,17 +11,27 @@ static cw_size size_of(unsigned rank, const size_t sides[3])
     return (cw_size){rank, sides[0], sides[1], sides[2]};
 }
 
+void plan_allocate_memory(const plan *of, plan_objects *objects)
+{
+    for (size_t data = 0; data < of->data_count; data++) {
+        if (of->data[data].origin != PLAN_BORROWED) {
+            continue;
+        }
+        /* Exactly as large as it needs to be, so that a sanitizer sees a step past its end. */
+        size_t skipped = of->data[data].misaligned;
+        size_t bytes = (skipped + plan_words(&of->data[data])) * sizeof(uint32_t);
+        if (posix_memalign(&objects->memory[data], ALIGNMENT, bytes ? bytes : 1)) {
+            abort();
+        }
+        objects->borrowed[data] = (uint32_t *)objects->memory[data] + skipped;
+    }
+}
+
 void plan_create_data(const plan *of, plan_objects *objects, size_t data, const uint32_t *words)
 {
     const plan_data *described = &of->data[data];
-    if (described->origin == PLAN_BORROWED) {
-        /* Exactly as large as it needs to be, so that a sanitizer sees a step past its end. */
-        size_t bytes = plan_words(described) * sizeof *words;
-        size_t skipped = described->misaligned ? sizeof *words : 0;
-        if (posix_memalign(&objects->memory[data], ALIGNMENT, skipped + (bytes ? bytes : 1))) {
-            abort();
-        }
-        objects->borrowed[data] = memcpy((char *)objects->memory[data] + skipped, words, bytes);
+    if (objects->borrowed[data]) {
+        memcpy(objects->borrowed[data], words, plan_words(described) * sizeof *words);
     }
     const char name[] = {(char)('a' + data), 0};
     objects->data[data] = cw_data_create(

@@ -3,8 +3,8 @@
 #include "support/plan.h"
 
 const plan_shape plan_shapes[PLAN_SHAPE_COUNT] = {
-    {"produce", 0, 1, {0}},      {"map", 1, 1, {0}},          {"zip", 2, 1, {0}},
-    {"fork", 1, 2, {0}},         {"from_image2d", 1, 1, {2}}, {"from_image3d", 1, 1, {3}},
+    {"produce", 0, 1, {0}},       {"map", 1, 1, {0}},          {"zip", 2, 1, {0}},
+    {"fork", 1, 2, {0}},          {"from_image2d", 1, 1, {2}}, {"from_image3d", 1, 1, {3}},
     {"to_image2d", 1, 1, {0, 2}},
 };
 
@@ -217,7 +217,8 @@ static bool all_written(const drawing *draw, const plan_task *task, size_t data,
     plan_spans spans;
     plan_covered(&spans, &draw->plan->data[data], region, task);
     bool written = true;
-    FOR_EACH_WORD (element, &spans, 1) {
+    FOR_EACH_WORD(element, &spans, 1)
+    {
         written = written && draw->written[data][element];
     }
     return written;
@@ -250,7 +251,8 @@ static void note_writes(drawing *draw, const plan_task *task)
         if (access->mode != CW_READ && data->origin == PLAN_UNWRITTEN) {
             plan_spans spans;
             plan_touched(&spans, data, &access->region, task, &task->whole);
-            FOR_EACH_WORD (element, &spans, 1) {
+            FOR_EACH_WORD(element, &spans, 1)
+            {
                 draw->written[access->data][element] = true;
             }
         }
@@ -384,7 +386,7 @@ static bool draw_work(drawing *draw, plan_task *task)
 
 static bool draw_task(drawing *draw, plan_task *task)
 {
-    static const plan_kind others[] = {PLAN_HOST, PLAN_HOST, PLAN_HOST,  PLAN_COPY,   PLAN_COPY,
+    static const plan_kind others[] = {PLAN_HOST, PLAN_HOST, PLAN_HOST, PLAN_COPY,  PLAN_COPY,
                                        PLAN_COPY, PLAN_FILL, PLAN_FILL, PLAN_FETCH, PLAN_LIBRARY};
     dice *source = draw->dice;
     const plan *of = draw->plan;

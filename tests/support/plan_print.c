@@ -16,8 +16,8 @@ static void print_region(const cw_region *region)
             printf("%" PRId64 "..%" PRId64, axis->offset, axis->offset + (int64_t)axis->count);
         } else {
             printf("%zu*%s%c%+" PRId64 "~%zu", axis->count,
-                   axis->kind == CW_AXIS_GROUP ? "group." : "", "xyz"[axis->follows], axis->offset,
-                   axis->halo);
+                   axis->kind == CW_AXIS_GROUP ? "group." : "", "xyz"[axis->follows],
+                   axis -> offset, axis -> halo);
         }
     }
     printf("]%s", region->wrap ? " wrapped" : "");
@@ -30,9 +30,9 @@ static void print_task(const plan_task *task, size_t number)
     printf("  task %zu: %s", number, kinds[task->kind]);
     if (task->kind == PLAN_KERNEL) {
         const size_t *range = task->whole.extent;
-        printf(" %s, range %zux%zux%zu, local %zux%zux%zu, split %zu", plan_shapes[task->shape].name,
-               range[0], range[1], range[2], task->local[0], task->local[1], task->local[2],
-               task->split);
+        printf(" %s, range %zux%zux%zu, local %zux%zux%zu, split %zu",
+               plan_shapes[task->shape].name, range[0], range[1], range[2], task->local[0],
+               task->local[1], task->local[2], task->split);
     }
     printf(", devices %#" PRIx64 " of kind %d, priority %d, after %#" PRIx64 ", before %#" PRIx64,
            task->devices, task->device_kind, task->priority, task->after, task->before);

@@ -124,6 +124,14 @@ void plan_box_spans(plan_spans *out, const plan_data *data, cw_box box)
     append_product(out, data, &region, (size_t[3]){1, 1, 1}, &(plan_part){.extent = {1, 1, 1}});
 }
 
+void plan_items(plan_spans *out, const plan_task *task, const plan_part *part)
+{
+    plan_data range = {.rank = 3};
+    cw_region same = cw_same();
+    memcpy(range.size, task->whole.extent, sizeof range.size);
+    plan_touched(out, &range, &same, task, part);
+}
+
 bool plan_spans_meet(const plan_spans *a, const plan_spans *b)
 {
     for (size_t i = 0; i < a->count; i++) {
@@ -134,6 +142,21 @@ bool plan_spans_meet(const plan_spans *a, const plan_spans *b)
         }
     }
     return false;
+}
+
+size_t plan_ample_bytes(const plan *of, const plan_task *task)
+{
+    enum { SLICE_SLACK_BYTES = 256 };
+    size_t bytes = 0;
+    for (size_t i = 0; i < task->access_count; i++) {
+        const plan_data *data = &of->data[task->accesses[i].data];
+        size_t whole = plan_words(data) * sizeof(uint32_t) + SLICE_SLACK_BYTES;
+        bytes += plan_reduces(&task->accesses[i]) ? 2 * whole : whole;
+        if (task->kind == PLAN_KERNEL && plan_shapes[task->shape].image_rank[i]) {
+            bytes += volume_of(data->size) * 4 * sizeof(uint32_t);
+        }
+    }
+    return bytes;
 }
 
 const cw_region *plan_read_region(const plan_access *access, size_t position)

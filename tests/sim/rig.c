@@ -1,0 +1,186 @@
+/* A described machine with a few small kernels, for tests of how the scheduler behaves on it. */
+#include "sim/rig.h"
+
+#include "base/alloc.h"
+#include "runtime/runtime.h"
+
+#define PARAMETER(its_name, its_kind, is_const)                                                    \
+    {                                                                                              \
+        .name = (its_name), .type_name = "uint", .kind = (its_kind), .type = CW_U32,               \
+        .read_only = (is_const), .width = 1, .bytes = 4                                            \
+    }
+
+static const cw_parameter counting[] = {PARAMETER("out", CW_PARAMETER_GLOBAL, false),
+                                        PARAMETER("value", CW_PARAMETER_VALUE, false)};
+static const cw_parameter adding[] = {PARAMETER("other", CW_PARAMETER_GLOBAL, true),
+                                      PARAMETER("in", CW_PARAMETER_GLOBAL, true),
+                                      PARAMETER("out", CW_PARAMETER_GLOBAL, false)};
+
+static uint32_t *element(const cwi_launch *launch, size_t position, size_t index)
+{
+    const cwi_launch_arg *arg = &launch->args[position];
+    return (uint32_t *)cwi_sim_bytes(arg->buffer) + (index - (size_t)arg->shift / arg->bytes);
+}
+
+static void work_item(const cwi_launch *launch, rig_kernel kernel, size_t i)
+{
+    size_t width = launch->range[0];
+    if (kernel == RIG_COUNT) {
+        *element(launch, 0, i) = (uint32_t)i + *(const uint32_t *)launch->args[1].value;
+    } else if (kernel == RIG_STEP) {
+        *element(launch, 1, i) = rig_step(*element(launch, 0, i));
+    } else if (kernel == RIG_ADD) {
+        *element(launch, 2, i) = *element(launch, 0, i) + *element(launch, 1, i);
+    } else {
+        uint32_t above = i >= width ? *element(launch, 0, i - width) : 0;
+        uint32_t below = i / width + 1 < launch->range[1] ? *element(launch, 0, i + width) : 0;
+        *element(launch, 1, i) = above + *element(launch, 0, i) + below;
+    }
+}
+
+static void body(const cwi_command *command, void *user)
+{
+    const rig *r = user;
+    const cwi_launch *launch = &command->launch;
+    rig_kernel kernel = (rig_kernel)((const cwi_sim_kernel *)launch->kernel - r->described);
+    for (size_t y = launch->offset[1]; y < launch->offset[1] + launch->extent[1]; y++) {
+        for (size_t x = launch->offset[0]; x < launch->offset[0] + launch->extent[0]; x++) {
+            work_item(launch, kernel, y * launch->range[0] + x);
+        }
+    }
+}
+
+static bool strikes(const rig *r, const cwi_command *command, cwi_command_kind kind, size_t *count)
+{
+    return command->kind == kind && command->lane == r->victim && *count && --*count == 0;
+}
+
+static void admitted(void *user, cwi_command *command)
+{
+    rig *r = user;
+    if (strikes(r, command, CWI_ALLOCATE, &r->refusal_in)) {
+        command->outcome.status = CW_ERROR_NO_MEMORY;
+    }
+}
+
+static double started(void *user, const cwi_command *command, double seconds)
+{
+    rig *r = user;
+    if (strikes(r, command, CWI_LAUNCH, &r->loss_in)) {
+        cwi_sim_lose_device(r->backend, r->victim);
+    }
+    return strikes(r, command, CWI_LAUNCH, &r->spike_in) ? 500 * seconds : seconds;
+}
+
+static bool finishing(void *user, const cwi_command *command)
+{
+    rig *r = user;
+    if (command->kind == CWI_FREE && command->lane != CWI_HOST && command->buffer->handle) {
+        r->held_bytes[command->lane] -= command->buffer->bytes;
+    }
+    return true;
+}
+
+static void reported(void *user, const cwi_command *command)
+{
+    rig *r = user;
+    unsigned lane = command->lane;
+    r->refusals += command->outcome.status == CW_ERROR_NO_MEMORY;
+    if (lane == CWI_HOST || command->outcome.status != CW_OK) {
+        return;
+    }
+    if (command->kind == CWI_ALLOCATE) {
+        r->held_bytes[lane] += command->buffer->bytes;
+        r->peak_bytes[lane] = CWI_MAX(r->peak_bytes[lane], r->held_bytes[lane]);
+    } else if (command->kind == CWI_LAUNCH) {
+        r->items[lane] += command->launch.extent[0] * command->launch.extent[1];
+    }
+}
+
+static void count_warning(const char *message, void *user)
+{
+    ((rig *)user)->warnings += message[0] != 0;
+}
+
+void rig_open(rig *r)
+{
+    const cwi_sim_kernel kernels[RIG_KERNELS] = {
+        [RIG_COUNT] = {"count", counting, 2, .body = body},
+        [RIG_STEP] = {"step", adding + 1, 2, .body = body},
+        [RIG_ADD] = {"add", adding, 3, .body = body},
+        [RIG_BLUR] = {"blur", adding + 1, 2, .body = body},
+    };
+    for (size_t i = 0; i < RIG_KERNELS; i++) {
+        r->described[i] = kernels[i];
+        r->described[i].seconds_per_item = r->seconds_per_item;
+        r->described[i].unbuilt = r->unbuilt;
+    }
+    cwi_sim_machine machine = {
+        .devices = r->devices,
+        .device_count = r->device_count,
+        .kernels = r->described,
+        .kernel_count = RIG_KERNELS,
+        .executes = !r->only_times,
+        .hooks = {.admitted = admitted,
+                  .started = started,
+                  .finishing = finishing,
+                  .reported = reported},
+        .user = r,
+    };
+    cwi_error error = {0};
+    r->backend = cwi_sim_open(&machine, &error);
+    assert_non_null(r->backend);
+    r->runtime = cwi_runtime_create_on(
+        r->backend, cw_runtime_params(.cache = r->cache ? r->cache : "", .policy = r->policy,
+                                      .log = count_warning, .user = r));
+    for (size_t i = 0; i < RIG_KERNELS; i++) {
+        r->kernels[i] =
+            cw_kernel_create(r->runtime, cw_kernel_params(.source = "", .name = kernels[i].name));
+        assert_outcome(cw_kernel_status(r->kernels[i]), CW_OK, cw_kernel_error(r->kernels[i]), "");
+    }
+}
+
+void rig_close(rig *r)
+{
+    assert_ok(cw_runtime_destroy(r->runtime));
+    for (unsigned device = 0; device < r->device_count; device++) {
+        assert_int_equal(r->held_bytes[device], 0);
+    }
+}
+
+cw_data *rig_data(const rig *r, const char *name, cw_size size)
+{
+    return cw_data_create(r->runtime, cw_data_params(.name = name, .type = CW_U32, .size = size));
+}
+
+cw_data *rig_ramp(const rig *r, const char *name, cw_size size)
+{
+    cw_data *data = rig_data(r, name, size);
+    cw_view view;
+    assert_ok(cw_data_map(data, cw_box_all(), CW_WRITE, &view));
+    for (size_t i = 0; !r->only_times && i < size.x * size.y; i++) {
+        ((uint32_t *)view.pointer)[i] = (uint32_t)i;
+    }
+    cw_data_unmap(&view);
+    return data;
+}
+
+void rig_add_step(const rig *r, cw_graph *graph, cw_data *in, cw_data *out, int device)
+{
+    cw_devices choice = CW_DEVICES(cw_runtime_device(r->runtime, (size_t)device));
+    cw_graph_add_kernel(
+        graph, cw_task_params(.kernel = r->kernels[RIG_STEP], .range = cw_data_size(out),
+                              .devices = device == RIG_ANYWHERE ? (cw_devices){0} : choice,
+                              .split = CW_SPLIT_OFF,
+                              .args = CW_ARGS(cw_read(in, cw_same()), cw_write(out, cw_same()))));
+}
+
+void assert_line(cw_data *data, uint32_t scale, uint32_t offset)
+{
+    cw_view view;
+    assert_outcome(cw_data_map(data, cw_box_all(), CW_READ, &view), CW_OK, cw_data_error(data), "");
+    for (size_t i = 0; i < view.box.extent[0] * view.box.extent[1]; i++) {
+        assert_int_equal(((uint32_t *)view.pointer)[i], scale * (uint32_t)i + offset);
+    }
+    cw_data_unmap(&view);
+}

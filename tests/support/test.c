@@ -1,0 +1,68 @@
+/* The assertions, and the main function, of a program whose tests list themselves. */
+#include "support/test.h"
+
+#include <stdlib.h>
+
+enum { MOST_TESTS = 128 };
+
+void (*after_all_tests)(void);
+
+static struct CMUnitTest tests[MOST_TESTS];
+static size_t test_count;
+
+void list_test(const char *name, CMUnitTestFunction function)
+{
+    if (test_count == MOST_TESTS) {
+        abort();
+    }
+    tests[test_count++] = (struct CMUnitTest){.name = name, .test_func = function};
+}
+
+void check_outcome(cw_status status, cw_status expected, const char *message,
+                   const char *const *words, const char *file, int line)
+{
+    if (status != expected) {
+        print_error("expected \"%s\" but got \"%s\": %s\n", cw_status_text(expected),
+                    cw_status_text(status), message);
+        _fail(file, line);
+    }
+    for (; *words; words++) {
+        if (!strstr(message, *words)) {
+            print_error("the message lacks \"%s\": %s\n", *words, message);
+            _fail(file, line);
+        }
+    }
+}
+
+cw_device_stats stats_of(cw_runtime *runtime, size_t position)
+{
+    cw_device_stats stats = {.struct_size = sizeof stats};
+    assert_ok(cw_device_read_stats(cw_runtime_device(runtime, position), &stats));
+    return stats;
+}
+
+cw_device_stats totals_of(cw_runtime *runtime)
+{
+    cw_device_stats total = {0};
+    for (size_t position = 0; position < cw_runtime_device_count(runtime); position++) {
+        cw_device_stats stats = stats_of(runtime, position);
+        total.launches += stats.launches;
+        total.guessed_launches += stats.guessed_launches;
+        total.bytes_in += stats.bytes_in;
+        total.bytes_out += stats.bytes_out;
+        total.evicted_bytes += stats.evicted_bytes;
+    }
+    return total;
+}
+
+int main(int count, char **arguments)
+{
+    if (count > 1) {
+        cmocka_set_test_filter(arguments[1]);
+    }
+    int failures = _cmocka_run_group_tests(arguments[0], tests, test_count, NULL, NULL);
+    if (after_all_tests) {
+        after_all_tests();
+    }
+    return failures != 0;
+}
