@@ -5,7 +5,9 @@ import { chromium } from "playwright-core";
 
 /** The browser that CHROMIUM names, or else the one on the PATH. */
 export function launchBrowser() {
-  const onPath = process.env.PATH.split(delimiter).map((folder) => join(folder, "chromium"));
+  const onPath = (process.env.PATH ?? "")
+    .split(delimiter)
+    .map((folder) => join(folder, "chromium"));
   return chromium.launch({
     executablePath: process.env.CHROMIUM || onPath.find(existsSync),
     args: ["--disable-gpu", "--disable-quic"],

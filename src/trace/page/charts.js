@@ -1,4 +1,5 @@
 // Draws the figures that change over time: what devices were doing, and how full a memory was.
+import { ColumnPicture } from "./columns.js";
 import { CAUSES } from "./model.js";
 import { ink } from "./palette.js";
 import { firstAbove } from "./series.js";
@@ -13,45 +14,31 @@ import { firstAbove } from "./series.js";
  */
 
 /**
- * Fills each column up to its height, with one rectangle for a run of equal ones.
- * @param {Area} area
- * @param {Float64Array} shares of the height, for each column
- * @param {number} shift of the columns, in pixels
- */
-function fillColumns({ context, top, height }, shares, shift = 0) {
-  for (let x = 0, from = 0; x < shares.length; x++) {
-    const level = Math.round(shares[x] * height);
-    if (level !== Math.round(shares[x + 1] * height)) {
-      context.fillRect(from + shift, top + height - level, x + 1 - from, level);
-      from = x + 1;
-    }
-  }
-}
-
-/**
  * Stacks, for each pixel, the shares of its time that were busy and idle for each cause.
  * @param {Area} area
  * @param {Series[][]} devices the idle series of each
  */
 export function drawUsage(area, devices) {
-  // Columns keep their times while the view pans, or they would flicker.
-  const pixel = area.span / area.width;
-  const origin = Math.floor(area.start / pixel) * pixel;
-  const shift = Math.round((origin - area.start) / pixel);
-  const shares = new Float64Array(Math.ceil(area.width) + 1).fill(1);
+  const picture = new ColumnPicture(area, area.height);
+  const { width, height } = picture.image;
+  const idle = new Float64Array(width);
+  const levels = new Uint16Array(width);
   for (let cause = CAUSES.length - 1; cause >= 0; cause--) {
-    area.context.fillStyle = ink(CAUSES[cause].key);
-    fillColumns(area, shares, shift);
     for (const series of devices.map((causes) => causes[cause])) {
-      for (let x = 0, before = series.covered(origin); x < shares.length; x++) {
-        const after = series.covered(origin + (x + 1) * pixel);
-        shares[x] -= (after - before) / pixel / devices.length;
+      for (let x = 0, before = series.covered(picture.origin); x < width; x++) {
+        const after = series.covered(picture.startOf(x + 1));
+        idle[x] += (after - before) / picture.pixel / devices.length;
         before = after;
       }
     }
+    idle.forEach((share, x) => {
+      const level = Math.round(share * height);
+      picture.fill(x, levels[x], level, CAUSES[cause].key);
+      levels[x] = level;
+    });
   }
-  area.context.fillStyle = ink("busy");
-  fillColumns(area, shares, shift);
+  levels.forEach((level, x) => picture.fill(x, level, height, "busy"));
+  picture.draw();
 }
 
 /** @type {(memory: Memory, time: number) => number} */

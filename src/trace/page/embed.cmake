@@ -12,8 +12,8 @@ endfunction()
 function(clweave_embed_page target)
   set(folder ${CMAKE_CURRENT_FUNCTION_LIST_DIR})
   # The modules become one, so each comes after those that it imports, and no two share a name.
-  set(modules units dom series model palette view charts rows paint details timeline search tables
-              main)
+  set(modules units dom series model palette view columns charts rows paint details timeline search
+              tables main)
   list(TRANSFORM modules REPLACE "(.+)" "${folder}/\\1.js")
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${modules} ${folder}/page.html
                                          ${folder}/page.css ${folder}/timeline.css)

@@ -81,7 +81,7 @@ export const starts = runningTotals(events.step);
 export const endOf = (event) => starts[event] + events.length[event];
 
 /** What many events have in common. */
-const kinds = events.kinds.map((fields) => {
+export const kinds = events.kinds.map((fields) => {
   const [category, name, kernel, reason, task, data, box, failure] = fields
     .slice(1, 9)
     .map((word) => words[word]);

@@ -1,5 +1,6 @@
 // Draws the timeline and its overview. Only what is in sight is drawn, at most once a pixel.
 import { drawMemory, drawUsage } from "./charts.js";
+import { ColumnPicture } from "./columns.js";
 import { byId, canvasById, freshContext } from "./dom.js";
 import { endOf, idleSeries, isCritical, kindOf, memories, runLength, starts } from "./model.js";
 import { colourOf, ink } from "./palette.js";
@@ -87,28 +88,29 @@ function drawEvent(area, event, left, right) {
  * @param {number} opacity
  */
 function drawSeries(area, series, opacity) {
-  // Columns keep their times while the view pans, or they would flicker.
-  const pixel = area.span / area.width;
-  const first = Math.floor(area.start / pixel);
-  let column = first;
-  for (
-    let at = firstAbove(series.ends, area.start - 1);
-    series.starts[at] <= area.start + area.span;
-  ) {
-    const [start, end] = [series.starts[at], series.ends[at]];
+  const picture = new ColumnPicture(area, area.height / CRITICAL_MARK);
+  const { pixel, origin, image } = picture;
+  const last = area.start + area.span;
+  area.context.globalAlpha = opacity;
+  for (let at = firstAbove(series.ends, area.start - 1), column = 0; series.starts[at] <= last;) {
+    const start = series.starts[at];
+    const end = series.ends[at];
     if (end - start >= NARROW * pixel) {
-      area.context.globalAlpha = opacity;
       drawEvent(area, series.events[at++], xOf(area, start), xOf(area, end));
       continue;
     }
-    column = Math.max(column, Math.floor(start / pixel));
-    const [from, to] = [column * pixel, (column + 1) * pixel];
-    const filled = (series.covered(to) - series.covered(from)) / pixel;
-    area.context.globalAlpha = opacity * (0.5 + 0.5 * filled);
-    drawBar(area, series.nearest(from + pixel / 2), Math.min(column - first, area.width - 1), 1);
-    at = firstAbove(series.ends, to);
+    column = Math.max(column, Math.floor((start - origin) / pixel));
+    const from = picture.startOf(column);
+    const strength = 0.5 + (series.covered(from + pixel) - series.covered(from)) / pixel / 2;
+    const event = series.nearest(from + pixel / 2);
+    picture.fill(column, 0, image.height, colourOf(event), strength);
+    if (isCritical[event]) {
+      picture.fill(column, image.height - 1, image.height, "critical");
+    }
+    at = firstAbove(series.ends, from + pixel);
     column++;
   }
+  picture.draw();
   area.context.globalAlpha = 1;
 }
 

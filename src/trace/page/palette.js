@@ -1,6 +1,6 @@
 // Which colour stands for what, and the theme. A colour is the name of a style variable.
 import { byId } from "./dom.js";
-import { kindOf, summary } from "./model.js";
+import { events, kinds, summary } from "./model.js";
 
 export const KERNEL_COLOURS = 6;
 
@@ -9,9 +9,8 @@ const kernelRanks = new Map(summary.kernels.map((kernel, rank) => [kernel.name, 
 /** @param {string} name */
 export const colourOfKernel = (name) => `kernel-${(kernelRanks.get(name) ?? 0) % KERNEL_COLOURS}`;
 
-/** @param {number} event */
-export function colourOf(event) {
-  const { category, name, kernel, failure } = kindOf(event);
+/** @param {(typeof kinds)[number]} kind */
+function colourOfKind({ category, name, kernel, failure }) {
   if (failure) {
     return "critical";
   }
@@ -27,21 +26,30 @@ export function colourOf(event) {
   }
 }
 
-/** @type {Map<string, string>} */
+const kindColours = kinds.map(colourOfKind);
+
+/** @param {number} event */
+export const colourOf = (event) => kindColours[events.kind[event]];
+
+/** @type {Map<string, { text: string, channels: number[] }>} in the present theme */
 const inks = new Map();
 
-/**
- * What a canvas takes for a colour in the present theme.
- * @param {string} colour
- */
-export function ink(colour) {
-  let value = inks.get(colour);
-  if (value === undefined) {
-    value = getComputedStyle(document.body).getPropertyValue(`--${colour}`);
-    inks.set(colour, value);
+/** @param {string} colour whose variable has the form #rrggbb */
+function lookUp(colour) {
+  let found = inks.get(colour);
+  if (!found) {
+    const text = getComputedStyle(document.body).getPropertyValue(`--${colour}`).trim();
+    found = { text, channels: [1, 3, 5].map((at) => parseInt(text.slice(at, at + 2), 16)) };
+    inks.set(colour, found);
   }
-  return value;
+  return found;
 }
+
+/** @param {string} colour */
+export const ink = (colour) => lookUp(colour).text;
+
+/** @param {string} colour */
+export const inkChannels = (colour) => lookUp(colour).channels;
 
 /**
  * The theme follows the system's, and the button.
