@@ -122,7 +122,7 @@ void copy_view(const cw_view *view, const plan_data *data, uint32_t *array, bool
 /* Copies what a call reads into arrays of the full size, or what it writes back from them. */
 static void exchange(const cw_call *call, const recipe *steps, unsigned **arrays, bool to_view)
 {
-    for (size_t i = 0; i < (size_t)steps->access_count; i++) {
+    for (size_t i = 0; i < PLAN_MAX_ACCESSES && i < (size_t)steps->access_count; i++) {
         const access_recipe *access = &steps->accesses[i];
         plan_data shape = {.size = {(size_t)access->size[0], (size_t)access->size[1]},
                            .channels = (size_t)access->channels};

@@ -169,7 +169,7 @@ TEST(a_stencil_on_two_devices_moves_its_input_once_and_then_halo_rows)
 
 TEST(arrays_of_ten_times_the_budget_stream_through_it_and_one_that_cannot_is_refused)
 {
-    enum { BUDGET = 1 << 16, COUNT = 10 * BUDGET / sizeof(uint32_t) };
+    enum { BUDGET = 1 << 16, COUNT = 10 * (size_t)BUDGET / sizeof(uint32_t) };
     fixture f = open_fixture(cw_runtime_params(.no_zero_copy = true, .memory_limit = BUDGET));
     cw_data *u = new_ramp(&f, "u", cw_size1(COUNT));
     cw_data *v = new_words(&f, "v", cw_size1(COUNT));

@@ -1,5 +1,5 @@
 /* Draws a machine, and gives it its disorder and its faults. */
-#include "base/hash.h"
+
 #include "sim/world.h"
 
 #include <inttypes.h>
@@ -147,7 +147,7 @@ static void print_world(const world *w)
 void draw_world(world *w)
 {
     static const size_t elements[] = {16, 64, 64, 128, 256, 256, PLAN_MAX_ELEMENTS};
-    static const size_t tasks[] = {2, 4, 8, 8, 16, 32};
+    static const size_t tasks[] = {2, 4, 8, 8, 16, 21};
     plan_limits limits = {.simulated = true};
     limits.elements = ROLL_ONE_OF(&w->dice, elements);
     limits.tasks = ROLL_ONE_OF(&w->dice, tasks);
@@ -175,8 +175,10 @@ static void submitted(void *user, const cwi_command *command)
         fprintf(stderr, "the core issues commands without end\n");
         abort();
     }
-    const uint64_t traits[] = {command->kind, command->lane, command->queue, command->after_mask};
-    w->found->digest = cwi_hash(w->found->digest, traits, sizeof traits);
+    const uint32_t traits[] = {command->kind, command->lane, command->queue, command->after_mask};
+    for (size_t i = 0; i < COUNT_OF(traits); i++) {
+        w->found->digest = scramble(w->found->digest, traits[i]);
+    }
     plant_in_command(w, (cwi_command *)command);
     narrate_command(w, "submit", command);
     check_form(w, command);

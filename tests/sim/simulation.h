@@ -42,7 +42,7 @@ enum { STATUS_COUNT = CW_ERROR_DEADLOCK + 1 };
 typedef struct findings {
     violation_kind kind;
     char message[600];
-    uint64_t digest; /* of the command stream */
+    uint32_t digest; /* of the command stream */
     size_t commands;
     size_t split_launches;
     size_t sliced_arguments;

@@ -265,6 +265,6 @@ TEST(so_does_a_stencil_on_unequal_devices_once_they_are_measured)
     cw_graph *graph = stencil(&r, CW_SPLIT_AUTO);
     assert_runs(graph);
     assert_stencil_moves_little(&r, CW_SPLIT_AUTO);
-    assert_in_range(100 * r.items[0] / (r.items[0] + r.items[1]), 71, 79);
+    assert_in_range(100 * r.items[0] / ((size_t)WIDTH * HEIGHT * STEPS), 71, 79);
     rig_close(&r);
 }

@@ -460,7 +460,7 @@ void plan_draw(plan *out, const plan_limits *limits, dice *source)
         plan_graph *graph = &out->graphs[i];
         graph->first_task = out->task_count;
         graph->task_count =
-            roll_between(source, 1, CWI_MIN(limits->tasks, PLAN_MAX_TASKS / out->graph_count));
+            roll_between(source, 1, CWI_MIN(limits->tasks, PLAN_MAX_TASKS / PLAN_MAX_GRAPHS));
         while (out->task_count < graph->first_task + graph->task_count) {
             if (draw_task(&draw, &out->tasks[out->task_count])) {
                 note_writes(&draw, &out->tasks[out->task_count]);

@@ -23,8 +23,8 @@ static cwi_sim_device with_defaults(cwi_sim_device device)
     DEFAULT(device.budget_bytes, (size_t)16 << 30);
     DEFAULT(device.memory_bytes, device.budget_bytes);
     DEFAULT(device.max_allocation_bytes, device.memory_bytes);
-    const double traits[] = {device.kind, device.speed, (double)device.compute_units};
-    DEFAULT(device.model, cwi_hash(CWI_HASH_START, traits, sizeof traits));
+    cwi_phrase traits = cwi_phrase_of("%d %a %zu", device.kind, device.speed, device.compute_units);
+    DEFAULT(device.model, cwi_hash_text(CWI_HASH_START, traits.text));
     return device;
 }
 
