@@ -1,0 +1,12 @@
+/* Runs an item, and again on the remaining devices if one is lost meanwhile. */
+#ifndef CLI_BATCH_RECOVER_H
+#define CLI_BATCH_RECOVER_H
+
+#include "run/session.h"
+
+bool run_with_recovery(session *all, item *subject, const program_set *programs);
+
+/* Those that have not been retired. */
+size_t count_live_devices(cw_runtime *runtime);
+
+#endif

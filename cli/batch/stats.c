@@ -1,0 +1,93 @@
+/* What a run did, as the JSON of --stats and as the closing table. */
+#include "batch/stats.h"
+
+#include "batch/ranks.h"
+#include "support/terminal.h"
+
+enum { WIDEST_NAME = 32 };
+
+size_t count_in(const json_t *object, const char *key)
+{
+    return (size_t)json_integer_value(json_object_get(object, key));
+}
+
+json_t *tally_to_json(tally items)
+{
+    return allocated(json_pack("{sI sI sI}", "done", (json_int_t)items.done, "skipped",
+                               (json_int_t)items.skipped, "failed", (json_int_t)items.failed));
+}
+
+tally tally_from_json(const json_t *items)
+{
+    return (tally){count_in(items, "done"), count_in(items, "skipped"), count_in(items, "failed")};
+}
+
+const char *device_kind_name(cw_device_kind kind)
+{
+    return kind == CW_DEVICE_GPU ? "gpu" : kind == CW_DEVICE_CPU ? "cpu" : "other";
+}
+
+static json_int_t scaled(uint64_t count, double scale)
+{
+    return (json_int_t)((double)count * scale + 0.5);
+}
+
+json_t *stats_of_devices(cw_runtime *runtime, double scale)
+{
+    json_t *devices = allocated(json_array());
+    for (size_t i = 0; runtime && i < cw_runtime_device_count(runtime); i++) {
+        cw_device *device = cw_runtime_device(runtime, i);
+        const cw_device_info *info = cw_device_describe(device);
+        cw_device_stats stats = {.struct_size = sizeof stats};
+        bool is_lost = cw_device_read_stats(device, &stats) == CW_ERROR_DEVICE_LOST;
+        json_array_append_new(
+            devices,
+            json_pack("{so ss sI sI sb sI sf sI sI sI sI}", "name", json_string_nocheck(info->name),
+                      "kind", device_kind_name(info->kind), "index", (json_int_t)info->index,
+                      "rank", (json_int_t)ranks_own(), "lost", is_lost, "launches",
+                      scaled(stats.launches, scale), "busy_seconds", stats.busy_seconds * scale,
+                      "bytes_in", scaled(stats.bytes_in, scale), "bytes_out",
+                      scaled(stats.bytes_out, scale), "peak_bytes", (json_int_t)stats.peak_bytes,
+                      "evicted_bytes", scaled(stats.evicted_bytes, scale)));
+    }
+    return devices;
+}
+
+static const char *name_in(const json_t *device)
+{
+    return json_string_value(json_object_get(device, "name"));
+}
+
+void stats_print_devices(FILE *stream, const json_t *devices, double seconds)
+{
+    static const char row[] = "%-6s %-*.*s %9s %5s %10s %10s %10s %10s%s";
+    size_t width = strlen("name");
+    for (size_t i = 0; i < json_array_size(devices); i++) {
+        width = larger(width, smaller(strlen(name_in(json_array_get(devices, i))), WIDEST_NAME));
+    }
+    if (json_array_size(devices)) {
+        print_line(stream, row, ranks_count() > 1 ? "rank" : "device", (int)width, (int)width,
+                   "name", "launches", "busy", "in", "out", "peak", "evicted", "");
+    }
+    for (size_t i = 0; i < json_array_size(devices); i++) {
+        const json_t *device = json_array_get(devices, i);
+        double busy = json_number_value(json_object_get(device, "busy_seconds"));
+        print_line(
+            stream, row, phrase_of("%zu", ranks_count() > 1 ? count_in(device, "rank") : i).text,
+            (int)width, (int)width, name_in(device),
+            phrase_of("%zu", count_in(device, "launches")).text,
+            phrase_of("%.0f%%", busy < seconds ? 100 * busy / seconds : 100 * (busy > 0)).text,
+            bytes_phrase(count_in(device, "bytes_in")).text,
+            bytes_phrase(count_in(device, "bytes_out")).text,
+            bytes_phrase(count_in(device, "peak_bytes")).text,
+            bytes_phrase(count_in(device, "evicted_bytes")).text,
+            json_is_true(json_object_get(device, "lost")) ? "  lost" : "");
+    }
+}
+
+bool write_json(FILE *stream, const void *value, problem *trouble)
+{
+    (void)trouble;
+    return json_dumpf(value, stream, JSON_INDENT(2) | JSON_REAL_PRECISION(9)) == 0 &&
+           fputc('\n', stream) != EOF;
+}

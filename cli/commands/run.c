@@ -1,0 +1,92 @@
+/* `clweave run`: prepares a job on every rank, and runs its items. */
+#include "batch/ranks.h"
+#include "batch/share.h"
+#include "commands/commands.h"
+#include "support/digest.h"
+#include "support/path.h"
+
+#include <stdlib.h>
+
+/* Every rank learns the worst outcome. Only the first rank that has it says why, as the others have
+ * most likely met the same. */
+static outcome agree(problem *trouble)
+{
+    uint64_t claim = (uint64_t)trouble->outcome << 32 | (UINT32_MAX - ranks_own());
+    uint64_t winner = ranks_most(claim);
+    if (winner == claim) {
+        problem_report(trouble);
+    }
+    problem_clear(trouble);
+    return (outcome)(winner >> 32);
+}
+
+/* Items are dealt by number, so all ranks must number them alike. */
+static void compare_items(const session *all, problem *trouble)
+{
+    uint64_t digest = digest_number(all->work.digest, all->items.count);
+    for (size_t i = 0; all->items.files && i < all->items.count; i++) {
+        digest = digest_text(digest, path_name(all->items.files[i]));
+    }
+    if (ranks_most(digest) != digest) {
+        problem_record(trouble, OUTCOME_MISTAKE,
+                       "the ranks see different jobs, parameters or files; they need one file "
+                       "system and one command line");
+    }
+}
+
+/* Rank 0 has the file that was asked for, and rank 3 NAME.3.json. */
+static char *trace_path(const char *path)
+{
+    if (!path || ranks_own() == 0) {
+        return path ? allocated(strdup(path)) : NULL;
+    }
+    const char *extension = path_extension(path);
+    return text_format("%.*s.%zu%s", (int)(extension - path), path, ranks_own(), extension);
+}
+
+static bool start_trace(cw_runtime *runtime, const char *path, problem *trouble)
+{
+    return path_make_folders(path, trouble) &&
+           (cw_trace_start(runtime, path) == CW_OK ||
+            fail(trouble, OUTCOME_FAILED, "cannot write the trace %s", path));
+}
+
+static outcome prepare(session *all, const options *given, const char *trace)
+{
+    problem trouble = {0};
+    char *share = share_devices(chosen_devices(given));
+    if (open_devices(given, share ? share : chosen_devices(given), &all->runtime, &trouble) &&
+        (!trace || start_trace(all->runtime, trace, &trouble))) {
+        session_prepare(all, &trouble);
+    }
+    free(share);
+    compare_items(all, &trouble);
+    return agree(&trouble);
+}
+
+outcome command_run(const options *given)
+{
+    problem trouble = {0};
+    if (!ranks_start(&trouble)) {
+        return problem_report(&trouble);
+    }
+    char *trace = trace_path(given->trace);
+    option_file files[] = {{"--stats", given->batch.stats, false}, {"--trace", trace, false}};
+    session all;
+    session_open(&all, given->file, given->overrides, files, COUNT_OF(files), &trouble);
+    outcome result = agree(&trouble);
+    result = result ? result : prepare(&all, given, trace);
+    if (result == OUTCOME_DONE) {
+        result = batch_run(&all, &given->batch);
+    } else if (!files[0].is_refused) {
+        result = batch_report_unstarted(&all, &given->batch, result);
+    }
+    if (all.runtime && cw_runtime_destroy(all.runtime) == CW_ERROR_FILE && trace) {
+        say("clweave: cannot write the whole trace %s", trace);
+        result = worse(result, OUTCOME_FAILED);
+    }
+    session_close(&all);
+    free(trace);
+    ranks_end();
+    return result;
+}

@@ -1,0 +1,28 @@
+/* Reads the header of a NumPy .npy file. */
+#ifndef CLI_FILES_NPY_HEADER_H
+#define CLI_FILES_NPY_HEADER_H
+
+#include "files/shape.h"
+
+#include <stdio.h>
+
+#define NPY_MAGIC "\x93NUMPY"
+
+enum { NPY_MOST_AXES = 4 };
+
+typedef struct npy_header {
+    cw_type type;
+    bool is_big_endian;
+    bool is_fortran_order;
+    size_t rank;
+    size_t extents[NPY_MOST_AXES]; /* in NumPy's order, the reverse of ours */
+    size_t bytes;                  /* before the elements */
+} npy_header;
+
+/* Leaves the stream at the first element. */
+bool npy_read_header(FILE *stream, npy_header *header, problem *trouble);
+
+/* NumPy's letter for the kind of `type`: i, u or f. */
+char npy_kind(cw_type type);
+
+#endif

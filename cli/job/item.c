@@ -1,0 +1,294 @@
+/* One item of a job: its variables, and the shapes and files of its data. */
+#include "job/item.h"
+
+#include "support/limit.h"
+#include "support/nearest.h"
+#include "support/path.h"
+
+#include <string.h>
+
+static bool describe(item *subject, array *data);
+
+static bool find_named(item *subject, const char *name, size_t *position)
+{
+    const node *all = subject->work->data;
+    const node_entry *found = node_find(all, name);
+    if (found) {
+        *position = (size_t)(found - all->entries);
+        return true;
+    }
+    nearest search = {.word = name};
+    for (size_t i = 0; i < subject->array_count; i++) {
+        nearest_offer(&search, subject->arrays[i].name);
+    }
+    return fail(&subject->trouble, OUTCOME_MISTAKE, "there is no data \"%s\"%s", name,
+                nearest_hint(&search).text);
+}
+
+bool item_find(item *subject, const node *value, size_t *position)
+{
+    const char *name = "";
+    return value_text(&subject->names, value, &name) &&
+           (find_named(subject, name, position) || locate(&subject->trouble, value));
+}
+
+static bool shape_of(item *subject, size_t position, shape *layout)
+{
+    array *data = &subject->arrays[position];
+    if (!describe(subject, data)) {
+        return false;
+    }
+    subject->names.item_uses += data->shape_is_of_item;
+    *layout = data->layout;
+    return true;
+}
+
+static bool size_of(scope *names, const char *name, cw_size *size)
+{
+    item *subject = (item *)names;
+    size_t position = 0;
+    shape layout;
+    if (!find_named(subject, name, &position) || !shape_of(subject, position, &layout)) {
+        return false;
+    }
+    *size = layout.size;
+    return true;
+}
+
+void item_open(item *subject, const job *work, const item_list *items, size_t position,
+               const item *common)
+{
+    *subject = (item){
+        .names = {.variables = work->parameters, .size_of = size_of, .trouble = &subject->trouble},
+        .work = work,
+        .file = items->files ? items->files[position] : NULL,
+        .array_count = node_count(work->data),
+    };
+    subject->title = item_list_bind(items, position, &subject->names, &subject->memory);
+    subject->arrays = arena_keep(&subject->memory, allocate(subject->array_count, sizeof(array)));
+    for (size_t i = 0; i < subject->array_count; i++) {
+        const node_entry *declared = &work->data->entries[i];
+        subject->arrays[i] =
+            common && common->arrays[i].is_shared
+                ? common->arrays[i]
+                : (array){.name = declared->key->text, .declared = declared->value};
+    }
+}
+
+void item_close(item *subject)
+{
+    arena_clear(&subject->names.scratch);
+    arena_clear(&subject->memory);
+    problem_clear(&subject->trouble);
+}
+
+bool item_blame_input(item *subject, const array *loaded)
+{
+    problem *trouble = &subject->trouble;
+    if (loaded->input_is_of_item) {
+        trouble->outcome = OUTCOME_FAILED;
+        return false;
+    }
+    trouble->of_job = trouble->outcome == OUTCOME_MISTAKE && !loaded->shape_is_of_item;
+    return locate(trouble, node_get(loaded->declared, "load"));
+}
+
+static bool choose_format(item *subject, const array *data, array_file *file)
+{
+    static const char *const names[] = {"raw", "npy", "png", NULL};
+    static const file_format *const formats[] = {&format_raw, &format_npy, &format_png, NULL};
+    size_t given = COUNT_OF(formats) - 1;
+    if (!value_choice(&subject->names, node_get(data->declared, "format"), "the format", names,
+                      &given)) {
+        return false;
+    }
+    file->format = format_of_path(file->path) ? format_of_path(file->path) : formats[given];
+    return file->format || fail(&subject->trouble, OUTCOME_MISTAKE,
+                                "the extension of %s is not .npy, .png, .raw or .bin; if it holds "
+                                "plain elements, give `format: raw`",
+                                file->path);
+}
+
+static bool find_path(item *subject, const node *value, array_file *file)
+{
+    const char *path = "";
+    if (!value_path(&subject->names, value, &path)) {
+        return false;
+    }
+    file->path = arena_keep(&subject->memory, strdup(path));
+    return true;
+}
+
+static bool describe_input(item *subject, array *data, const node *load)
+{
+    size_t uses = subject->names.item_uses;
+    if (!find_path(subject, load, &data->input)) {
+        return false;
+    }
+    data->input_is_of_item = subject->names.item_uses > uses;
+    if (!choose_format(subject, data, &data->input)) {
+        return item_blame_input(subject, data);
+    }
+    if (data->input.format == &format_raw && !data->layout.type) {
+        return mistake(&subject->trouble, load, "a raw file does not say its type; give `type`");
+    }
+    data->input_stamp = path_stamp(data->input.path, true);
+    shape asked = data->layout;
+    return array_file_describe(data->input.path, data->input.format, &asked, &data->layout,
+                               &subject->trouble) ||
+           item_blame_input(subject, data);
+}
+
+static bool read_like(item *subject, array *data, const node *like)
+{
+    size_t model = 0;
+    if (!item_find(subject, like, &model)) {
+        return false;
+    }
+    if (&subject->arrays[model] >= data) {
+        return mistake(&subject->trouble, like, "`like` needs earlier data, and \"%s\" is not",
+                       subject->arrays[model].name);
+    }
+    return shape_of(subject, model, &data->layout);
+}
+
+static bool read_shape(item *subject, array *data)
+{
+    scope *names = &subject->names;
+    const node *keys = data->declared;
+    shape *layout = &data->layout;
+    size_t uses = names->item_uses;
+    if ((node_get(keys, "like") && !read_like(subject, data, node_get(keys, "like"))) ||
+        !value_type(names, node_get(keys, "type"), &layout->type) ||
+        !value_size(names, node_get(keys, "size"), "the size", &layout->size) ||
+        !value_count(names, node_get(keys, "channels"), "`channels`", 1, 4, &layout->channels)) {
+        return false;
+    }
+    data->shape_is_of_item = names->item_uses > uses;
+    if (node_get(keys, "load")) {
+        return describe_input(subject, data, node_get(keys, "load"));
+    }
+    if (!layout->type || !layout->size.rank) {
+        return mistake(&subject->trouble, keys, "data \"%s\" needs `%s`, or `like` or `load`",
+                       data->name, layout->type ? "size" : "type");
+    }
+    layout->channels = larger(layout->channels, 1);
+    return shape_check(layout, &subject->trouble) || locate(&subject->trouble, keys);
+}
+
+static bool describe(item *subject, array *data)
+{
+    if (data->state == ARRAY_DESCRIBED) {
+        return true;
+    }
+    if (data->state == ARRAY_DESCRIBING) {
+        return fail(&subject->trouble, OUTCOME_MISTAKE, "the size of \"%s\" depends on itself",
+                    data->name);
+    }
+    if (subject->depth > LIMIT_EXPRESSION_DEPTH) {
+        return fail(&subject->trouble, OUTCOME_MISTAKE,
+                    "sizes depend on each other too deeply; the limit is %d levels",
+                    LIMIT_EXPRESSION_DEPTH);
+    }
+    *data = (array){ARRAY_DESCRIBING, .name = data->name, .declared = data->declared};
+    subject->depth++;
+    bool valid = read_shape(subject, data);
+    subject->depth--;
+    data->shape_is_of_item |= data->input_is_of_item;
+    data->state = valid ? ARRAY_DESCRIBED : ARRAY_UNKNOWN;
+    return valid;
+}
+
+static bool describe_output(item *subject, array *data, const node *save)
+{
+    array_file *file = &data->output;
+    if (!find_path(subject, save, file) || !choose_format(subject, data, file)) {
+        return locate(&subject->trouble, save);
+    }
+    const char *obstacle = file->format->obstacle ? file->format->obstacle(&data->layout) : NULL;
+    return !obstacle || mistake(&subject->trouble, save, "\"%s\" is %s, but %s; save it as .npy",
+                                data->name, shape_phrase(&data->layout).text, obstacle);
+}
+
+/* Where `format` only contradicts an extension, either could have been meant. */
+static bool check_format_is_used(item *subject, const array *data)
+{
+    const node *format = node_get(data->declared, "format");
+    const char *name = NULL;
+    if (!value_text(&subject->names, format, &name) || !name) {
+        return !format;
+    }
+    return (data->input.format && strcmp(data->input.format->name, name) == 0) ||
+           (data->output.format && strcmp(data->output.format->name, name) == 0) ||
+           mistake(&subject->trouble, format,
+                   "`format: %s` applies to no file of \"%s\"; it is for other extensions than "
+                   ".npy, .png, .raw and .bin",
+                   name, data->name);
+}
+
+bool item_describe(item *subject)
+{
+    bool valid = true;
+    for (size_t i = 0; valid && i < subject->array_count; i++) {
+        valid = describe(subject, &subject->arrays[i]);
+        arena_clear(&subject->names.scratch);
+    }
+    for (size_t i = 0; valid && i < subject->array_count; i++) {
+        array *data = &subject->arrays[i];
+        const node *save = node_get(data->declared, "save");
+        valid =
+            (!save || describe_output(subject, data, save)) && check_format_is_used(subject, data);
+        arena_clear(&subject->names.scratch);
+    }
+    return valid;
+}
+
+static bool describe_if_shared(item *subject, array *data)
+{
+    const node *keys = data->declared;
+    const node *flag = node_get(keys, "shared");
+    size_t uses = subject->names.item_uses;
+    bool is_shared = false;
+    if (!value_flag(&subject->names, flag, &is_shared)) {
+        return false;
+    }
+    if (is_shared && node_get(keys, "save")) {
+        return mistake(&subject->trouble, node_get(keys, "save"),
+                       "shared data is read-only, so it cannot be saved");
+    }
+    if (is_shared && !node_get(keys, "load") && !node_get(keys, "fill")) {
+        return mistake(&subject->trouble, flag,
+                       "shared data is read-only, so it needs `load` or `fill`");
+    }
+    packed_values fill;
+    bool valid = !is_shared ||
+                 (describe(subject, data) &&
+                  value_numbers(&subject->names, node_get(keys, "fill"), data->layout.type, &fill));
+    data->is_shared = is_shared;
+    if (subject->names.item_uses > uses || (is_shared && data->shape_is_of_item)) {
+        problem_clear(&subject->trouble);
+        return mistake(&subject->trouble, flag,
+                       "\"%s\" depends on the item, so it cannot be shared", data->name);
+    }
+    return valid;
+}
+
+bool item_describe_shared(item *subject)
+{
+    bool valid = true;
+    for (size_t i = 0; valid && i < subject->array_count; i++) {
+        valid = describe_if_shared(subject, &subject->arrays[i]);
+        arena_clear(&subject->names.scratch);
+    }
+    return valid;
+}
+
+size_t item_bytes(const item *subject)
+{
+    size_t bytes = 0;
+    for (size_t i = 0; i < subject->array_count; i++) {
+        const array *data = &subject->arrays[i];
+        bytes = smaller(bytes + (data->is_shared ? 0 : shape_bytes(&data->layout)), SIZE_MAX / 2);
+    }
+    return bytes;
+}

@@ -1,0 +1,174 @@
+/* Numbers as a job writes them, and as the values of each element type. */
+#include "job/number.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#define DIGITS "0123456789"
+
+/* Up to here a double holds every integer. */
+static const double exact_limit = 0x1p53;
+
+static const char *skip_sign(const char *text)
+{
+    return text + (*text == '-' || *text == '+');
+}
+
+static int base_of(const char *text)
+{
+    text = skip_sign(text);
+    return strncasecmp(text, "0x", 2) == 0 && isxdigit((unsigned char)text[2]) ? 16 : 10;
+}
+
+/* Where the point, the fraction and the exponent end, of which there may be none. */
+static const char *skip_fraction(const char *at)
+{
+    if (at[0] == '.' && at[1] != '.') {
+        at += 1 + strspn(at + 1, DIGITS);
+    }
+    if ((*at == 'e' || *at == 'E') && isdigit((unsigned char)*skip_sign(at + 1))) {
+        at = skip_sign(at + 1);
+        at += strspn(at, DIGITS);
+    }
+    return at;
+}
+
+const char *number_scan(const char *text, number *value)
+{
+    const char *digits = skip_sign(text);
+    if (!isdigit((unsigned char)digits[*digits == '.'])) {
+        return NULL;
+    }
+    int base = base_of(text);
+    char *integer_end = NULL;
+    errno = 0;
+    *value = (number){.integer = strtoll(text, &integer_end, base)};
+    value->overflows = errno == ERANGE;
+    const char *end = base == 16 ? integer_end : skip_fraction(digits + strspn(digits, DIGITS));
+    value->is_integer = end == integer_end;
+    value->real = (double)value->integer;
+    if (!value->is_integer || value->overflows) {
+        value->real = strtod(text, NULL);
+        value->overflows = value->is_integer || isinf(value->real);
+    }
+    return end;
+}
+
+bool number_parse(const char *text, number *value)
+{
+    const char *end = number_scan(text, value);
+    if (end) {
+        return *end == '\0';
+    }
+    const char *word = skip_sign(text);
+    word += *word == '.';
+    bool is_infinite = strcasecmp(word, "inf") == 0;
+    *value = (number){.real = copysign(is_infinite ? INFINITY : NAN, *text == '-' ? -1 : 1)};
+    return is_infinite || strcasecmp(word, "nan") == 0;
+}
+
+/* Rounds to the nearest, and to even on a tie. */
+static uint16_t half_of(double real)
+{
+    unsigned sign = signbit(real) ? 0x8000 : 0;
+    if (isnan(real) || fabs(real) >= 65520) {
+        return (uint16_t)(sign | (isnan(real) ? 0x7e00 : 0x7c00));
+    }
+    int exponent = fabs(real) < 0x1p-14 ? -14 : ilogb(real);
+    unsigned significand = (unsigned)nearbyint(ldexp(fabs(real), 10 - exponent));
+    return (uint16_t)(sign | (((unsigned)(exponent + 14) << 10) + significand));
+}
+
+static double real_of_half(unsigned half)
+{
+    int exponent = (int)(half >> 10 & 31);
+    unsigned fraction = half & 1023;
+    double size = exponent ? ldexp(1024 + fraction, exponent - 25) : ldexp(fraction, -24);
+    if (exponent == 31) {
+        size = fraction ? NAN : INFINITY;
+    }
+    return half & 0x8000 ? -size : size;
+}
+
+static bool is_signed(cw_type type)
+{
+    return cw_type_name(type)[0] == 'i';
+}
+
+double number_load(cw_type type, const void *from)
+{
+    union {
+        uint64_t bits;
+        float single;
+        double real;
+    } value = {0};
+    size_t unused_bits = 64 - 8 * cw_type_bytes(type);
+    memcpy(&value, from, cw_type_bytes(type));
+    if (type >= CW_F16) {
+        return type == CW_F64   ? value.real
+               : type == CW_F32 ? value.single
+                                : real_of_half((unsigned)value.bits);
+    }
+    return is_signed(type) ? (double)((int64_t)(value.bits << unused_bits) >> unused_bits)
+                           : (double)value.bits;
+}
+
+/* Whether the value survives: it neither overflows nor vanishes. */
+static bool store_real(const char *text, const number *value, cw_type type, void *to)
+{
+    if (type == CW_F16) {
+        uint16_t half = half_of(value->real);
+        memcpy(to, &half, sizeof half);
+    } else if (type == CW_F32) {
+        /* From the text, as going through a double would round twice. */
+        float single = isfinite(value->real) ? strtof(text, NULL) : (float)value->real;
+        memcpy(to, &single, sizeof single);
+    } else {
+        memcpy(to, &value->real, sizeof value->real);
+    }
+    double stored = number_load(type, to);
+    return isinf(stored) ? isinf(value->real) && !value->overflows
+                         : stored != 0 || value->real == 0;
+}
+
+static bool store_integer(const char *text, const number *value, cw_type type, void *to)
+{
+    uint64_t size = 0;
+    errno = 0;
+    if (value->is_integer) {
+        size = strtoull(skip_sign(text), NULL, base_of(text));
+    } else if (fabs(value->real) <= exact_limit) {
+        size = (uint64_t)fabs(value->real);
+    } else {
+        return false;
+    }
+    bool is_negative = *text == '-';
+    uint64_t most = UINT64_MAX >> (64 - 8 * cw_type_bytes(type));
+    if (is_signed(type)) {
+        most = most / 2 + is_negative;
+    } else if (is_negative) {
+        most = 0;
+    }
+    uint64_t bits = is_negative ? 0 - size : size;
+    memcpy(to, &bits, cw_type_bytes(type));
+    return errno == 0 && size <= most;
+}
+
+bool number_store(const char *text, cw_type type, void *to, problem *trouble)
+{
+    number value;
+    if (!number_parse(text, &value)) {
+        return fail(trouble, OUTCOME_MISTAKE, "\"%s\" is not a number", text);
+    }
+    if (type < CW_F16 && value.real != floor(value.real)) {
+        return fail(trouble, OUTCOME_MISTAKE, "%s is not an integer, as %s needs", text,
+                    cw_type_name(type));
+    }
+    return (type >= CW_F16 ? store_real(text, &value, type, to)
+                           : store_integer(text, &value, type, to)) ||
+           fail(trouble, OUTCOME_MISTAKE, "%s is out of range for %s", text, cw_type_name(type));
+}

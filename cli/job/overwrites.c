@@ -1,0 +1,194 @@
+/* Finds outputs that would overwrite each other, or an input.
+ *
+ * Only a digest of each resolved path is kept. Where two are equal, the paths are made again. */
+#include "job/overwrites.h"
+
+#include "support/digest.h"
+#include "support/path.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+/* In the order in which the uses of one path are sorted: the outputs come first. */
+typedef enum role { ROLE_OPTION, ROLE_SAVE, ROLE_JOB, ROLE_PROGRAM, ROLE_ITEM, ROLE_LOAD } role;
+
+typedef struct use {
+    uint64_t digest;
+    uint32_t position;   /* of the item */
+    unsigned index : 28; /* of the option, program or data */
+    unsigned role : 4;
+} use;
+
+typedef struct survey {
+    const job *work;
+    const item_list *items;
+    option_file *others;
+    use *uses;
+    size_t count;
+
+    /* Neighbouring items share their folders, which are resolved once. */
+    struct {
+        char *given;
+        char *resolved;
+    } folders[ROLE_LOAD + 1];
+} survey;
+
+static const node *node_of(const job *work, use which)
+{
+    if (which.role == ROLE_PROGRAM) {
+        return program_file(node_at(work->programs, which.index));
+    }
+    if (which.role != ROLE_SAVE && which.role != ROLE_LOAD) {
+        return NULL;
+    }
+    return node_get(work->data->entries[which.index].value,
+                    which.role == ROLE_SAVE ? "save" : "load");
+}
+
+/* NULL if there is none. A path that cannot be made is reported when its item is rehearsed or run.
+ */
+static const char *path_of(const survey *all, item *subject, use which)
+{
+    if (which.role == ROLE_OPTION) {
+        return all->others[which.index].path;
+    }
+    if (which.role == ROLE_JOB || which.role == ROLE_ITEM) {
+        return which.role == ROLE_JOB ? all->work->path : subject->file;
+    }
+    const char *path = NULL;
+    value_path(&subject->names, node_of(all->work, which), &path);
+    problem_clear(&subject->trouble);
+    return path;
+}
+
+static char *resolve(survey *all, role kind, const char *path)
+{
+    struct stat status;
+    if (lstat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
+        return path_resolve(path);
+    }
+    char *given = text_format("%.*s", path_folder_length(path), path);
+    if (!all->folders[kind].given || strcmp(all->folders[kind].given, given) != 0) {
+        free(all->folders[kind].resolved);
+        all->folders[kind].resolved = path_resolve(given);
+    }
+    free(all->folders[kind].given);
+    all->folders[kind].given = given;
+    const char *folder = all->folders[kind].resolved;
+    return text_format("%s/%s", strcmp(folder, "/") == 0 ? "" : folder, path_name(path));
+}
+
+static void note(survey *all, item *subject, size_t position, role kind, size_t count)
+{
+    for (size_t index = 0; index < count; index++) {
+        use which = {0, (uint32_t)position, index & 0xfffffff, kind & 0xf};
+        const char *path = path_of(all, subject, which);
+        if (path && strcmp(path, "/dev/null") != 0) {
+            char *resolved = resolve(all, kind, path);
+            which.digest = digest_text(DIGEST_START, resolved);
+            free(resolved);
+            all->uses = grow(all->uses, all->count, sizeof *all->uses);
+            all->uses[all->count++] = which;
+        }
+    }
+}
+
+static int compare_uses(const void *a, const void *b)
+{
+    const use *first = a;
+    const use *second = b;
+    if (first->digest != second->digest) {
+        return first->digest < second->digest ? -1 : 1;
+    }
+    if (first->role != second->role) {
+        return first->role - second->role;
+    }
+    if (first->position != second->position) {
+        return first->position < second->position ? -1 : 1;
+    }
+    return first->index - second->index;
+}
+
+/* Gives the path as it was written, and says what it is to the job. */
+static const char *explain(const survey *all, use which, arena *memory, const char **path)
+{
+    item subject;
+    item_open(&subject, all->work, all->items, which.position, NULL);
+    const char *made = path_of(all, &subject, which);
+    *path = arena_keep(memory, strdup(made ? made : ""));
+    char *text = NULL;
+    if (which.role == ROLE_SAVE || which.role == ROLE_LOAD) {
+        text = text_format("the %s of \"%s\"%s%s", which.role == ROLE_SAVE ? "save" : "input",
+                           subject.arrays[which.index].name, subject.title ? " in the item " : "",
+                           subject.title ? subject.title : "");
+    } else {
+        static const char *const roles[] = {[ROLE_JOB] = "the job file",
+                                            [ROLE_PROGRAM] = "a kernel's source",
+                                            [ROLE_ITEM] = "an input of the batch"};
+        text =
+            strdup(which.role == ROLE_OPTION ? all->others[which.index].option : roles[which.role]);
+    }
+    item_close(&subject);
+    return arena_keep(memory, text);
+}
+
+static void compare_pair(const survey *all, use output, use other, problem *trouble)
+{
+    bool updates_in_place = !all->work->for_each && output.role == ROLE_SAVE;
+    if (output.role > ROLE_SAVE || (updates_in_place && other.role == ROLE_LOAD)) {
+        return;
+    }
+    arena memory = {0};
+    const char *paths[2];
+    const char *writer = explain(all, output, &memory, &paths[0]);
+    const char *victim = explain(all, other, &memory, &paths[1]);
+    if (strcmp(arena_keep(&memory, path_resolve(paths[0])),
+               arena_keep(&memory, path_resolve(paths[1]))) == 0) {
+        bool is_first = trouble->outcome == OUTCOME_DONE;
+        problem_record(trouble, OUTCOME_MISTAKE,
+                       other.role <= ROLE_SAVE
+                           ? "two outputs have the same path, %s: %s and %s"
+                           : "%s would be overwritten by %s, but it is %s; choose another path",
+                       paths[0], writer, victim);
+        if (output.role == ROLE_OPTION) {
+            all->others[output.index].is_refused = true;
+        } else if (is_first) {
+            locate(trouble, node_of(all->work, output));
+        }
+    }
+    arena_clear(&memory);
+}
+
+bool check_overwrites(const job *work, const item_list *items, option_file *others, size_t count,
+                      problem *trouble)
+{
+    survey all = {.work = work, .items = items, .others = others};
+    for (size_t position = 0; position < items->count; position++) {
+        item subject;
+        item_open(&subject, work, items, position, NULL);
+        note(&all, &subject, position, ROLE_OPTION, position == 0 ? count : 0);
+        note(&all, &subject, position, ROLE_JOB, position == 0);
+        note(&all, &subject, position, ROLE_PROGRAM, node_count(work->programs));
+        note(&all, &subject, position, ROLE_ITEM, 1);
+        note(&all, &subject, position, ROLE_LOAD, subject.array_count);
+        note(&all, &subject, position, ROLE_SAVE, subject.array_count);
+        item_close(&subject);
+    }
+    if (all.uses) {
+        qsort(all.uses, all.count, sizeof *all.uses, compare_uses);
+    }
+    for (size_t i = 1; i < all.count; i++) {
+        /* After a mistake it still matters whether an option's file may be written. */
+        bool matters = trouble->outcome == OUTCOME_DONE || all.uses[i - 1].role == ROLE_OPTION;
+        if (matters && all.uses[i - 1].digest == all.uses[i].digest) {
+            compare_pair(&all, all.uses[i - 1], all.uses[i], trouble);
+        }
+    }
+    for (size_t kind = 0; kind < COUNT_OF(all.folders); kind++) {
+        free(all.folders[kind].given);
+        free(all.folders[kind].resolved);
+    }
+    free(all.uses);
+    return trouble->outcome == OUTCOME_DONE;
+}

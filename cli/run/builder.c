@@ -1,0 +1,130 @@
+/* Gives an item its data, and cuts its tasks into chunks. */
+#include "run/builder.h"
+
+#include "run/contents.h"
+
+#include <stdlib.h>
+
+bool builder_added(builder *state, const node *source)
+{
+    state->task_count++;
+    return chunk_added(state->current, source, state->trouble);
+}
+
+static bool add_whole_fill(builder *state, size_t position, const char *verb, const node *source,
+                           const packed_values *values)
+{
+    const array *data = &state->subject->arrays[position];
+    state->bindings[position].was_written = true;
+    cw_graph_add_fill(
+        state->current->graph,
+        cw_task_params(.name = phrase_of("%s %s", verb, data->name).text,
+                       .args =
+                           CW_ARGS(cw_write(state->bindings[position].data, cw_whole()),
+                                   cw_vector(data->layout.type, values->count, values->bytes))));
+    return builder_added(state, source);
+}
+
+/* Where nothing runs, a fill stands in for whatever made the data defined. */
+static bool add_stand_in(builder *state, size_t position)
+{
+    return add_whole_fill(state, position, "load", state->subject->arrays[position].declared,
+                          &(packed_values){.count = 1});
+}
+
+static bool start_data(builder *state, size_t position)
+{
+    const array *source = &state->subject->arrays[position];
+    binding *bound = &state->bindings[position];
+    if (source->is_shared) {
+        bound->data = state->all->shared[position];
+        return true;
+    }
+    if (!contents_create(state->all->runtime, state->subject, source, &bound->data)) {
+        return false;
+    }
+    const node *fill = node_get(source->declared, "fill");
+    if (fill) {
+        packed_values values;
+        return value_numbers(state->names, fill, source->layout.type, &values) &&
+               add_whole_fill(state, position, "fill", fill, &values);
+    }
+    if (!source->input.path) {
+        return true;
+    }
+    return state->purpose >= PURPOSE_REHEARSE
+               ? add_stand_in(state, position)
+               : contents_load(state->all->runtime, state->subject, source, bound->data,
+                               state->purpose == PURPOSE_PREDICT);
+}
+
+bool builder_start(builder *state)
+{
+    state->names = &state->subject->names;
+    state->trouble = &state->subject->trouble;
+    state->bindings = allocate(state->subject->array_count, sizeof *state->bindings);
+    state->current = chunk_create(state->all->runtime);
+    bool valid = true;
+    for (size_t i = 0; valid && i < state->subject->array_count; i++) {
+        valid = start_data(state, i);
+    }
+    return valid;
+}
+
+void builder_clear(builder *state)
+{
+    chunk_release(state->current);
+    for (size_t i = 0; i < state->subject->array_count; i++) {
+        if (state->bindings[i].data && !state->subject->arrays[i].is_shared) {
+            cw_data_release(state->bindings[i].data);
+        }
+    }
+    free(state->bindings);
+}
+
+bool builder_flush(builder *state, size_t times)
+{
+    if (state->purpose == PURPOSE_DRAW || state->current->count == state->preamble) {
+        return true;
+    }
+    bool is_rehearsal = state->purpose == PURPOSE_REHEARSE;
+    bool valid = !is_rehearsal || chunk_validate(state->current, state->trouble);
+    for (size_t i = 0; valid && !is_rehearsal && i < times; i++) {
+        valid = flight_submit(state->runs, state->current, state->trouble);
+    }
+    chunk_release(state->current);
+    state->current = chunk_create(state->all->runtime);
+    state->chunk_count++;
+
+    /* The library has not seen the earlier chunks run. To take what they wrote in part as wholly
+     * defined gives no false alarm; the real run still refuses what this lets through. */
+    for (size_t i = 0; valid && is_rehearsal && i < state->subject->array_count; i++) {
+        valid = !state->bindings[i].was_written || add_stand_in(state, i);
+    }
+    state->preamble = state->current->count;
+    return valid;
+}
+
+bool builder_fetch(builder *state, size_t position, cw_box box, const char *verb,
+                   const node *source)
+{
+    const char *name = state->subject->arrays[position].name;
+    cw_graph_add_fetch(
+        state->current->graph,
+        cw_task_params(.name = phrase_of("%s %s", verb, name).text,
+                       .args = CW_ARGS(cw_read(state->bindings[position].data, cw_in(box)))));
+    return builder_added(state, source);
+}
+
+void builder_outline(const builder *state, const node *source, const char *format, ...)
+{
+    if (!state->outline) {
+        return;
+    }
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = text_vformat(format, arguments);
+    va_end(arguments);
+    print_line(state->outline, "  line %-4u %*s%s", source->line, (int)state->depth * 2, "", text);
+    free(text);
+}

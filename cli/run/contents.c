@@ -1,0 +1,102 @@
+/* Moves the contents of data between its files and the library. */
+#include "run/contents.h"
+
+#include <stdlib.h>
+
+static bool check_data(item *subject, const array *source, const cw_data *data, cw_status status)
+{
+    return status == CW_OK || fail_with_status(&subject->trouble, status, cw_data_error(data)) ||
+           locate(&subject->trouble, source->declared);
+}
+
+static bool create(cw_runtime *runtime, item *subject, const array *source, const void *fixed,
+                   cw_data **data)
+{
+    *data = cw_data_create(
+        runtime, cw_data_params(.name = source->name, .type = source->layout.type,
+                                .size = source->layout.size, .channels = source->layout.channels,
+                                .read_only = fixed != NULL, .initial = fixed));
+    return check_data(subject, source, *data, cw_data_status(*data));
+}
+
+bool contents_create(cw_runtime *runtime, item *subject, const array *source, cw_data **data)
+{
+    return create(runtime, subject, source, NULL, data);
+}
+
+static void trace_file(cw_runtime *runtime, const char *verb, const char *path, double start)
+{
+    char *name = text_format("%s %s", verb, path);
+    cw_trace_span(runtime, "file", name, start);
+    free(name);
+}
+
+static bool read_input(cw_runtime *runtime, item *subject, const array *source, void *elements)
+{
+    double start = cw_runtime_seconds(runtime);
+    bool loaded = array_file_read(source->input.path, source->input.format, &source->layout,
+                                  elements, &subject->trouble);
+    trace_file(runtime, "load", source->input.path, start);
+    return loaded || item_blame_input(subject, source);
+}
+
+static bool repeat_fill(item *subject, const array *source, char *elements)
+{
+    const node *fill = node_get(source->declared, "fill");
+    packed_values values = {0};
+    if (!value_numbers(&subject->names, fill, source->layout.type, &values)) {
+        return false;
+    }
+    if (values.count != 1 && values.count != source->layout.channels) {
+        return mistake(&subject->trouble, fill, "`fill` has %zu values, but \"%s\" is %s",
+                       values.count, source->name, shape_phrase(&source->layout).text);
+    }
+    size_t unit = values.count * cw_type_bytes(source->layout.type);
+    for (size_t at = 0, bytes = shape_bytes(&source->layout); at < bytes; at += unit) {
+        memcpy(elements + at, values.bytes, unit);
+    }
+    return true;
+}
+
+bool contents_share(cw_runtime *runtime, item *subject, const array *source, cw_data **data)
+{
+    char *elements = malloc(larger(shape_bytes(&source->layout), 1));
+    if (!elements) {
+        return fail(&subject->trouble, OUTCOME_FAILED, "there is no host memory for \"%s\", %s",
+                    source->name, shape_phrase(&source->layout).text);
+    }
+    bool made = (source->input.path ? read_input(runtime, subject, source, elements)
+                                    : repeat_fill(subject, source, elements)) &&
+                create(runtime, subject, source, elements, data);
+    free(elements);
+    return made;
+}
+
+bool contents_load(cw_runtime *runtime, item *subject, const array *source, cw_data *data,
+                   bool is_prediction)
+{
+    if (shape_bytes(&source->layout) == 0) {
+        return true;
+    }
+    cw_view view = {0};
+    bool loaded =
+        check_data(subject, source, data, cw_data_map(data, cw_box_all(), CW_WRITE, &view)) &&
+        (is_prediction || read_input(runtime, subject, source, view.pointer));
+    cw_data_unmap(&view);
+    return loaded;
+}
+
+bool contents_save(cw_runtime *runtime, item *subject, const array *target, cw_data *data)
+{
+    cw_view view = {0};
+    if (shape_bytes(&target->layout) &&
+        !check_data(subject, target, data, cw_data_map(data, cw_box_all(), CW_READ, &view))) {
+        return false;
+    }
+    double start = cw_runtime_seconds(runtime);
+    bool saved = array_file_write(target->output.path, target->output.format, &target->layout,
+                                  view.pointer, &subject->trouble);
+    trace_file(runtime, "save", target->output.path, start);
+    cw_data_unmap(&view);
+    return saved;
+}

@@ -1,0 +1,44 @@
+/* The few graphs of an item that are running at once, and the lines that their tasks came from. */
+#ifndef CLI_RUN_FLIGHT_H
+#define CLI_RUN_FLIGHT_H
+
+#include "job/document.h"
+
+#include <clweave/clweave.h>
+
+#include <sys/queue.h>
+
+/* A stretch of a job's unrolled tasks. */
+typedef struct chunk {
+    cw_graph *graph;
+    const node **sources; /* for each task */
+    size_t count;
+    size_t holders;
+} chunk;
+
+typedef struct flight {
+    STAILQ_HEAD(, pending) runs; /* the oldest first */
+    size_t count;
+    size_t capacity;
+    size_t submitted;
+    cw_devices devices; /* those that may be used */
+} flight;
+
+chunk *chunk_create(cw_runtime *runtime);
+void chunk_release(chunk *tasks);
+
+/* Follows each cw_graph_add_*: notes where its task came from, or reports its mistake. */
+bool chunk_added(chunk *tasks, const node *source, problem *trouble);
+
+bool chunk_validate(chunk *tasks, problem *trouble);
+
+/* The flight must not move. */
+void flight_start(flight *runs, size_t capacity, cw_devices devices);
+
+/* Waits for room, then starts a run of the chunk. */
+bool flight_submit(flight *runs, chunk *tasks, problem *trouble);
+
+/* Waits for all runs. Once there is a problem, it cancels those that are left. */
+bool flight_land(flight *runs, problem *trouble);
+
+#endif

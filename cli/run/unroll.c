@@ -1,0 +1,64 @@
+/* Takes one described item through its job: for real, or to learn something about it. */
+#include "run/unroll.h"
+
+#include "run/builder.h"
+#include "run/contents.h"
+#include "support/interrupt.h"
+#include "support/path.h"
+
+/* One running, one waiting behind it, and a spare for when this thread is slow to wake. */
+enum { RUNS_IN_FLIGHT = 3 };
+
+static bool build(builder *state)
+{
+    bool valid = builder_start(state) && add_tasks(state, state->subject->work->tasks);
+    for (size_t i = 0; valid && i < state->subject->array_count; i++) {
+        const node *save = node_get(state->subject->arrays[i].declared, "save");
+        valid = !save || builder_fetch(state, i, cw_box_all(), "save", save);
+    }
+    return valid && builder_flush(state, 1);
+}
+
+bool unroll_run(session *all, item *subject, const program_set *programs, cw_devices devices)
+{
+    flight runs;
+    flight_start(&runs, RUNS_IN_FLIGHT, devices);
+    builder state = {PURPOSE_RUN, all, subject, .programs = programs, .runs = &runs};
+    build(&state);
+    bool valid = flight_land(&runs, &subject->trouble) && may_go_on(&subject->trouble);
+    for (size_t i = 0; valid && i < subject->array_count; i++) {
+        const array *data = &subject->arrays[i];
+        valid = !data->output.path ||
+                contents_save(all->runtime, subject, data, state.bindings[i].data);
+    }
+    builder_clear(&state);
+    return valid;
+}
+
+size_t unroll_rehearse(session *all, item *subject, const program_set *programs, FILE *outline)
+{
+    builder state = {PURPOSE_REHEARSE, all, subject, .programs = programs, .outline = outline};
+    build(&state);
+    builder_clear(&state);
+    return state.steps;
+}
+
+bool unroll_predict(session *all, item *subject, const program_set *programs, flight *runs)
+{
+    builder state = {PURPOSE_PREDICT, all, subject, .programs = programs, .runs = runs};
+    bool valid = build(&state);
+    builder_clear(&state);
+    return valid;
+}
+
+bool unroll_draw(session *all, item *subject, const program_set *programs, const char *path)
+{
+    builder state = {PURPOSE_DRAW, all, subject, .programs = programs};
+    bool valid = build(&state) && path_make_folders(path, &subject->trouble);
+    cw_status status = valid ? cw_graph_write_dot(state.current->graph, path) : CW_OK;
+    if (status != CW_OK) {
+        valid = fail_with_status(&subject->trouble, status, cw_graph_error(state.current->graph));
+    }
+    builder_clear(&state);
+    return valid;
+}

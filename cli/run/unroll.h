@@ -1,0 +1,23 @@
+/* Takes one described item through its job: for real, or to learn something about it.
+ *
+ * What goes wrong is left in the item's problem. */
+#ifndef CLI_RUN_UNROLL_H
+#define CLI_RUN_UNROLL_H
+
+#include "run/flight.h"
+#include "run/session.h"
+
+/* Loads, runs and saves. */
+bool unroll_run(session *all, item *subject, const program_set *programs, cw_devices devices);
+
+/* Builds and validates the graphs, and launches nothing. Describes the tasks on `outline` unless
+ * that is NULL. Returns a measure of the effort. */
+size_t unroll_rehearse(session *all, item *subject, const program_set *programs, FILE *outline);
+
+/* Submits to a simulation, and leaves the last runs in flight beside those of other items. */
+bool unroll_predict(session *all, item *subject, const program_set *programs, flight *runs);
+
+/* Draws the item's first tasks in a DOT file. */
+bool unroll_draw(session *all, item *subject, const program_set *programs, const char *path);
+
+#endif

@@ -1,0 +1,133 @@
+/* Writes files so that each appears whole or not at all. */
+#include "support/output.h"
+
+#include "support/digest.h"
+#include "support/path.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/queue.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+typedef struct draft {
+    char *path;
+    LIST_ENTRY(draft) links;
+} draft;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static LIST_HEAD(, draft) drafts;
+
+static bool is_open_as(const struct stat *file, int descriptor)
+{
+    struct stat open_file;
+    return fstat(descriptor, &open_file) == 0 && open_file.st_dev == file->st_dev &&
+           open_file.st_ino == file->st_ino;
+}
+
+/* A draft's name follows from its target's, so a rerun takes over what a killed run left. The file
+ * lock keeps out another process that has the same target, and ends with its holder. */
+static int open_draft(const char *path)
+{
+    for (;;) {
+        int descriptor = open(path, O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
+        if (descriptor < 0) {
+            return -1;
+        }
+        flock(descriptor, LOCK_EX);
+        struct stat named;
+        if (lstat(path, &named) == 0 && is_open_as(&named, descriptor)) {
+            if (named.st_size == 0) {
+                return descriptor;
+            }
+            if (unlink(path) != 0) {
+                close(descriptor);
+                return -1;
+            }
+        }
+        close(descriptor);
+    }
+}
+
+/* Closes `descriptor`, as some file systems report a full disk only then. */
+static bool fill(int descriptor, output_writer writer, const void *contents, problem *trouble)
+{
+    FILE *stream = descriptor < 0 ? NULL : fdopen(descriptor, "wb");
+    if (!stream) {
+        return false;
+    }
+    bool written = writer(stream, contents, trouble) && !ferror(stream);
+    int cause = errno;
+    bool closed = fclose(stream) == 0;
+    errno = written ? errno : cause;
+    return written && closed;
+}
+
+static bool replace(const char *target, const struct stat *old, output_writer writer,
+                    const void *contents, problem *trouble)
+{
+    draft own = {
+        .path = text_format("%.*s.clweave-%016" PRIx64 ".part", path_folder_length(target), target,
+                            digest_text(DIGEST_START, path_name(target))),
+    };
+    pthread_mutex_lock(&lock);
+    LIST_INSERT_HEAD(&drafts, &own, links);
+    pthread_mutex_unlock(&lock);
+
+    int descriptor = open_draft(own.path);
+    if (descriptor >= 0 && old) {
+        fchmod(descriptor, old->st_mode & 0777);
+    }
+    bool written = descriptor >= 0 &&
+                   fill(fcntl(descriptor, F_DUPFD_CLOEXEC, 0), writer, contents, trouble) &&
+                   rename(own.path, target) == 0;
+    int cause = errno;
+    if (descriptor >= 0) {
+        if (!written) {
+            unlink(own.path);
+        }
+        close(descriptor);
+    }
+
+    pthread_mutex_lock(&lock);
+    LIST_REMOVE(&own, links);
+    pthread_mutex_unlock(&lock);
+    free(own.path);
+    errno = cause;
+    return written;
+}
+
+bool output_write(const char *path, output_writer writer, const void *contents, problem *trouble)
+{
+    struct stat old;
+    bool exists = stat(path, &old) == 0;
+    char *target = exists ? path_resolve(path) : NULL;
+    bool written = false;
+    if (exists && is_open_as(&old, STDOUT_FILENO)) {
+        written = fflush(stdout) == 0 && fill(dup(STDOUT_FILENO), writer, contents, trouble);
+    } else if (exists && !S_ISREG(old.st_mode)) {
+        written = fill(open(path, O_WRONLY | O_CLOEXEC), writer, contents, trouble);
+    } else if (exists) {
+        written = replace(target, &old, writer, contents, trouble);
+    } else if (path_make_folders(path, trouble)) {
+        written = replace(path, NULL, writer, contents, trouble);
+    }
+    if (!written) {
+        problem_record(trouble, OUTCOME_FAILED, "cannot write %s: %s", path, strerror(errno));
+    }
+    free(target);
+    return written;
+}
+
+void output_abandon_all(void)
+{
+    pthread_mutex_lock(&lock);
+    for (const draft *each = LIST_FIRST(&drafts); each; each = LIST_NEXT(each, links)) {
+        unlink(each->path);
+    }
+}

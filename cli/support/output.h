@@ -1,0 +1,20 @@
+/* Writes files so that each appears whole or not at all. */
+#ifndef CLI_SUPPORT_OUTPUT_H
+#define CLI_SUPPORT_OUTPUT_H
+
+#include "support/problem.h"
+
+#include <stdio.h>
+
+/* Writes the contents. It returns false with errno set, or after recording a problem itself. */
+typedef bool (*output_writer)(FILE *stream, const void *contents, problem *trouble);
+
+/* Creates the folders, writes a hidden file beside `path` and renames it. A link is followed, and a
+ * device or pipe is written in place. */
+bool output_write(const char *path, output_writer writer, const void *contents, problem *trouble);
+
+/* Removes the files that are being written, and lets no other start or finish: for a forced exit.
+ */
+void output_abandon_all(void);
+
+#endif
