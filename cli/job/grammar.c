@@ -14,7 +14,7 @@ typedef bool (*checker)(const node *value, problem *trouble);
 typedef struct key {
     const char *name;
     unsigned takes;
-    checker check_each; /* for each item or node_entry; NULL if they are single values */
+    checker check_each; /* for each item or entry; NULL if they are single values */
 } key;
 
 /* One kind of mapping. Where there are several, the first key tells them apart. */
