@@ -131,7 +131,7 @@ static void write_entry(cwi_cl_text *text, const cwi_cl_signature *signature, co
             cwi_cl_text_print(text, ", long clweave_shift_%zu", i);
         }
     }
-    cwi_cl_text_print(text, ") { (%s)(", signature->symbol);
+    cwi_cl_text_print(text, ") { %s(", signature->symbol);
     for (size_t i = 0; i < signature->parameter_count; i++) {
         const cw_parameter *parameter = &signature->parameters[i];
         cwi_cl_text_print(text, "%s", i ? ", " : "");
