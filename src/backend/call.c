@@ -78,7 +78,12 @@ const void *cw_call_value(const cw_call *call, size_t position)
 
 bool cw_call_cancelled(const cw_call *call)
 {
-    return call && call->command->halted && atomic_load(call->command->halted);
+    bool halted = call && call->command->halted && atomic_load(call->command->halted);
+    /* A function that has been told may stop early, so its outputs no longer count. */
+    if (halted && call->command->outcome.status == CW_OK) {
+        call->command->outcome.status = CW_CANCELLED;
+    }
+    return halted;
 }
 
 int cw_call_fail(cw_call *call, const char *reason)

@@ -22,6 +22,13 @@ static inline void cwi_list_append(cwi_list *list, cwi_link *link)
     list->last = link;
 }
 
+static inline void cwi_list_insert_after(cwi_list *list, cwi_link *place, cwi_link *link)
+{
+    *link = (cwi_link){.previous = place, .next = place->next};
+    *(place->next ? &place->next->previous : &list->last) = link;
+    place->next = link;
+}
+
 static inline void cwi_list_remove(cwi_list *list, cwi_link *link)
 {
     *(link->previous ? &link->previous->next : &list->first) = link->next;

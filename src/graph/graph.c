@@ -269,11 +269,13 @@ cw_task cwi_graph_add_map(cw_graph *graph, cw_data *data, cw_box box, cw_mode mo
     if (!open_body(graph) || !begin_task(graph, CWI_TASK_FETCH, &draft)) {
         return 0;
     }
-    bool valid = (mode >= CW_READ && mode <= CW_UPDATE) ||
-                 cwi_reject(&draft, "the mode of a map is CW_READ, CW_WRITE or CW_UPDATE");
+    if (mode < CW_READ || mode > CW_UPDATE) {
+        cwi_reject(&draft, "the mode of a map is CW_READ, CW_WRITE or CW_UPDATE");
+        return 0;
+    }
     cw_arg arg = cw_access(data, mode, cw_in(box));
-    valid = valid && take_name(&draft, names[mode]) &&
-            cwi_draft_arguments(&draft, cw_args_of(&arg, 1)) && cwi_draft_infer(&draft);
+    bool valid = take_name(&draft, names[mode]) &&
+                 cwi_draft_arguments(&draft, cw_args_of(&arg, 1)) && cwi_draft_infer(&draft);
     return valid ? graph->body->tasks.count : 0;
 }
 

@@ -1,0 +1,127 @@
+/* Orders the commands that touch the same elements of one block. */
+#include "mem/mem.h"
+
+/* A trace also wants to know the finished commands that another one follows, so while it is on
+ * this many hazards of a list stay after they have retired. */
+enum { KEPT_FOR_TRACE = 32 };
+
+static bool touches(const cwi_hazard *hazard, const cw_box *box)
+{
+    return hazard->box.rank == 0 || cwi_box_overlaps(&hazard->box, box);
+}
+
+static bool is_spent(const cwi_mem *mem, const cwi_hazards *list, size_t index)
+{
+    const cwi_hazard *hazard = &list->items[index];
+    bool kept = mem->stream.trace && hazard->box.rank && list->count - index <= KEPT_FOR_TRACE;
+    return !kept && !cwi_ref_is_live(hazard->ref);
+}
+
+/* Makes the node wait for those of the list that touch the box. A writer stands in for the ones
+ * that it covers from then on. */
+static void wait_for(cwi_mem *mem, cwi_hazards *list, cwi_node *node, const cw_box *box,
+                     bool writes)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < list->count; i++) {
+        const cwi_hazard *hazard = &list->items[i];
+        if (is_spent(mem, list, i)) {
+            continue;
+        }
+        if (touches(hazard, box)) {
+            cwi_node_depend(&mem->stream, node, hazard->ref, !writes && hazard->box.rank);
+            if (writes && hazard->box.rank && cwi_box_contains(box, &hazard->box)) {
+                continue;
+            }
+        }
+        if (kept != i) {
+            list->items[kept] = *hazard;
+        }
+        kept++;
+    }
+    list->count = kept;
+}
+
+/* A list that is only appended to is swept when it is full, and then left half empty at least. */
+static void add(cwi_mem *mem, cwi_hazards *list, cwi_node *node, const cw_box *box)
+{
+    size_t room = 1;
+    if (list->count == list->capacity) {
+        size_t kept = 0;
+        for (size_t i = 0; i < list->count; i++) {
+            if (!is_spent(mem, list, i)) {
+                list->items[kept++] = list->items[i];
+            }
+        }
+        list->count = kept;
+        room = kept + 1;
+    }
+    if (cwi_stream_got(&mem->stream, CWI_RESERVE(*list, room))) {
+        list->items[list->count++] = (cwi_hazard){cwi_node_ref(node), *box};
+    }
+}
+
+static void wait_for_allocation(cwi_mem *mem, const cwi_block *block, cwi_node *node)
+{
+    if (!block->present) {
+        cwi_node_depend(&mem->stream, node, block->allocation, true);
+    }
+}
+
+void cwi_hazard_read(cwi_mem *mem, cwi_block *block, cwi_node *node, const cw_box *box)
+{
+    wait_for_allocation(mem, block, node);
+    wait_for(mem, &block->writers, node, box, false);
+    add(mem, &block->readers, node, box);
+}
+
+void cwi_hazard_write(cwi_mem *mem, cwi_block *block, cwi_node *node, const cw_box *box)
+{
+    wait_for_allocation(mem, block, node);
+    wait_for(mem, &block->writers, node, box, true);
+    wait_for(mem, &block->readers, node, box, true);
+    add(mem, &block->writers, node, box);
+}
+
+void cwi_hazard_wait_all(cwi_mem *mem, cwi_block *block, cwi_node *node)
+{
+    cwi_node_depend(&mem->stream, node, block->allocation, false);
+    for (size_t i = 0; i < block->writers.count; i++) {
+        cwi_node_depend(&mem->stream, node, block->writers.items[i].ref, false);
+    }
+    for (size_t i = 0; i < block->readers.count; i++) {
+        cwi_node_depend(&mem->stream, node, block->readers.items[i].ref, false);
+    }
+}
+
+static void blur(cwi_hazards *list)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < list->count; i++) {
+        if (cwi_ref_is_live(list->items[i].ref)) {
+            list->items[kept++] = (cwi_hazard){.ref = list->items[i].ref};
+        }
+    }
+    list->count = kept;
+}
+
+void cwi_hazard_blur(cwi_block *block)
+{
+    blur(&block->writers);
+    blur(&block->readers);
+}
+
+static bool has_live(const cwi_hazards *list)
+{
+    for (size_t i = list->count; i-- > 0;) {
+        if (cwi_ref_is_live(list->items[i].ref)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool cwi_block_is_idle(const cwi_block *block)
+{
+    return !has_live(&block->readers) && !has_live(&block->writers);
+}

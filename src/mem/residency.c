@@ -1,0 +1,247 @@
+/* The replicas of each data, and every change to what they hold. */
+#include "mem/mem.h"
+
+#include <stdlib.h>
+
+typedef struct gathering {
+    cwi_mem *mem;
+    bool set;
+} gathering;
+
+static bool push_box(void *context, const cw_box *box, uint64_t value)
+{
+    const gathering *job = context;
+    return (value != 0) != job->set || CWI_PUSH(job->mem->boxes, *box);
+}
+
+size_t cwi_mem_gather(cwi_mem *mem, const cwi_region_map *map, cw_box box, bool set)
+{
+    size_t first = mem->boxes.count;
+    gathering job = {mem, set};
+    cwi_stream_got(&mem->stream, cwi_region_map_visit(map, &box, push_box, &job));
+    return first;
+}
+
+static void set(cwi_mem *mem, cwi_region_map *map, const cw_box *box, uint64_t value)
+{
+    if (!cwi_region_map_is(map, value)) {
+        cwi_stream_got(&mem->stream, cwi_region_map_set(map, box, value));
+    }
+}
+
+cwi_data_state *cwi_state_create(cwi_mem *mem, const cw_data *data)
+{
+    cwi_data_state *state = cwi_alloc(1, sizeof *state);
+    if (state) {
+        state->data = data;
+        state->constant.whole = &data->whole;
+        state->written.whole = &data->whole;
+        state->producer = CWI_TRACE_HOST;
+        cwi_region_map_reset(&state->written, data->host != NULL);
+        cwi_list_append(&mem->states, &state->link);
+    }
+    return state;
+}
+
+void cwi_state_destroy(cwi_mem *mem, cwi_data_state *state)
+{
+    CWI_EACH(cwi_replica, replica, state->replicas, sibling) {
+        cwi_replica_drop(mem, replica);
+    }
+    cwi_list_remove(&mem->states, &state->link);
+    cwi_region_map_reset(&state->constant, 0);
+    cwi_region_map_reset(&state->written, 0);
+    cwi_error_clear(&state->loss);
+    free(state->pattern);
+    free(state->partition);
+    free(state);
+}
+
+void cwi_state_return(cwi_mem *mem, cwi_data_state *state)
+{
+    CWI_EACH(cwi_replica, replica, state->replicas, sibling) {
+        if (replica == state->host) {
+            cwi_region_map_reset(&replica->valid, 1);
+        } else {
+            cwi_replica_drop(mem, replica);
+        }
+    }
+    cwi_region_map_reset(&state->constant, 0);
+    state->producer = CWI_TRACE_HOST;
+    state->touches = 0;
+}
+
+cwi_replica *cwi_replica_create(cwi_mem *mem, cwi_data_state *state, cwi_block *block, size_t first,
+                                size_t past)
+{
+    cwi_replica *replica = block ? cwi_alloc(1, sizeof *replica) : NULL;
+    if (!replica) {
+        cwi_stream_got(&mem->stream, false);
+        if (block) {
+            cwi_block_free(mem, block);
+        }
+        return NULL;
+    }
+    cwi_memory *memory = &mem->memories[block->buffer.memory];
+    *replica = (cwi_replica){
+        .state = state,
+        .block = block,
+        .id = ++mem->last_replica,
+        .first = first,
+        .past = past,
+        .valid = {.whole = &state->data->whole},
+    };
+    block->replica = replica;
+    cwi_list_append(&state->replicas, &replica->sibling);
+    cwi_list_append(&memory->residents, &replica->resident);
+    memory->resident_bytes += block->buffer.borrowed ? 0 : block->buffer.bytes;
+    memory->most_resident_bytes = CWI_MAX(memory->most_resident_bytes, memory->resident_bytes);
+    return replica;
+}
+
+void cwi_replica_drop(cwi_mem *mem, cwi_replica *replica)
+{
+    cwi_block *block = replica->block;
+    cwi_data_state *state = replica->state;
+    cwi_memory *memory = &mem->memories[block->buffer.memory];
+    cwi_list_remove(&state->replicas, &replica->sibling);
+    cwi_list_remove(&memory->residents, &replica->resident);
+    memory->resident_bytes -= block->buffer.borrowed ? 0 : block->buffer.bytes;
+    state->host = state->host == replica ? NULL : state->host;
+    cwi_region_map_reset(&replica->valid, 0);
+    free(replica);
+    block->replica = NULL;
+    cwi_pool_give(mem, block);
+}
+
+cwi_replica *cwi_state_host(cwi_mem *mem, cwi_data_state *state)
+{
+    if (state->host) {
+        return state->host;
+    }
+    const cw_data *data = state->data;
+    cwi_buffer wanted = {
+        .memory = CWI_HOST,
+        .bytes = data->bytes,
+        .borrowed = data->host != NULL,
+        .host = data->host,
+    };
+    cwi_block *block = data->host ? NULL : cwi_pool_take(mem, &wanted, SIZE_MAX, true);
+    block = block ? block : cwi_block_create(mem, &wanted, SIZE_MAX);
+    state->host = cwi_replica_create(mem, state, block, 0, cwi_box_volume(&data->whole));
+    if (state->host && data->host) {
+        cwi_region_map_reset(&state->host->valid, 1);
+    }
+    return state->host;
+}
+
+void cwi_state_write(cwi_mem *mem, cwi_data_state *state, cwi_replica *holder, const cw_box *box)
+{
+    CWI_EACH(cwi_replica, replica, state->replicas, sibling) {
+        set(mem, &replica->valid, box, replica == holder);
+    }
+    set(mem, &state->constant, box, 0);
+    set(mem, &state->written, box, 1);
+    if (holder) {
+        unsigned memory = cwi_replica_memory(holder);
+        holder->dirty = true;
+        state->producer = memory == CWI_HOST ? CWI_TRACE_HOST : (int)memory;
+    }
+}
+
+void cwi_state_blame(cwi_data_state *state, const cwi_error *cause)
+{
+    cwi_error_clear(&state->loss);
+    cwi_fail_from(&state->loss, cause);
+}
+
+static bool make_pattern(cwi_mem *mem, cwi_data_state *state)
+{
+    if (!state->pattern) {
+        state->pattern = cwi_alloc(1, state->data->element_bytes);
+    }
+    return cwi_stream_got(&mem->stream, state->pattern);
+}
+
+void cwi_state_fill(cwi_mem *mem, cwi_data_state *state, const void *pattern)
+{
+    cwi_state_write(mem, state, NULL, &state->data->whole);
+    if (make_pattern(mem, state)) {
+        memcpy(state->pattern, pattern, state->data->element_bytes);
+        cwi_region_map_reset(&state->constant, 1);
+    }
+}
+
+/* A fill writes everything, so while anything is unwritten the pattern is still zero. */
+void cwi_state_start_at_zero(cwi_mem *mem, cwi_data_state *state, const cw_box *box)
+{
+    size_t first = cwi_mem_gather(mem, &state->written, *box, false);
+    for (size_t i = first; i < mem->boxes.count && make_pattern(mem, state); i++) {
+        set(mem, &state->constant, &mem->boxes.items[i], 1);
+        set(mem, &state->written, &mem->boxes.items[i], 1);
+    }
+    mem->boxes.count = first;
+}
+
+static void subtract(cwi_mem *mem, cwi_region_map *map, const cwi_region_map *other)
+{
+    if (cwi_region_map_is(map, 0) || cwi_region_map_is(other, 0)) {
+        return;
+    }
+    size_t first = cwi_mem_gather(mem, map, *map->whole, true);
+    size_t past = mem->boxes.count;
+    for (size_t i = first; i < past; i++) {
+        cwi_mem_gather(mem, other, mem->boxes.items[i], true);
+    }
+    for (size_t i = past; i < mem->boxes.count; i++) {
+        set(mem, map, &mem->boxes.items[i], 0);
+    }
+    mem->boxes.count = first;
+}
+
+void cwi_state_subtract(cwi_mem *mem, const cwi_data_state *state, const cwi_replica *except,
+                        cwi_region_map *map)
+{
+    subtract(mem, map, &state->constant);
+    CWI_EACH(cwi_replica, replica, state->replicas, sibling) {
+        if (replica != except) {
+            subtract(mem, map, &replica->valid);
+        }
+    }
+}
+
+static bool is_plainly_whole(const cwi_data_state *state)
+{
+    CWI_EACH(cwi_replica, replica, state->replicas, sibling) {
+        if (cwi_region_map_is(&replica->valid, 1)) {
+            return true;
+        }
+    }
+    return state->data->host && !state->host;
+}
+
+cwi_gap cwi_state_find_gap(cwi_mem *mem, const cwi_data_state *state, const cw_box *box,
+                           cw_box *gap)
+{
+    if (is_plainly_whole(state)) {
+        return CWI_NO_GAP;
+    }
+    cwi_region_map absent = {.whole = &state->data->whole};
+    set(mem, &absent, box, 1);
+    cwi_state_subtract(mem, state, NULL, &absent);
+    size_t first = cwi_mem_gather(mem, &absent, *box, true);
+    size_t past = mem->boxes.count;
+    for (size_t i = first; i < past; i++) {
+        cwi_mem_gather(mem, &state->written, mem->boxes.items[i], true);
+    }
+    bool lost = mem->boxes.count > past;
+    if (first < past) {
+        *gap = mem->boxes.items[lost ? past : first];
+    }
+    mem->boxes.count = first;
+    cwi_region_map_reset(&absent, 0);
+    if (first == past) {
+        return CWI_NO_GAP;
+    }
+    return lost ? CWI_LOST : CWI_NEVER_WRITTEN;
+}

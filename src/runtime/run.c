@@ -1,0 +1,261 @@
+/* Graph handles, and the runs that are submitted from them. */
+#include "backend/host.h"
+#include "base/params.h"
+#include "runtime/runtime.h"
+
+#include <stdlib.h>
+
+/* Falling asleep and being woken takes about this long, so a shorter wait is spent awake. */
+static const double SPIN_SECONDS = 60e-6;
+
+/* Its address names the thread. */
+static _Thread_local char this_thread;
+
+void cwi_graph_open(cw_graph *graph)
+{
+    const cwi_backend *backend = graph->object.runtime->backend;
+    if (graph->object.error.status != CW_OK) {
+        return;
+    }
+    graph->devices = backend->devices;
+    graph->device_count = backend->device_count;
+    graph->body = cwi_body_create();
+    if (!graph->body) {
+        cwi_fail_memory(&graph->object.error);
+    }
+}
+
+static void destroy_graph(cwi_object *object)
+{
+    cwi_graph_clear((cw_graph *)object);
+    free(object);
+}
+
+cw_graph *cw_graph_create(cw_runtime *runtime)
+{
+    cw_graph *graph = cwi_handle_create(runtime, sizeof *graph, destroy_graph);
+    if (graph) {
+        cwi_graph_open(graph);
+    }
+    return graph;
+}
+
+void cw_graph_release(cw_graph *graph)
+{
+    cwi_handle_release((cwi_object *)graph);
+}
+
+/* Forgets the graph's last failure, and makes it ready to run. */
+static cw_status prepare(cw_graph *graph)
+{
+    if (graph->object.error.status == CW_OK) {
+        cwi_error_clear(&graph->last_failure);
+        graph->error_task = 0;
+    }
+    return cwi_graph_seal(graph);
+}
+
+cw_status cw_graph_validate(cw_graph *graph)
+{
+    if (!graph || prepare(graph) != CW_OK) {
+        return cw_graph_status(graph);
+    }
+    cwi_core *core = cwi_enter(graph->object.runtime);
+    cwi_core_admit(core, graph->body, cwi_first_devices(graph->device_count), &graph->last_failure,
+                   &graph->error_task);
+    cwi_leave(graph->object.runtime);
+    return graph->last_failure.status;
+}
+
+static void destroy_run(cwi_object *object)
+{
+    cw_run *run = (cw_run *)object;
+    cwi_error_clear(&run->error);
+    cwi_error_clear(&object->error);
+    free(run->notices);
+    free(run);
+}
+
+static cw_status read_params(cw_graph *graph, const cw_submit_params *params, cw_run *run)
+{
+    cw_submit_params known;
+    cwi_error *error = &graph->last_failure;
+    if (cwi_read_params(&known, sizeof known, params, "cw_submit_params", error) != CW_OK) {
+        return error->status;
+    }
+    if (!cwi_device_choice(graph->devices, graph->device_count, known.devices, &run->devices) ||
+        !run->devices) {
+        return cwi_fail(error, CW_ERROR_INVALID,
+                        "the run's list of devices is empty, or has one that is not among the %u "
+                        "of this runtime",
+                        graph->device_count);
+    }
+    run->body = graph->body;
+    run->priority = known.priority;
+    run->on_done = known.on_done;
+    run->user = known.user;
+    return CW_OK;
+}
+
+static void start(cw_graph *graph, cw_run *run)
+{
+    cw_runtime *runtime = graph->object.runtime;
+    cwi_error *error = &graph->last_failure;
+    cwi_core *core = cwi_enter(runtime);
+    if (runtime->closing && !run->holder) {
+        cwi_fail(error, CW_ERROR_INVALID, "the runtime is being destroyed");
+    } else if (cwi_core_admit(core, run->body, run->devices, error, &graph->error_task) == CW_OK) {
+        if (!cwi_core_submit(core, run)) {
+            cwi_fail_memory(error);
+        } else if (run->notifies) {
+            cwi_courier_expect(runtime->courier);
+        } else if (run->holder && run->ungranted && cwi_core_is_behind(core, run, run->holder)) {
+            cwi_core_unmap(core, run);
+            cwi_fail(
+                error, CW_ERROR_DEADLOCK,
+                "it would wait for ever behind a map that this thread holds; unmap that first");
+        }
+    }
+    cwi_leave(runtime);
+}
+
+cw_run *cwi_submit(cw_graph *graph, const cw_submit_params *params, bool maps)
+{
+    cw_status status = prepare(graph);
+    cw_run *run = cwi_handle_create(graph->object.runtime, sizeof *run, destroy_run);
+    if (!run) {
+        cwi_fail_memory(&graph->last_failure);
+        return NULL;
+    }
+    atomic_init(&run->status, CW_PENDING);
+    run->holder = maps ? &this_thread : NULL;
+    if (status == CW_OK && read_params(graph, params, run) == CW_OK) {
+        start(graph, run);
+    }
+    const cwi_error *refusal = status == CW_OK ? &graph->last_failure : &graph->object.error;
+    if (refusal->status != CW_OK) {
+        run->phase = CWI_ENDED;
+        run->error_task = graph->error_task;
+        run->status = cwi_fail_from(&run->error, refusal);
+    }
+    return run;
+}
+
+cw_status cw_graph_submit(cw_graph *graph, const cw_submit_params *params, cw_run **handle)
+{
+    cw_run *run = graph ? cwi_submit(graph, params, false) : NULL;
+    if (handle) {
+        *handle = run;
+    }
+    cw_status status = cw_graph_status(graph);
+    status = status == CW_OK ? graph->last_failure.status : status;
+    if (!handle) {
+        cw_run_release(run);
+    }
+    return status;
+}
+
+static bool has_ended(cw_runtime *runtime, const void *run)
+{
+    (void)runtime;
+    return ((const cw_run *)run)->status != CW_PENDING;
+}
+
+cw_status cwi_run_await(cw_run *run)
+{
+    cw_runtime *runtime = run->object.runtime;
+    if (runtime->waiters_spin && run->seconds < SPIN_SECONDS) {
+        double until = cwi_wall_seconds() + SPIN_SECONDS;
+        while (run->status == CW_PENDING && cwi_wall_seconds() < until) {
+        }
+    }
+    if (run->status == CW_PENDING && !cwi_wait_until(runtime, has_ended, run)) {
+        return CW_ERROR_DEADLOCK;
+    }
+    return run->status;
+}
+
+static bool is_behind_own_map(cw_run *run)
+{
+    cw_runtime *runtime = run->object.runtime;
+    if (runtime->open_maps == 0) {
+        return false;
+    }
+    uv_mutex_lock(&runtime->lock);
+    bool behind = cwi_core_is_behind(&runtime->core, run, &this_thread);
+    uv_mutex_unlock(&runtime->lock);
+    return behind;
+}
+
+cw_status cw_run_wait(cw_run *run)
+{
+    if (!run) {
+        return CW_ERROR_NO_MEMORY;
+    }
+    if (run->status == CW_PENDING && (cwi_in_task_function() || is_behind_own_map(run))) {
+        return CW_ERROR_DEADLOCK;
+    }
+    cw_runtime *runtime = run->object.runtime;
+    cw_status status = cwi_run_await(run);
+    if (runtime->is_virtual && runtime->courier && !cwi_in_task_function()) {
+        cwi_courier_flush(runtime->courier);
+    }
+    return status;
+}
+
+cw_status cw_graph_run(cw_graph *graph)
+{
+    if (graph && cwi_in_task_function() && prepare(graph) == CW_OK) {
+        return cwi_fail(&graph->last_failure, CW_ERROR_DEADLOCK,
+                        "a task's function cannot wait for a run; submit it with a callback");
+    }
+    cw_run *run = NULL;
+    cw_status status = cw_graph_submit(graph, NULL, &run);
+    if (status == CW_OK && (status = cw_run_wait(run)) != CW_OK) {
+        /* A callback that ran meanwhile may have used the graph. */
+        cwi_error_clear(&graph->last_failure);
+        graph->error_task = cw_run_error_task(run);
+        cwi_fail(&graph->last_failure, status, "%s",
+                 run->status == CW_PENDING
+                     ? "the run is behind a map that this thread holds, and goes on once that is "
+                       "unmapped"
+                     : cw_run_error(run));
+    }
+    cw_run_release(run);
+    return status;
+}
+
+cw_status cw_run_poll(cw_run *run)
+{
+    if (run && run->object.runtime->is_virtual && run->object.runtime->courier) {
+        cwi_step(run->object.runtime);
+    }
+    return run ? run->status : CW_ERROR_NO_MEMORY;
+}
+
+void cw_run_cancel(cw_run *run)
+{
+    if (run && run->status == CW_PENDING) {
+        cw_runtime *runtime = run->object.runtime;
+        cwi_core_cancel(cwi_enter(runtime), run);
+        cwi_leave(runtime);
+    }
+}
+
+const char *cw_run_error(const cw_run *run)
+{
+    if (!run) {
+        return cw_status_text(CW_ERROR_NO_MEMORY);
+    }
+    return run->status == CW_PENDING ? "" : cwi_error_text(&run->error);
+}
+
+cw_task cw_run_error_task(const cw_run *run)
+{
+    return run && run->status != CW_PENDING ? run->error_task : 0;
+}
+
+void cw_run_release(cw_run *run)
+{
+    cwi_handle_release((cwi_object *)run);
+}

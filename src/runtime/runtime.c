@@ -1,0 +1,193 @@
+/* Creates and destroys runtimes. */
+#include "runtime/runtime.h"
+
+#include "backend/host.h"
+
+#include <stdlib.h>
+
+static cw_runtime *allocate(void)
+{
+    cw_runtime *runtime = cwi_alloc(1, sizeof *runtime);
+    /* None of these can fail on Linux. The core's lock is recursive for a virtual backend, which
+     * calls task functions from inside. */
+    if (runtime) {
+        (void)uv_mutex_init_recursive(&runtime->lock);
+        (void)uv_mutex_init(&runtime->inbox_lock);
+        (void)uv_mutex_init(&runtime->handles_lock);
+        (void)uv_cond_init(&runtime->changed);
+    }
+    return runtime;
+}
+
+static bool start_core(cw_runtime *runtime, const cwi_settings *settings)
+{
+    cwi_core *core = &runtime->core;
+    core->policy = settings->policy;
+    core->log = (cwi_log){settings->params.log, settings->params.user};
+    core->host_workers = settings->params.host_threads;
+    core->inspect = settings->params.check && !runtime->is_virtual ? cwi_inspect : NULL;
+    core->mem.stream.epoch = cwi_runtime_now(runtime);
+    bool started = cwi_core_init(core, runtime->backend);
+    if (started && runtime->cache) {
+        cwi_costs_load(&core->costs, runtime->cache);
+        cwi_core_recall_links(core);
+    }
+    return started;
+}
+
+static void start(cw_runtime *runtime, const cwi_settings *settings)
+{
+    cwi_backend *backend = runtime->backend;
+    runtime->is_virtual = backend->functions->step != NULL;
+    runtime->saves_costs = runtime->cache && !settings->params.simulate;
+    runtime->waiters_spin = !runtime->is_virtual && uv_available_parallelism() > 2;
+    backend->report = cwi_report;
+    backend->receiver = runtime;
+    for (unsigned device = 0; device < backend->device_count; device++) {
+        backend->devices[device].runtime = runtime;
+    }
+    bool started = start_core(runtime, settings);
+    if (started && !runtime->is_virtual) {
+        runtime->workers = cwi_workers_create(runtime, settings->params.host_threads);
+        started = runtime->workers && cwi_monitor_start(runtime);
+    }
+    if (started) {
+        runtime->courier = cwi_courier_create(settings->params.loop, runtime->is_virtual);
+    }
+    if (!runtime->courier) {
+        cwi_fail(&runtime->error, CW_ERROR_NO_MEMORY,
+                 "the runtime could not get the memory, threads or file descriptors that it needs");
+    } else if (settings->params.trace && *settings->params.trace) {
+        cwi_trace_begin(runtime, settings->params.trace, &runtime->error);
+    }
+}
+
+static cwi_backend *open_devices(const cw_runtime_params *params, cwi_error *error)
+{
+    cwi_opencl_options options = {
+        .devices = params->devices,
+        .memory_limit = params->memory_limit,
+        .zero_copy = !params->no_zero_copy,
+        .log = {params->log, params->user},
+    };
+    cwi_backend *backend = cwi_opencl_open(&options, error);
+    return backend && params->simulate ? cwi_sim_predict(backend, params->simulate, error)
+                                       : backend;
+}
+
+cw_runtime *cwi_runtime_create_on(cwi_backend *backend, const cw_runtime_params *params)
+{
+    cw_runtime *runtime = allocate();
+    if (!runtime) {
+        if (backend) {
+            backend->functions->close(backend);
+        }
+        return NULL;
+    }
+    cwi_settings settings = {0};
+    runtime->backend = backend;
+    if (cwi_settings_read(&settings, params, &runtime->error) == CW_OK && !backend) {
+        runtime->backend = open_devices(&settings.params, &runtime->error);
+    }
+    runtime->cache = settings.cache;
+    if (runtime->error.status == CW_OK) {
+        start(runtime, &settings);
+    }
+    return runtime;
+}
+
+cw_runtime *cw_runtime_create(const cw_runtime_params *params)
+{
+    return cwi_runtime_create_on(NULL, params);
+}
+
+/* Or else a map has become ready, which is to be ended in turn. */
+static bool runs_have_ended(cw_runtime *runtime, const void *unused)
+{
+    (void)unused;
+    return (!runtime->core.runs.first || runtime->core.held_maps) && runtime->releasing == 0;
+}
+
+static bool stream_is_empty(cw_runtime *runtime, const void *unused)
+{
+    (void)unused;
+    return runtime->core.mem.stream.live == 0 && runtime->releasing == 0;
+}
+
+static bool cancel_runs(cw_runtime *runtime)
+{
+    cwi_core *core = cwi_enter(runtime);
+    bool found = core->runs.first != NULL;
+    CWI_EACH(cw_run, run, core->runs, link) {
+        if (run->phase == CWI_HELD) {
+            cwi_core_unmap(core, run);
+        } else if (!run->holder) {
+            cwi_core_cancel(core, run);
+        }
+    }
+    cwi_leave(runtime);
+    return found;
+}
+
+/* A callback may still map data, so this goes round until nothing is left after the callbacks. */
+static void end_runs(cw_runtime *runtime)
+{
+    do {
+        while (cancel_runs(runtime) && cwi_wait_until(runtime, runs_have_ended, NULL)) {
+        }
+        cwi_courier_flush(runtime->courier);
+    } while (cancel_runs(runtime) && cwi_wait_until(runtime, runs_have_ended, NULL));
+    cwi_wait_until(runtime, runs_have_ended, NULL);
+}
+
+static cw_status wind_down(cw_runtime *runtime)
+{
+    end_runs(runtime);
+    cwi_handles_release_all(runtime);
+    cwi_wait_until(runtime, stream_is_empty, NULL);
+    cwi_core_wind_down(cwi_enter(runtime));
+    cwi_leave(runtime);
+    cwi_wait_until(runtime, stream_is_empty, NULL);
+    if (runtime->saves_costs) {
+        cwi_costs_save(&runtime->core.costs, runtime->cache);
+    }
+    cwi_courier_destroy(runtime->courier);
+    return runtime->tracing ? cw_trace_stop(runtime) : CW_OK;
+}
+
+cw_status cw_runtime_destroy(cw_runtime *runtime)
+{
+    if (!runtime) {
+        return CW_OK;
+    }
+    if (cwi_in_task_function() || cwi_courier_is_busy_here(runtime->courier) ||
+        atomic_exchange(&runtime->closing, true)) {
+        return CW_ERROR_DEADLOCK;
+    }
+    cw_status status = runtime->courier ? wind_down(runtime) : CW_OK;
+    cwi_handles_release_all(runtime);
+    cwi_workers_destroy(runtime->workers);
+    cwi_monitor_stop(runtime);
+    if (runtime->backend) {
+        runtime->backend->functions->close(runtime->backend);
+    }
+    cwi_core_clear(&runtime->core);
+    uv_cond_destroy(&runtime->changed);
+    uv_mutex_destroy(&runtime->handles_lock);
+    uv_mutex_destroy(&runtime->inbox_lock);
+    uv_mutex_destroy(&runtime->lock);
+    cwi_error_clear(&runtime->error);
+    free(runtime->cache);
+    free(runtime);
+    return status;
+}
+
+cw_status cw_runtime_status(const cw_runtime *runtime)
+{
+    return runtime ? runtime->error.status : CW_ERROR_NO_MEMORY;
+}
+
+const char *cw_runtime_error(const cw_runtime *runtime)
+{
+    return runtime ? cwi_error_text(&runtime->error) : cw_status_text(CW_ERROR_NO_MEMORY);
+}

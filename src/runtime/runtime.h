@@ -1,0 +1,149 @@
+/* A runtime: the core under its lock, and the threads that work for it. */
+#ifndef CWI_RUNTIME_RUNTIME_H
+#define CWI_RUNTIME_RUNTIME_H
+
+#include "graph/graph.h"
+#include "sched/core.h"
+
+#include <uv.h>
+
+typedef struct cwi_courier cwi_courier;
+typedef struct cwi_workers cwi_workers;
+
+/* The parameters, with the environment and the defaults filled in. */
+typedef struct cwi_settings {
+    cw_runtime_params params;
+    char *cache; /* or NULL */
+    const struct cwi_policy *policy;
+} cwi_settings;
+
+struct cw_runtime {
+    cwi_error error; /* why it could not be made; nothing but the handles works then */
+    cwi_backend *backend;
+    bool is_virtual;
+    char *cache;
+    bool saves_costs;
+    bool waiters_spin;
+
+    /* Whoever holds this lock is in the core. It is never held while user code runs. */
+    uv_mutex_t lock;
+    uv_cond_t changed;
+    cwi_core core;
+    bool stepping; /* the virtual backend is moving, and must not be called */
+    size_t waiters;
+    atomic_size_t releasing; /* threads that have left the core with ended runs to let go of */
+    atomic_size_t open_maps;
+    atomic_bool closing;
+    atomic_bool tracing;
+
+    /* Reports from threads that have other things to do wait here for the runtime's loop. */
+    uv_mutex_t inbox_lock;
+    cwi_outbox inbox;
+    uv_loop_t loop;
+    uv_async_t bell;
+    uv_thread_t thread;
+    bool has_loop;
+    bool loop_stops;
+
+    cwi_workers *workers;
+    cwi_courier *courier;
+
+    uv_mutex_t handles_lock;
+    cwi_list handles;
+    cwi_list programs; /* that kernels may share */
+    atomic_size_t data_count;
+};
+
+/* A runtime on this backend, which it owns from here on, on failure too; NULL opens OpenCL. */
+cw_runtime *cwi_runtime_create_on(cwi_backend *backend, const cw_runtime_params *params);
+
+/* ---- settings.c ---- */
+
+cw_status cwi_settings_read(cwi_settings *settings, const cw_runtime_params *params,
+                            cwi_error *error);
+
+/* ---- monitor.c ---- */
+
+bool cwi_monitor_start(cw_runtime *runtime);
+void cwi_monitor_stop(cw_runtime *runtime);
+
+/* Leaving advances the core, and passes on its commands, its callbacks and its news. */
+cwi_core *cwi_enter(cw_runtime *runtime);
+void cwi_leave(cw_runtime *runtime);
+void cwi_report(void *runtime, cwi_command *commands, bool idle);
+double cwi_runtime_now(cw_runtime *runtime);
+
+/* Blocks until the condition, which is tested in the core, holds. False if it never can. */
+bool cwi_wait_until(cw_runtime *runtime, bool (*holds)(cw_runtime *runtime, const void *subject),
+                    const void *subject);
+
+/* Moves a virtual backend to its next event. */
+void cwi_step(cw_runtime *runtime);
+
+/* ---- handle.c ---- */
+
+/* A zeroed object with one reference, which is the user's. It takes on the runtime's failure. */
+void *cwi_handle_create(cw_runtime *runtime, size_t bytes, void (*destroy)(cwi_object *object));
+void cwi_handle_release(cwi_object *object);
+
+/* Makes it the library's: the reference is no longer one that destroying the runtime drops. */
+void cwi_handle_withdraw(cwi_object *object);
+void cwi_handles_release_all(cw_runtime *runtime);
+
+cw_status cwi_handle_status(const cwi_object *object);
+const char *cwi_handle_error(const cwi_object *object);
+
+/* ---- workers.c ---- */
+
+cwi_workers *cwi_workers_create(cw_runtime *runtime, size_t most_calls);
+void cwi_workers_add(cwi_workers *workers, cwi_command *commands);
+void cwi_workers_destroy(cwi_workers *workers);
+
+/* ---- courier.c: delivers callbacks on the user's loop, on its own thread, or when asked ---- */
+
+cwi_courier *cwi_courier_create(struct uv_loop_s *loop, bool on_demand);
+
+/* A run with callbacks has been accepted. */
+void cwi_courier_expect(cwi_courier *courier);
+void cwi_courier_post(cwi_courier *courier, cwi_list *notices);
+
+/* Returns when all that has been posted is delivered, which the caller does unless a thread does.
+ */
+void cwi_courier_flush(cwi_courier *courier);
+
+/* Whether this thread is in a callback that the courier could not be destroyed from. */
+bool cwi_courier_is_busy_here(const cwi_courier *courier);
+void cwi_courier_destroy(cwi_courier *courier);
+
+/* ---- run.c ---- */
+
+/* Fills in a graph whose object has been set up. */
+void cwi_graph_open(cw_graph *graph);
+
+/* Returns a handle, with its refusal if there is one; NULL if there is no memory. */
+cw_run *cwi_submit(cw_graph *graph, const cw_submit_params *params, bool maps);
+cw_status cwi_run_await(cw_run *run);
+
+/* ---- tracing.c, inspect.c ---- */
+
+cw_status cwi_trace_begin(cw_runtime *runtime, const char *path, cwi_error *error);
+
+/* The core's `inspect` when declarations are checked. */
+int cwi_inspect(cw_call *call, void *part);
+
+/* ---- program.c ---- */
+
+struct cw_program {
+    cwi_object object;
+    cwi_program_facts *facts;
+    char *file; /* these three are never NULL */
+    char *text;
+    char *options;
+    bool shared;
+    cwi_link link;
+};
+
+/* A program that is no handle, and may be one that another kernel has. */
+cw_program *cwi_program_share(cw_runtime *runtime, const cw_program_params *params);
+
+#endif

@@ -1,0 +1,148 @@
+/* The threads that carry out the host's lane. They start as they are needed.
+ *
+ * Users' functions have a crew of their own, so that however long they take, the allocations and
+ * copies that other work waits for go on. */
+#include "backend/host.h"
+#include "runtime/runtime.h"
+
+#include <stdlib.h>
+
+typedef struct crew crew;
+
+typedef struct worker {
+    crew *crew;
+    unsigned number;
+    uv_thread_t thread;
+} worker;
+
+struct crew {
+    cwi_workers *workers;
+    uv_cond_t has_work;
+    cwi_outbox queue;
+    size_t wanted; /* commands that are queued or being carried out */
+    size_t count;
+    size_t most;
+    unsigned first_number;
+    worker *members;
+};
+
+struct cwi_workers {
+    cw_runtime *runtime;
+    uv_mutex_t lock;
+    bool stopping;
+    crew crews[2]; /* for chores, and for calls */
+};
+
+static void carry_out(cwi_backend *backend, cwi_command *command)
+{
+    command->start = command->timed ? cwi_wall_seconds() : 0;
+    if (command->kind == CWI_FREE) {
+        backend->functions->free_host(backend, command->buffer);
+    } else if (command->kind != CWI_ALLOCATE) {
+        cwi_host_execute(command);
+    } else if (!backend->functions->allocate_host(backend, command->buffer)) {
+        cwi_fail(&command->outcome, CW_ERROR_NO_MEMORY, "the host could not allocate %s",
+                 cwi_bytes_phrase(command->buffer->bytes).text);
+    }
+    command->end = command->timed ? cwi_wall_seconds() : 0;
+}
+
+static void work(void *argument)
+{
+    const worker *self = argument;
+    crew *team = self->crew;
+    cwi_workers *workers = team->workers;
+    uv_mutex_lock(&workers->lock);
+    while (!workers->stopping) {
+        cwi_command *command = team->queue.first;
+        if (!command) {
+            uv_cond_wait(&team->has_work, &workers->lock);
+            continue;
+        }
+        team->queue.first = command->next;
+        uv_mutex_unlock(&workers->lock);
+        command->next = NULL;
+        command->worker = self->number;
+        carry_out(workers->runtime->backend, command);
+
+        uv_mutex_lock(&workers->lock);
+        team->wanted--;
+        uv_mutex_unlock(&workers->lock);
+        cwi_report(workers->runtime, command, true);
+        uv_mutex_lock(&workers->lock);
+    }
+    uv_mutex_unlock(&workers->lock);
+}
+
+static bool hire(crew *team)
+{
+    worker *member = &team->members[team->count];
+    *member = (worker){.crew = team, .number = team->first_number + (unsigned)team->count};
+    bool started = uv_thread_create(&member->thread, work, member) == 0;
+    team->count += started;
+    return started;
+}
+
+cwi_workers *cwi_workers_create(cw_runtime *runtime, size_t most_calls)
+{
+    cwi_workers *workers = cwi_alloc(1, sizeof *workers);
+    if (!workers) {
+        return NULL;
+    }
+    workers->runtime = runtime;
+    (void)uv_mutex_init(&workers->lock);
+    bool complete = true;
+    for (size_t calls = 0; calls < 2; calls++) {
+        crew *team = &workers->crews[calls];
+        team->workers = workers;
+        team->most = calls ? most_calls : CWI_MAX(uv_available_parallelism(), 2);
+        team->first_number = calls ? 0 : (unsigned)most_calls;
+        team->members = cwi_alloc(team->most, sizeof *team->members);
+        (void)uv_cond_init(&team->has_work);
+        complete = complete && team->members && hire(team);
+    }
+    if (!complete) {
+        cwi_workers_destroy(workers);
+        return NULL;
+    }
+    return workers;
+}
+
+void cwi_workers_add(cwi_workers *workers, cwi_command *commands)
+{
+    uv_mutex_lock(&workers->lock);
+    while (commands) {
+        cwi_command *command = commands;
+        crew *team = &workers->crews[command->kind == CWI_CALL];
+        commands = command->next;
+        command->next = NULL;
+        *(team->queue.first ? &team->queue.last->next : &team->queue.first) = command;
+        team->queue.last = command;
+        if (++team->wanted > team->count && team->count < team->most) {
+            hire(team);
+        }
+        uv_cond_signal(&team->has_work);
+    }
+    uv_mutex_unlock(&workers->lock);
+}
+
+void cwi_workers_destroy(cwi_workers *workers)
+{
+    if (!workers) {
+        return;
+    }
+    uv_mutex_lock(&workers->lock);
+    workers->stopping = true;
+    uv_mutex_unlock(&workers->lock);
+    for (size_t calls = 0; calls < 2; calls++) {
+        crew *team = &workers->crews[calls];
+        uv_cond_broadcast(&team->has_work);
+        for (size_t i = 0; i < team->count; i++) {
+            uv_thread_join(&team->members[i].thread);
+        }
+        uv_cond_destroy(&team->has_work);
+        free(team->members);
+    }
+    uv_mutex_destroy(&workers->lock);
+    free(workers);
+}
