@@ -1,9 +1,5 @@
 clweave_add_subdirectories()
 
-if(NOT EXISTS ${PROJECT_SOURCE_DIR}/src/runtime/runtime.c)
-  return()
-endif()
-
 add_executable(clweave-bench main.c on_clweave.c on_opencl.c race.c rows_device.c rows_granularity.c
                rows_scale.c rows_simulated.c rows_together.c table.c worker.c workload.c)
 target_link_libraries(clweave-bench PRIVATE clweave_internal)

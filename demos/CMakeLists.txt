@@ -1,9 +1,5 @@
 clweave_add_subdirectories()
 
-if(NOT EXISTS ${PROJECT_SOURCE_DIR}/src/runtime/runtime.c)
-  return()
-endif()
-
 # clweave_demo(NAME [LIBRARY]...): builds NAME.c as demo_NAME, on the public API alone.
 function(clweave_demo name)
   add_executable(demo_${name} ${name}.c)

@@ -1,7 +1,3 @@
-if(NOT EXISTS ${PROJECT_SOURCE_DIR}/src/runtime/runtime.c)
-  return()
-endif()
-
 foreach(name conjugate_gradients frame_stream n_body)
   add_executable(compat_${name} ${name}.c)
   target_link_libraries(compat_${name} PRIVATE clweave::clweave PkgConfig::UV m)

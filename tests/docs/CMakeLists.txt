@@ -1,7 +1,3 @@
-if(NOT EXISTS ${PROJECT_SOURCE_DIR}/src/runtime/runtime.c)
-  return()
-endif()
-
 foreach(name vector_add heat matrix_product histogram cholesky)
   if(TARGET demo_${name})
     clweave_add_test(demo.${name} COMMAND demo_${name} ENVIRONMENT ${CLWEAVE_TWO_DEVICES})

@@ -1,7 +1,3 @@
-if(NOT EXISTS ${PROJECT_SOURCE_DIR}/src/runtime/runtime.c)
-  return()
-endif()
-
 if(NOT (CLWEAVE_INSTALL AND CLWEAVE_BUILD_COMMAND))
   return()
 endif()
