@@ -39,6 +39,7 @@ static bool add_candidates(const char *entry, candidates *found)
     cw_runtime *runtime = cw_runtime_create(cw_runtime_params(.devices = entry, .cache = ""));
     bool is_valid = *entry && cw_runtime_status(runtime) == CW_OK;
     const char *cut = strchrnul(entry, '/');
+    int length = (int)strspn(cut, "/0123456789:");
     size_t part = 0;
     for (size_t i = 0; is_valid && i < cw_runtime_device_count(runtime); i++) {
         const cw_device_info *info = cw_device_describe(cw_runtime_device(runtime, i));
@@ -47,7 +48,7 @@ static bool add_candidates(const char *entry, candidates *found)
         part = continues ? part + 1 : 0;
         found->items = grow(found->items, found->count, sizeof *found->items);
         found->items[found->count++] = (candidate){
-            *cut && !strchr(cut, ':') ? phrase_of("%zu%s:%zu", info->index, cut, part)
+            *cut && !strchr(cut, ':') ? phrase_of("%zu%.*s:%zu", info->index, length, cut, part)
                                       : phrase_of("%zu%s", info->index, cut),
             info->kind,
         };

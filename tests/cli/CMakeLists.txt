@@ -1,0 +1,23 @@
+if(NOT TARGET clweave_command OR NOT EXISTS ${PROJECT_SOURCE_DIR}/src/runtime/runtime.c)
+  return()
+endif()
+
+# command_test(NAME [ENVIRONMENT ...] [LABELS ...]): test_NAME.py, on the real command.
+function(command_test name)
+  clweave_add_test(command_${name}
+                   COMMAND ${CLWEAVE_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py
+                   ENVIRONMENT CLWEAVE_COMMAND=$<TARGET_FILE:clweave_command> ${ARGN})
+endfunction()
+
+command_test(options)
+command_test(files)
+command_test(language)
+command_test(mistakes)
+command_test(batches LABELS sanitize)
+command_test(stops)
+command_test(demos)
+
+get_target_property(launcher clweave_command CLWEAVE_MPIEXEC)
+if(launcher)
+  command_test(mpi MPIEXEC=${launcher})
+endif()

@@ -1,0 +1,190 @@
+"""Arrays as NumPy and image editors save them, read back by NumPy and Pillow."""
+import io
+import itertools
+import json
+import os
+import struct
+import unittest
+import zlib
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from harness import CommandTest, listed
+
+RANDOM = np.random.default_rng(1)
+
+
+def chunk(kind, body):
+    return struct.pack(">I", len(body)) + kind + body + struct.pack(">I", zlib.crc32(kind + body))
+
+
+def png_bytes(pixels, interlaced=False, extra=b""):
+    """Encodes what Pillow cannot: 16-bit colour, and interlacing."""
+    height, width, channels = pixels.shape
+    stored = pixels.astype(pixels.dtype.newbyteorder(">"))
+    passes = [(0, 0, 8, 8), (0, 4, 8, 8), (4, 0, 8, 4), (0, 2, 4, 4), (2, 0, 4, 2), (0, 1, 2, 2),
+              (1, 0, 2, 1)] if interlaced else [(0, 0, 1, 1)]
+    rows = [b"\0" + row.tobytes() for y, x, down, across in passes
+            for row in stored[y::down, x::across] if row.size]
+    header = struct.pack(">IIBBBBB", width, height, 8 * pixels.itemsize, [0, 4, 2, 6][channels - 1],
+                         0, 0, interlaced)
+    return (b"\x89PNG\r\n\x1a\n" + chunk(b"IHDR", header) + extra
+            + chunk(b"IDAT", zlib.compress(b"".join(rows))) + chunk(b"IEND", b""))
+
+
+def npy_bytes(values, version=None):
+    stream = io.BytesIO()
+    np.lib.format.write_array(stream, values, version)
+    return stream.getvalue()
+
+
+class Files(CommandTest):
+    def setUp(self):
+        super().setUp()
+        self.data = {}
+        self.expected = {}
+
+    def expect(self, name, contents, expected, **keys):
+        """The file, loaded with these keys, must be saved as this array."""
+        Path(name).write_bytes(contents)
+        output = f"out/{len(self.data)}-{name}.npy"
+        self.data[output] = {"load": name, "save": output, **keys}
+        self.expected[output] = expected
+
+    def convert(self):
+        Path("job.json").write_text(json.dumps({"clweave": 1, "data": self.data}, indent="\t"))
+        self.run_job(job="job.json")
+        for output, expected in self.expected.items():
+            with self.subTest(output):
+                self.assert_saved(output, expected)
+
+    def test_npy_of_every_type_byte_order_axis_order_and_rank(self):
+        types = "i1 u1 i2 u2 i4 u4 i8 u8 f2 f4 f8".split()
+        shapes = [((7,), 1), ((5, 3), 1), ((5, 3), 3), ((4, 5, 3), 1), ((2, 4, 5, 2), 2),
+                  ((0, 3), 1)]
+        for i, (code, ends, order, (shape, channels)) in enumerate(
+                itertools.product(types, "<>", "CF", shapes)):
+            values = RANDOM.uniform(0, 127, shape).astype(code)
+            stored = np.array(values, ends + code, order=order)
+            self.expect(f"{i}.npy", npy_bytes(stored), values, channels=channels)
+        self.convert()
+
+    def test_rarer_npy_and_raw_files(self):
+        values = RANDOM.uniform(size=(300, 70))
+        for version in (2, 3):
+            self.expect(f"{version}.NPY", npy_bytes(values.T, (version, 0)), values.T)
+        self.expect("long.npy", npy_bytes(values).replace(b"(300, 70), }", b"(300L, 70L)}"), values)
+        self.expect("mask.npy", npy_bytes(values > 0.5), (values > 0.5).astype("u1"))
+        self.expect("scalar.npy", npy_bytes(np.array(2.5)), np.array([2.5]))
+        self.expect("flat.Bin", values.tobytes(), values.ravel(), type="f64")
+        self.expect("grid.raw", values.tobytes(), values, type="f64", size=[70, 300])
+        self.expect("pairs.dat", values.tobytes(), values.reshape(-1, 2), type="f64", channels=2,
+                    format="raw")
+        self.data["back"] = {"load": "2.NPY", "save": "back.raw"}
+        self.convert()
+        self.assertEqual(Path("back.raw").read_bytes(), values.T.tobytes())
+
+    def test_png_of_every_mode_loads_with_any_channels(self):
+        colours = Image.fromarray(RANDOM.integers(0, 256, (9, 13, 4), "u1"))
+        few = colours.convert("RGB").quantize(4)
+        for name, image, options, stored in [
+            ("bits", colours.convert("1"), {}, "L"),
+            *[(mode, colours.convert(mode), {}, mode) for mode in ("L", "LA", "RGB", "RGBA")],
+            ("palette", few, {"bits": 2}, "RGB"),
+            ("clear", few, {"transparency": 1}, "RGBA"),
+            ("keyed", few.convert("RGB"), {"transparency": few.convert("RGB").getpixel((0, 0))},
+             "RGB"),
+        ]:
+            stream = io.BytesIO()
+            image.save(stream, "PNG", **options)
+            image = Image.open(stream).convert("RGBA")
+            self.expect(f"{name}.PNG", stream.getvalue(), np.array(image.convert(stored)))
+            for channels, mode in enumerate(["L", "LA", "RGB", "RGBA"], 1):
+                self.expect(f"{name}.PNG", stream.getvalue(), np.array(image.convert(mode)),
+                            channels=channels)
+        self.convert()
+
+    def test_deep_interlaced_and_gamma_tagged_png_keeps_its_samples(self):
+        gamma = chunk(b"gAMA", struct.pack(">I", 100000)) + chunk(b"iCCP", b"not a profile")
+        for code, channels, interlaced in itertools.product(["u1", "u2"], [1, 2, 3, 4], [0, 1]):
+            pixels = RANDOM.integers(0, np.iinfo(code).max, (11, 10, channels), code)
+            name = f"{code}-{channels}-{interlaced}.png"
+            self.expect(name, png_bytes(pixels, interlaced, gamma), pixels.squeeze())
+            self.data[name] = {"load": name, "save": f"saved/{name}"}
+        grey = RANDOM.integers(0, 65536, (3, 2, 1), "u2")
+        self.expect("grey.png", png_bytes(grey), np.dstack([grey] * 3 + [grey | 65535]), channels=4)
+        self.convert()
+        for name in listed("saved"):
+            np.testing.assert_array_equal(Image.open(f"saved/{name}"), Image.open(name))
+
+    def test_each_bad_file_is_named_with_its_cause(self):
+        npy = npy_bytes(np.zeros(100, "f4"))
+        png = png_bytes(RANDOM.integers(0, 256, (30, 30, 3), "u1"))
+
+        def claiming(side):
+            return png[:8] + chunk(b"IHDR", struct.pack(">II", side, side) + png[24:29]) + png[33:]
+        files = {
+            "empty.npy": (b"", "is empty"),
+            "torn.npy": (npy[:-1], "cut short"),
+            "torn-header.npy": (npy[:40], "cut short"),
+            "two.npy": (npy + npy, "more follows"),
+            "text.npy": (b"1,2,3\n", "not a .npy"),
+            "archive.npy": (b"PK\3\4" + bytes(30), "numpy.savez"),
+            "damaged.npy": (npy.replace(b"shape", b"shapo"), "damaged"),
+            "huge.npy": (npy.replace(b"(100,), }" + b" " * 20, b"(" + b"9" * 23 + b",), }"), "limit"),
+            "complex.npy": (npy_bytes(np.zeros(2, "c8")), "pairs of floats"),
+            "fields.npy": (npy_bytes(np.zeros(2, "i4,f4")), "structured"),
+            "objects.npy": (npy_bytes(np.array([None])), "dtype '|O'"),
+            "axes.npy": (npy_bytes(np.zeros((1, 2, 3, 4))), "`channels`"),
+            "torn.png": (png[:-500], "cut short"),
+            "flipped.png": (png[:200] + bytes([png[200] ^ 1]) + png[201:], "damaged"),
+            "photo.png": (b"\xff\xd8\xff\xe0" + bytes(30), "JPEG"),
+            "bomb.png": (claiming(900000), "too small"),
+            "wide.png": (claiming(2000000), "limit"),
+            "other.txt": (b"", "format: raw"),
+        }
+        os.mkdir("in")
+        for name, (contents, _) in files.items():
+            Path("in", name).write_bytes(contents)
+        os.mkfifo("in/pipe.npy")
+        os.symlink("nowhere", "in/link.npy")
+        files.update({"pipe.npy": (b"", "not a regular file"), "link.npy": (b"", "No such file")})
+        self.write_job("""
+            for_each: in/*
+            data: {a: {load: $(item)}}
+            tasks: []
+        """, kernels=False)
+        lines = self.clweave("run", "job.yaml", status=1).stderr.splitlines()
+        for name, (_, cause) in files.items():
+            with self.subTest(name):
+                [line] = [line for line in lines if f"in/{name} failed" in line]
+                self.assertIn(cause, line)
+
+    def test_jobs_and_kernels_as_windows_editors_save_them(self):
+        Path("k.cl").write_text("\ufeffkernel void one(global int *a)\n{\n*a = 1;\n}", newline="\r\n")
+        job = ("\ufeffclweave: 1\nprograms: [k.cl]\ndata:\n  a: {type: i32, size: [1], save: é.npy}\n"
+               "tasks:\n- kernel: one\n  range: a\n  args: [a]")
+        for encoding in ("utf-8", "utf-16-le"):
+            Path("job.yaml").write_text(job, encoding, newline="\r\n")
+            self.run_job()
+            self.assert_saved("é.npy", np.ones(1, "i4"))
+            os.remove("é.npy")
+        Path("job.yaml").write_text(job[1:], "cp1252")
+        self.clweave("run", "job.yaml", status=2, says=["job.yaml:4:", "UTF-8"])
+
+    def test_a_save_follows_a_link_and_keeps_the_permissions(self):
+        np.save("real.npy", np.arange(3))
+        os.chmod("real.npy", 0o640)
+        os.symlink("real.npy", "link.npy")
+        self.write_job("""
+            data: {a: {load: link.npy, save: link.npy}}
+            tasks: [{fill: a, at: [1], value: 7}]
+        """, kernels=False)
+        self.run_job()
+        self.assert_saved("real.npy", np.array([0, 7, 2]))
+        self.assertEqual(os.stat("real.npy").st_mode & 0o777, 0o640)
+
+
+unittest.main()

@@ -1,0 +1,109 @@
+"""Runs that are killed, interrupted or out of disk space, and what they show meanwhile."""
+import json
+import os
+import pty
+import resource
+import signal
+import subprocess
+import time
+import unittest
+from pathlib import Path
+
+import numpy as np
+
+from harness import COMMAND, SCALE_BATCH, SPIN_SWEEP, TWO_DEVICES, CommandTest, listed, spun
+
+LONG_LOOP = """
+    data: {state: {type: u32, size: [1], fill: 1, save: out/state.npy}}
+    tasks:
+      - repeat: 1000000000
+        tasks: [{kernel: spin, range: state, args: [state, ROUNDS]}]
+"""
+
+
+class Stops(CommandTest):
+    def start(self, *arguments, stderr=subprocess.PIPE, **options):
+        process = subprocess.Popen([COMMAND, "run", "job.yaml", "--stats", "stats.json", *arguments],
+                                   stderr=stderr, text=True, **options)
+        self.addCleanup(process.communicate)
+        self.addCleanup(process.kill)
+        return process
+
+    def stop_midway(self, number):
+        """Returns the stopped process, and how many items it has saved."""
+        self.write_job(SPIN_SWEEP)
+        process = self.start("--set", "count=600", "--set", "rounds=20000")
+        while process.poll() is None and len(list(Path("out").glob("*.npy"))) < 20:
+            time.sleep(0.001)
+        process.send_signal(number)
+        process.wait(60)
+        return process, len(list(Path("out").glob("*.npy")))
+
+    def resume(self):
+        stats = self.run_job("--set", "count=600", "--set", "rounds=20000", "--resume", *TWO_DEVICES)
+        self.assertEqual(listed("out"), sorted(f"{seed}.npy" for seed in range(600)))
+        np.testing.assert_array_equal([np.load(f"out/{seed}.npy")[0] for seed in range(600)],
+                                      spun(range(600), 20000))
+        return stats
+
+    def test_resume_finishes_what_kill_9_left(self):
+        process, saved = self.stop_midway(signal.SIGKILL)
+        self.assertEqual(process.returncode, -signal.SIGKILL)
+        items = self.resume()["items"]
+        self.assertTrue(0 < items["skipped"] <= saved < 600, items)
+        self.assertEqual(items["done"] + items["skipped"], 600)
+
+    def test_ctrl_c_leaves_whole_files_and_true_statistics(self):
+        process, saved = self.stop_midway(signal.SIGINT)
+        self.assertEqual(process.returncode, 130)
+        self.assertEqual(len(listed("out")), saved)
+        self.assert_items(json.loads(Path("stats.json").read_text()), done=saved)
+        self.assert_items(self.resume(), done=600 - saved, skipped=saved)
+
+    def test_a_signal_ends_a_long_loop_and_a_long_kernel(self):
+        for rounds, number in [("1000", signal.SIGTERM), ("4000000000", signal.SIGINT)]:
+            self.write_job(LONG_LOOP.replace("ROUNDS", rounds))
+            process = self.start()
+            self.assertRegex(process.stderr.readline(), r"^running for .*, load \d+%.*launches\n$")
+            process.send_signal(number)
+            self.assertEqual(process.wait(60), 130)
+            self.assertIn("interrupted", process.stderr.read())
+            self.assertEqual(listed("."), ["job.yaml", "stats.json"])
+            os.remove("stats.json")
+
+    def test_a_terminal_gets_one_changing_line(self):
+        self.write_job(SPIN_SWEEP)
+        screen, terminal = pty.openpty()
+        self.addCleanup(os.close, screen)
+        self.start("--set", "count=5000", *TWO_DEVICES, stderr=terminal,
+                   env={**os.environ, "TERM": "xterm"})
+        os.close(terminal)
+        shown = ""
+        while shown.count("left") < 2:
+            shown += os.read(screen, 1000).decode()
+        self.assertRegex(shown, r"\r\x1b\[K\d+/5000 items, [\d.]+/s, [\d.]+ \w+ left, load \d+% \d+%")
+        self.assertNotIn("\n", shown)
+
+    def test_a_save_that_does_not_fit_leaves_the_old_file(self):
+        inputs = self.make_inputs("ab")
+        self.write_job(SCALE_BATCH)
+        self.run_job()
+        np.save("in/b.npy", np.zeros(1 << 21, "f4"))
+
+        def limit_files():
+            resource.setrlimit(resource.RLIMIT_FSIZE, (6 << 20, 6 << 20))
+        stats = self.run_job(preexec_fn=limit_files, status=1, says="cannot write out/b.npy")
+        self.assert_items(stats, done=1, failed=1)
+        self.assertEqual(listed("out"), ["a.npy", "b.npy"])
+        self.assert_saved("out/b.npy", 2 * inputs["b"])
+        self.assert_items(self.run_job("--resume"), done=1, skipped=1)
+
+    def test_a_full_disk_is_named_for_every_format(self):
+        for name in ("a.npy", "a.png", "a.raw"):
+            os.symlink("/dev/full", name)
+            self.write_job(f"data: {{a: {{type: u8, size: [9, 9], fill: 0, save: {name}}}}}",
+                           kernels=False)
+            self.run_job(status=1, says=f"cannot write {name}: No space left")
+
+
+unittest.main()

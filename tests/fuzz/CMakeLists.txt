@@ -1,0 +1,22 @@
+if(NOT TARGET clweave_jobs OR NOT EXISTS ${PROJECT_SOURCE_DIR}/src/runtime/runtime.c)
+  return()
+endif()
+
+# With fuzzer-no-link among CLWEAVE_SANITIZE these are libFuzzer programs (see README.md here).
+# Otherwise they only replay the inputs that are kept in corpus/.
+foreach(name npy png expression region device_list job trace)
+  add_executable(fuzz_${name} ${name}.c)
+  if(name STREQUAL device_list)
+    target_link_libraries(fuzz_${name} PRIVATE clweave_internal)
+  else()
+    target_link_libraries(fuzz_${name} PRIVATE clweave_jobs PkgConfig::JANSSON)
+  endif()
+  if(CLWEAVE_SANITIZE MATCHES fuzzer)
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    target_sources(fuzz_${name} PRIVATE replay.c)
+  endif()
+  file(GLOB corpus CONFIGURE_DEPENDS corpus/${name}/*)
+  clweave_add_test(fuzz_${name} COMMAND fuzz_${name} ${corpus} LABELS sanitize)
+endforeach()
+target_compile_definitions(fuzz_job PRIVATE KERNELS="${PROJECT_SOURCE_DIR}/tests/cli/kernels.cl")
