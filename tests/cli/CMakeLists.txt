@@ -1,4 +1,4 @@
-if(NOT TARGET clweave_command OR NOT EXISTS ${PROJECT_SOURCE_DIR}/src/runtime/runtime.c)
+if(NOT TARGET clweave_command)
   return()
 endif()
 

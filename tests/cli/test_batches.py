@@ -38,7 +38,8 @@ class Batches(CommandTest):
         stats = self.run_job(*TWO_DEVICES)
         self.assert_items(stats, done=40)
         for device in stats["devices"]:
-            self.assertEqual(device["bytes_in"], device["launches"] and 4000 + 32 * device["launches"])
+            launches = device["launches"]
+            self.assertEqual(device["bytes_in"], launches and table.nbytes + 32 * launches)
         for name, values in inputs.items():
             self.assert_saved(f"out/two-{name}-8.npy", values + np.tile(table[:4], 2))
 

@@ -42,7 +42,7 @@ class Demos(CommandTest):
             small = np.array(Image.open(f"small/{name}"), int)
             np.testing.assert_allclose(small, Image.open(f"photos/{name}").reduce(2), atol=1)
             light = np.pad(small.sum(2), 1, "edge")
-            slope = abs(light[1:-1, 2:] - light[1:-1, :-2]) + abs(light[2:, 1:-1] - light[:-2, 1:-1])
+            slope = abs(light[:, 2:] - light[:, :-2])[1:-1] + abs(light[2:] - light[:-2])[:, 1:-1]
             self.assertGreater(slope.max(), 100)
             np.testing.assert_array_equal(Image.open(f"edges/{name}"), np.minimum(slope // 2, 255))
 

@@ -113,11 +113,12 @@ class Files(CommandTest):
             name = f"{code}-{channels}-{interlaced}.png"
             self.expect(name, png_bytes(pixels, interlaced, gamma), pixels.squeeze())
             self.data[name] = {"load": name, "save": f"saved/{name}"}
+            Path(f"plain-{name}").write_bytes(png_bytes(pixels))
         grey = RANDOM.integers(0, 65536, (3, 2, 1), "u2")
         self.expect("grey.png", png_bytes(grey), np.dstack([grey] * 3 + [grey | 65535]), channels=4)
         self.convert()
         for name in listed("saved"):
-            np.testing.assert_array_equal(Image.open(f"saved/{name}"), Image.open(name))
+            np.testing.assert_array_equal(Image.open(f"saved/{name}"), Image.open(f"plain-{name}"))
 
     def test_each_bad_file_is_named_with_its_cause(self):
         npy = npy_bytes(np.zeros(100, "f4"))
@@ -133,7 +134,7 @@ class Files(CommandTest):
             "text.npy": (b"1,2,3\n", "not a .npy"),
             "archive.npy": (b"PK\3\4" + bytes(30), "numpy.savez"),
             "damaged.npy": (npy.replace(b"shape", b"shapo"), "damaged"),
-            "huge.npy": (npy.replace(b"(100,), }" + b" " * 20, b"(" + b"9" * 23 + b",), }"), "limit"),
+            "huge.npy": (npy.replace(b"100,), }" + b" " * 20, b"9" * 23 + b",), }"), "limit"),
             "complex.npy": (npy_bytes(np.zeros(2, "c8")), "pairs of floats"),
             "fields.npy": (npy_bytes(np.zeros(2, "i4,f4")), "structured"),
             "objects.npy": (npy_bytes(np.array([None])), "dtype '|O'"),
@@ -163,8 +164,10 @@ class Files(CommandTest):
                 self.assertIn(cause, line)
 
     def test_jobs_and_kernels_as_windows_editors_save_them(self):
-        Path("k.cl").write_text("\ufeffkernel void one(global int *a)\n{\n*a = 1;\n}", newline="\r\n")
-        job = ("\ufeffclweave: 1\nprograms: [k.cl]\ndata:\n  a: {type: i32, size: [1], save: é.npy}\n"
+        Path("k.cl").write_text("\ufeffkernel void one(global int *a)\n{\n*a = 1;\n}",
+                                newline="\r\n")
+        job = ("\ufeffclweave: 1\nprograms: [k.cl]\ndata:\n"
+               "  a: {type: i32, size: [1], save: é.npy}\n"
                "tasks:\n- kernel: one\n  range: a\n  args: [a]")
         for encoding in ("utf-8", "utf-16-le"):
             Path("job.yaml").write_text(job, encoding, newline="\r\n")

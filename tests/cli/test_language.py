@@ -32,7 +32,8 @@ class Language(CommandTest):
         self.run_job()
         for i, (kind, text, expected) in enumerate(cases):
             with self.subTest(text):
-                self.assert_saved(f"{i}.npy", np.array([expected], f"{kind[0]}{int(kind[1:]) // 8}"))
+                code = f"{kind[0]}{int(kind[1:]) // 8}"
+                self.assert_saved(f"{i}.npy", np.array([expected], code))
 
     def test_paths_are_relative_to_whoever_gave_them_and_values_stay_text(self):
         self.write_job("""
@@ -112,7 +113,8 @@ class Language(CommandTest):
                     range: u
                     local: [4]
                     round_up: true
-                    args: [&ring {read: u, at: [x], halo: [1], wrap: true}, {write: v, at: [x]}, 13, 1]
+                    args: [&ring {read: u, at: [x], halo: [1], wrap: true},
+                           {write: v, at: [x]}, 13, 1]
                   - swap: [u, v]
                   - swap: [v, w]
               - repeat: 3
@@ -126,12 +128,12 @@ class Language(CommandTest):
               - repeat: 1000000000001
                 tasks: [{swap: [u, w]}]
         """)
-        u, v, w = start, None, start * 0
+        u, w = start, start * 0
         for _ in range(4001):
-            u, v, w = step_ring(u, 1), w, u
+            u, w = step_ring(u, 1), u
         for i in range(3):
             for j in range(i * 700):
-                u, v = step_ring(u, i * j), u
+                u = step_ring(u, i * j)
         self.assertEqual(total(self.run_job("--devices", "cpu/2:0"), "launches"), 4001 + 2100)
         self.assert_saved("u.npy", w)
         self.assert_saved("w.npy", u)

@@ -42,7 +42,7 @@ class Mistakes(CommandTest):
             ("tasks:\n- {kernal: a, range: a}", 3, 'did you mean "kernel"'),
             ("tasks:\n- {kernel: a}", 3, "needs the key `range`"),
             ("tasks:\n- {copy: a, to: b, fill: a}", 3, "belongs to a fill"),
-            ("tasks:\n- {kernel: a, range: a, args: [{write: a, halo: 1}]}", 3, "belongs to a read"),
+            ("tasks:\n- {kernel: a, range: a, args: [{write: a, halo: 1}]}", 3, "to a read"),
             ("tasks:\n- repeat: 0\n  tasks: []\n  until: {data: a, atmost: 1}", 5, '"at_most"'),
             ("tasks: {kernel: a}", 2, "must be a list"),
             ("tasks: []\nparams: {a-b: 1}", 3, "cannot be used"),

@@ -13,6 +13,8 @@ import numpy as np
 
 from harness import COMMAND, SCALE_BATCH, SPIN_SWEEP, TWO_DEVICES, CommandTest, listed, spun
 
+MANY_ITEMS = ("--set", "count=600", "--set", "rounds=20000")
+
 LONG_LOOP = """
     data: {state: {type: u32, size: [1], fill: 1, save: out/state.npy}}
     tasks:
@@ -23,8 +25,8 @@ LONG_LOOP = """
 
 class Stops(CommandTest):
     def start(self, *arguments, stderr=subprocess.PIPE, **options):
-        process = subprocess.Popen([COMMAND, "run", "job.yaml", "--stats", "stats.json", *arguments],
-                                   stderr=stderr, text=True, **options)
+        line = [COMMAND, "run", "job.yaml", "--stats", "stats.json", *arguments]
+        process = subprocess.Popen(line, stderr=stderr, text=True, **options)
         self.addCleanup(process.communicate)
         self.addCleanup(process.kill)
         return process
@@ -32,7 +34,7 @@ class Stops(CommandTest):
     def stop_midway(self, number):
         """Returns the stopped process, and how many items it has saved."""
         self.write_job(SPIN_SWEEP)
-        process = self.start("--set", "count=600", "--set", "rounds=20000")
+        process = self.start(*MANY_ITEMS)
         while process.poll() is None and len(list(Path("out").glob("*.npy"))) < 20:
             time.sleep(0.001)
         process.send_signal(number)
@@ -40,7 +42,7 @@ class Stops(CommandTest):
         return process, len(list(Path("out").glob("*.npy")))
 
     def resume(self):
-        stats = self.run_job("--set", "count=600", "--set", "rounds=20000", "--resume", *TWO_DEVICES)
+        stats = self.run_job(*MANY_ITEMS, "--resume", *TWO_DEVICES)
         self.assertEqual(listed("out"), sorted(f"{seed}.npy" for seed in range(600)))
         np.testing.assert_array_equal([np.load(f"out/{seed}.npy")[0] for seed in range(600)],
                                       spun(range(600), 20000))
@@ -81,7 +83,8 @@ class Stops(CommandTest):
         shown = ""
         while shown.count("left") < 2:
             shown += os.read(screen, 1000).decode()
-        self.assertRegex(shown, r"\r\x1b\[K\d+/5000 items, [\d.]+/s, [\d.]+ \w+ left, load \d+% \d+%")
+        self.assertRegex(shown,
+                         r"\r\x1b\[K\d+/5000 items, [\d.]+/s, [\d.]+ \w+ left, load \d+% \d+%")
         self.assertNotIn("\n", shown)
 
     def test_a_save_that_does_not_fit_leaves_the_old_file(self):
