@@ -1,7 +1,3 @@
-if(NOT EXISTS ${PROJECT_SOURCE_DIR}/src/runtime/runtime.c)
-  return()
-endif()
-
 # PoCL would otherwise compile each kernel again for every work-group size that is drawn.
 clweave_test(api_random reference.c test_random_graphs.c LIBRARIES test_support
              ENVIRONMENT POCL_WORK_GROUP_SPECIALIZATION=0 LABELS sanitize)

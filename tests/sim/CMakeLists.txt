@@ -1,7 +1,3 @@
-if(NOT EXISTS ${PROJECT_SOURCE_DIR}/tests/sim/peek.c)
-  return()
-endif()
-
 add_library(simulation STATIC access.c bodies.c hazards.c heap.c machine.c oracle.c peek.c planted.c
                               protocol.c runs.c simulation.c user.c verdict.c)
 target_link_libraries(simulation PUBLIC test_support)
