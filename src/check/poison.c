@@ -123,4 +123,11 @@ void cwi_poison_mix(cwi_copy *copy, const cw_parameter *parameter)
     } else {
         mix_numbers(copy, type);
     }
+    /* An input's poison that is copied to an output must not pass for the output's own. */
+    if (copy->readable.count == 0) {
+        unsigned char third[CWI_MAX_PERIOD];
+        memcpy(third, copy->poison[2], sizeof third);
+        memcpy(copy->poison[2], copy->poison[3], sizeof third);
+        memcpy(copy->poison[3], third, sizeof third);
+    }
 }

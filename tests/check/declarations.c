@@ -95,7 +95,7 @@ static void a_halo_must_be_wide_enough_on_every_axis(void **state)
     cw_region only_y = cw_halo(2);
     only_y.axes[0].halo = 0;
     blur("reads element [0, 3] of \"grid\"", cw_halo(1), 2, false, 0);
-    blur("reads element [5, 0] of \"grid\"", only_y, 2, false, 0);
+    blur("reads element [4, 0] of \"grid\"", only_y, 2, false, 0);
     blur(NULL, cw_halo(2), 2, false, 0);
 }
 
@@ -227,7 +227,7 @@ static void regions_may_follow_work_groups(void **state)
         NULL, "sum_groups", 1,
         CW_ARGS(cw_read(in, cw_at1(cw_group(CW_X, GROUP, 0))), written, cw_local(CW_F32, GROUP)));
     assert_float_equal(value_of(sums, 0), 136, 0);
-    expect("reads element [240] of \"in\"", "sum_groups", 1,
+    expect("reads element [255] of \"in\"", "sum_groups", 1,
            CW_ARGS(cw_read(in, cw_at1(cw_group(CW_X, GROUP - 1, 0))), written,
                    cw_local(CW_F32, GROUP)));
 }

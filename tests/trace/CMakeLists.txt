@@ -4,9 +4,7 @@ target_compile_definitions(trace_testing INTERFACE TESTS_FOLDER="${CMAKE_CURRENT
 
 clweave_test(trace_analysis analysis.c LIBRARIES trace_testing LABELS sanitize)
 clweave_test(trace_files files.c LIBRARIES trace_testing LABELS sanitize)
-if(EXISTS ${PROJECT_SOURCE_DIR}/src/runtime/runtime.c)
-  clweave_test(trace_runs runs.c LIBRARIES trace_testing LABELS sanitize)
-endif()
+clweave_test(trace_runs runs.c LIBRARIES trace_testing LABELS sanitize)
 
 find_program(CLWEAVE_CHROMIUM NAMES chromium google-chrome)
 find_program(CLWEAVE_NPM npm)
