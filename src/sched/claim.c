@@ -120,17 +120,20 @@ bool cwi_claim_is_superseded(const cwi_claim *claim)
 bool cwi_core_is_behind(cwi_core *core, const cw_run *run, const void *holder)
 {
     uint64_t walk = ++core->last_walk;
-    for (cwi_link *link = core->held_maps ? core->runs.first : NULL; link; link = link->next) {
+    bool has_other_maps = core->maps > (run->holder != NULL);
+    for (cwi_link *link = has_other_maps ? core->runs.first : NULL; link; link = link->next) {
         const cw_run *other = CWI_MEMBER(link, cw_run, link);
         const cwi_body *body = other->body;
-        bool stuck = other->phase == CWI_HELD && other->holder == holder;
+        /* On a virtual backend a callback can run inside the wait for a map that is not held yet.
+         */
+        bool stuck = other != run && other->holder == holder;
         for (size_t i = 0; i < body->uses.count && other->ungranted; i++) {
             const cwi_data_state *state = body->uses.items[i].data->state;
             stuck |= state->stuck_writer == walk ||
                      (state->stuck_reader == walk && other->claims[i].writes);
         }
         if (other == run) {
-            return stuck && run->phase != CWI_HELD;
+            return stuck;
         }
         for (size_t i = 0; i < body->uses.count && stuck; i++) {
             cwi_data_state *state = body->uses.items[i].data->state;

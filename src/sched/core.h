@@ -112,6 +112,7 @@ struct cwi_core {
     cwi_list runs;
     cwi_list stirred;
     size_t working_runs; /* that are active and have all their claims */
+    size_t maps;         /* pending or held */
     size_t held_maps;
     uint64_t last_run;
     uint64_t last_walk;

@@ -62,6 +62,7 @@ bool cwi_core_submit(cwi_core *core, cw_run *run)
     atomic_fetch_add(&body->references, 1);
     atomic_fetch_add(&body->pending_runs, 1);
     cwi_list_append(&core->runs, &run->link);
+    core->maps += run->holder != NULL;
     run->owner.id = ++core->last_run;
     run->owner.submitted = cwi_core_now(core);
     run->unfinished = body->tasks.count;
@@ -247,6 +248,7 @@ static void end(cwi_core *core, cw_run *run)
         cwi_list_remove(&core->stirred, &run->stir);
     }
     cwi_claims_leave(core, run);
+    core->maps -= run->holder != NULL;
     free_records(run);
     cwi_list_remove(&core->runs, &run->link);
     cwi_list_append(&core->ended, &run->link);
@@ -287,6 +289,10 @@ void cwi_run_review(cwi_core *core, cw_run *run)
         return;
     }
     check_returned(core, run);
+    if (run->holder && run->error.status != CW_OK && run->tasks[0].stage == CWI_DONE) {
+        /* The box was claimed on the host for a write that will now never come. */
+        disown_writes(core, run, cwi_run_task(run, 0), &run->error);
+    }
     if (run->holder && run->error.status == CW_OK) {
         hold(core, run);
     } else {

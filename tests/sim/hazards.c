@@ -30,6 +30,7 @@ typedef struct flight {
     size_t number;
     progress after; /* once it has finished */
     touch *touches;
+    bool frees;
 } flight;
 
 typedef struct allocation {
@@ -289,6 +290,7 @@ static void touch_freed(world *w, flight *by)
     if (*link) {
         extend(new_touch(w, by, 1, true), (uintptr_t)(*link)->memory, (*link)->bytes);
         *link = (*link)->next;
+        by->frees = true;
     }
 }
 
@@ -313,6 +315,10 @@ void check_submitted(world *w, const cwi_command *command)
         }
     }
     take_off(w, added);
+    if (added->frees) {
+        /* Its addresses may serve another allocation before it is reported. */
+        added->touches = NULL;
+    }
 }
 
 static flight *flight_of(const world *w, const cwi_command *command)
@@ -344,7 +350,7 @@ void check_reported(world *w, const cwi_command *command)
         *made =
             (allocation){s->allocations, cwi_sim_bytes(command->buffer), command->buffer->bytes};
         s->allocations = made;
-    } else if (command->kind == CWI_ALLOCATE || (command->kind == CWI_FREE && landed->touches)) {
+    } else if (command->kind == CWI_ALLOCATE || landed->frees) {
         if (command->buffer->memory != CWI_HOST) {
             s->held_bytes[command->buffer->memory] -= command->buffer->bytes;
         }

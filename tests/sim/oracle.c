@@ -75,6 +75,16 @@ static bool note_sources(run_record *record, const cell *cells, const plan_spans
     return written;
 }
 
+/* A run that writes borrowed data answers for all of the array being current after it. */
+static void expect_return(world *w, run_record *record, size_t data)
+{
+    if (w->objects.borrowed[data]) {
+        plan_spans spans;
+        plan_box_spans(&spans, &w->plan.data[data], cw_box_all());
+        note_sources(record, w->contents[data], &spans, w->plan.data[data].channels);
+    }
+}
+
 static void expect_read(world *w, run_record *record, const plan_task *task,
                         const plan_access *access, const cw_region *region)
 {
@@ -178,9 +188,16 @@ static void expect_task(world *w, run_record *record, size_t number)
 
 void expect_run(world *w, run_record *record)
 {
+    const cell *before[PLAN_MAX_DATA];
+    memcpy(before, w->contents, sizeof before);
     record->tasks = world_alloc(w, record->task_count, sizeof *record->tasks);
     for (size_t i = 0; i < record->task_count; i++) {
         expect_task(w, record, record->graph->first_task + i);
+    }
+    for (size_t data = 0; data < w->plan.data_count; data++) {
+        if (w->contents[data] != before[data]) {
+            expect_return(w, record, data);
+        }
     }
 }
 
@@ -200,6 +217,7 @@ const cell *expect_access(world *w, run_record *record, size_t data, cw_box box,
         {
             cells[word] = (cell){tag_of(record, 0, word), (uint8_t)record->number, true};
         }
+        expect_return(w, record, data);
     }
     return before;
 }

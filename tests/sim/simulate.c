@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { MOST_FAILURES = 20, SECONDS_FOR_A_SEED = 60, SEEDS_FOR_COVERAGE = 1000 };
+enum { MOST_FAILURES = 20, SECONDS_FOR_A_SEED = 15, SEEDS_FOR_COVERAGE = 1000 };
 
 static char replay[200];
 
