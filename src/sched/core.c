@@ -142,7 +142,9 @@ static bool feed_devices(cwi_core *core)
             holder = cwi_lowest_device(set);
         }
     }
-    if (core->open && core->ready.count && (!first || cwi_entry_before(core->ready.items, first))) {
+    /* With no device left, placing a task is what fails it. */
+    bool may_place = core->open || !core->alive;
+    if (may_place && core->ready.count && (!first || cwi_entry_before(core->ready.items, first))) {
         cwi_place_task(core, take_first(&core->ready));
         return true;
     }

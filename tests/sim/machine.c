@@ -99,11 +99,13 @@ static void draw_budgets(world *w)
     for (size_t task = 0; task < w->plan.task_count; task++) {
         largest = CWI_MAX(largest, plan_ample_bytes(&w->plan, &w->plan.tasks[task]));
     }
-    bool tight = roll_percent(&w->dice, 55);
-    size_t least_percent = roll_percent(&w->dice, 50) ? 100 : 15;
+    bool streaming = w->plan.limits.streaming;
+    bool tight = streaming || roll_percent(&w->dice, 55);
+    size_t least_percent = streaming || roll_percent(&w->dice, 50) ? 10 : 100;
+    size_t most_percent = streaming ? 50 : 150;
     for (unsigned i = 0; i < w->device_count; i++) {
         cwi_sim_device *device = &w->devices[i];
-        size_t bytes = largest * roll_between(&w->dice, least_percent, 150) / 100 + 1;
+        size_t bytes = largest * roll_between(&w->dice, least_percent, most_percent) / 100 + 1;
         device->budget_bytes = tight && roll_percent(&w->dice, 85) ? bytes : (size_t)1 << 30;
         device->memory_bytes = device->budget_bytes;
         if (!w->setup->faultless && roll_percent(&w->dice, 4)) {
@@ -151,6 +153,11 @@ void draw_world(world *w)
     plan_limits limits = {.simulated = true};
     limits.elements = ROLL_ONE_OF(&w->dice, elements);
     limits.tasks = ROLL_ONE_OF(&w->dice, tasks);
+    if (roll_percent(&w->dice, 15)) {
+        limits.streaming = true;
+        limits.elements = PLAN_MAX_ELEMENTS;
+        limits.tasks = 6;
+    }
     draw_devices(w, &limits);
     for (size_t shape = 0; shape < PLAN_SHAPE_COUNT; shape++) {
         draw_kernel(w, shape, &limits);

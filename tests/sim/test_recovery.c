@@ -127,9 +127,9 @@ TEST(only_what_the_lost_device_alone_held_is_lost_until_it_is_written_again)
     assert_line(a.saved, 3, 1);
     assert_line(a.safe, 3, 1);
     uint32_t word = 0;
-    assert_outcome(cw_data_read(a.stranded, cw_box1(5, 1), &word), CW_ERROR_UNDEFINED,
+    assert_outcome(cw_data_read(a.stranded, cw_box1(5, 1), &word), CW_ERROR_DEVICE_LOST,
                    cw_data_error(a.stranded), "stranded", "lost");
-    assert_outcome(cw_data_read(a.unfinished, cw_box1(5, 1), &word), CW_ERROR_UNDEFINED,
+    assert_outcome(cw_data_read(a.unfinished, cw_box1(5, 1), &word), CW_ERROR_DEVICE_LOST,
                    cw_data_error(a.unfinished), "unfinished", "lost");
 
     cw_graph *graph = cw_graph_create(a.rig.runtime);

@@ -61,7 +61,7 @@ static bool has_cause(const world *w, const run_record *record)
     case CW_ERROR_DRIVER:
         return record->faulted;
     case CW_ERROR_DEVICE_LOST:
-        return touched_by_loss || found.devices_lost;
+        return touched_by_loss || found.devices_lost || (source_failed && w->lost);
     case CW_ERROR_DEVICE_FAULT:
         return record->saw_loss;
     case CW_ERROR_DEADLOCK:

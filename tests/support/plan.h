@@ -100,6 +100,9 @@ typedef struct plan_limits {
      * reads of unwritten data, and library tasks. */
     bool simulated;
 
+    /* Draws large data, and only launches that can stream through a small device in slices. */
+    bool streaming;
+
     uint64_t devices;
     uint64_t cpus;
     uint64_t gpus;

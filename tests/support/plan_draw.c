@@ -16,7 +16,7 @@ typedef struct drawing {
 
 /* ---- Data ---- */
 
-static void draw_size(plan_data *data, size_t elements, dice *source)
+static void draw_size(plan_data *data, const plan_limits *limits, dice *source)
 {
     static const size_t sides[] = {1, 2, 3, 4, 5, 7, 8, 11, 13, 16, 31, 32, 64, 97, 128, 251, 509};
     data->rank = (unsigned)roll_between(source, 1, 3);
@@ -24,7 +24,8 @@ static void draw_size(plan_data *data, size_t elements, dice *source)
         for (size_t axis = 0; axis < 3; axis++) {
             data->size[axis] = axis < data->rank ? ROLL_ONE_OF(source, sides) : 1;
         }
-    } while (volume_of(data->size) > elements);
+    } while (volume_of(data->size) > limits->elements ||
+             (limits->streaming && volume_of(data->size) < limits->elements / 4));
     if (roll_percent(source, 2)) {
         data->size[roll_below(source, data->rank)] = 0;
     }
@@ -40,7 +41,7 @@ static void draw_data(plan *out, dice *source)
         if (i > 0 && roll_percent(source, 60)) {
             *data = out->data[roll_below(source, i)];
         } else {
-            draw_size(data, out->limits.elements, source);
+            draw_size(data, &out->limits, source);
             data->channels = roll_percent(source, 50) ? 1 : roll_between(source, 2, 4);
         }
         data->origin = ROLL_ONE_OF(source, origins);
@@ -276,7 +277,7 @@ static bool draw_range(const drawing *draw, plan_task *task, const plan_data *li
     dice *source = draw->dice;
     plan_data shape = *like;
     if (roll_percent(source, 15)) {
-        draw_size(&shape, draw->plan->limits.elements, source);
+        draw_size(&shape, &draw->plan->limits, source);
     }
     task->rank = shape.rank;
     bool has_local = roll_percent(source, 40);
@@ -315,6 +316,18 @@ static bool draw_accesses(drawing *draw, plan_task *task, const plan_shape *shap
     return true;
 }
 
+static bool can_stream(const plan *of, const plan_task *task)
+{
+    bool can = task->split != CW_SPLIT_OFF;
+    for (size_t i = 0; i < task->access_count; i++) {
+        const plan_access *access = &task->accesses[i];
+        const cw_axis *slowest = &access->region.axes[of->data[access->data].rank - 1];
+        can = can && !plan_shapes[task->shape].image_rank[i] && !access->further_count &&
+              (slowest->kind >= CW_AXIS_ITEM || plan_reduces(access));
+    }
+    return can && overlap_of(of, task) == OVERLAP_NONE;
+}
+
 static bool draw_kernel(drawing *draw, plan_task *task)
 {
     static const size_t shapes[] = {0, 0, 1, 1, 1, 1, 1, 2, 2, 2, 3, 3, 4, 4, 5, 6, 6};
@@ -335,7 +348,10 @@ static bool draw_kernel(drawing *draw, plan_task *task)
                outputs_follow_one_axis(task) && overlap_of(draw->plan, task) == OVERLAP_NONE) {
         task->split = roll_between(source, 2, 6);
     }
-    return true;
+    if (draw->plan->limits.streaming && roll_percent(source, 80)) {
+        task->split = CW_SPLIT_AUTO;
+    }
+    return !draw->plan->limits.streaming || can_stream(draw->plan, task);
 }
 
 static bool draw_copy(drawing *draw, plan_task *task)
@@ -391,7 +407,8 @@ static bool draw_task(drawing *draw, plan_task *task)
     dice *source = draw->dice;
     const plan *of = draw->plan;
     *task = (plan_task){.whole.extent = {1, 1, 1}};
-    task->kind = roll_percent(source, 78) ? PLAN_KERNEL : ROLL_ONE_OF(source, others);
+    task->kind = roll_percent(source, of->limits.streaming ? 92 : 78) ? PLAN_KERNEL
+                                                                      : ROLL_ONE_OF(source, others);
     if ((task->kind == PLAN_LIBRARY && !of->limits.simulated) || !draw_work(draw, task)) {
         return false;
     }
