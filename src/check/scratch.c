@@ -351,9 +351,14 @@ bool cwi_scratch_run(cwi_scratch *scratch, size_t poison, size_t values)
         .kernel = check->task->kernel->facts->handle,
         .rank = check->task->rank,
     };
+    /* A CPU's driver compiles anew for each work-group size, and would choose another for each
+     * part. Where the size is free, one work-item a group serves them all. */
+    cw_box range = cwi_task_range(check->task);
+    size_t least_local = check->backend->devices[check->device].info.kind == CW_DEVICE_CPU &&
+                         !cwi_box_contains(&scratch->items, &range);
     for (size_t axis = 0; axis < 3; axis++) {
         launch.range[axis] = check->task->range[axis];
-        launch.local[axis] = check->task->local[axis];
+        launch.local[axis] = CWI_MAX(check->task->local[axis], least_local);
         launch.offset[axis] = scratch->items.origin[axis];
         launch.extent[axis] = scratch->items.extent[axis];
     }
