@@ -73,7 +73,7 @@ static void times_are_on_the_hosts_clock_and_in_order(void **state)
     cwi_command *commands[10];
     for (size_t i = 0; i < 10; i++) {
         commands[i] = rig_launch(own, 0, kernel, 1, args);
-        commands[i]->timed = i != 4;
+        commands[i]->timed = i != 4 && i != 9;
     }
     double time = cwi_wall_seconds();
     rig_run(own);

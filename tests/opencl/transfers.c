@@ -222,7 +222,8 @@ static void assert_image_keeps_its_contents(rig *own, cwi_image_form form)
 
 static void images_of_every_format_keep_their_contents(void **state)
 {
-    const cw_type types[] = {CW_I8, CW_U8, CW_I16, CW_U16, CW_I32, CW_U32, CW_F32};
+    /* Signed bytes come second, as integers: NVIDIA has no normalised format for them. */
+    const cw_type types[] = {CW_U8, CW_I8, CW_I16, CW_U16, CW_I32, CW_U32, CW_F32};
     for (size_t i = 0; i < sizeof types / sizeof *types; i++) {
         for (uint8_t channels = 1; channels <= 4; channels++) {
             uint8_t rank = (uint8_t)(2 + (i + channels) % 2);

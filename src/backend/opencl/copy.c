@@ -3,6 +3,12 @@
 
 #include "backend/opencl/image.h"
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
+enum { SHORTEST_STREAMED_ROW = 256 << 10 };
+
 static cwi_cl_end end_of(const cwi_place *place)
 {
     const cwi_buffer *buffer = place->buffer;
@@ -217,9 +223,29 @@ cl_int cwi_cl_enqueue_copy_through(cwi_cl_enqueue *enqueue, const cwi_cl_copy *c
     return cwi_cl_enqueue_copy(enqueue, &leg);
 }
 
+/* Large downloads are bound by the host's memory, and ordinary stores would first read each line
+ * that they overwrite. memcpy avoids that only for sizes far above a chunk's. */
+static void stream_row(char *to, const char *from, size_t bytes)
+{
+    size_t done = 0;
+#ifdef __SSE2__
+    done = -(uintptr_t)to % 64;
+    memcpy(to, from, done);
+    for (; done + sizeof(__m128i) <= bytes; done += sizeof(__m128i)) {
+        _mm_stream_si128((void *)(to + done), _mm_loadu_si128((const void *)(from + done)));
+    }
+    _mm_sfence();
+#endif
+    memcpy(to + done, from + done, bytes - done);
+}
+
 void cwi_cl_land_copy(const cwi_cl_copy *copy, char *packed)
 {
-    if (copy->to.host) {
+    size_t bytes = cwi_cl_copy_bytes(copy);
+    if (copy->to.host && !copy->image && bytes == copy->extent[0] &&
+        bytes >= SHORTEST_STREAMED_ROW) {
+        stream_row(copy->to.host + copy->to.offset, packed, bytes);
+    } else if (copy->to.host) {
         cwi_cl_end from = packed_end(copy, packed);
         move_on_host(copy, &copy->to, &from);
     }

@@ -40,13 +40,12 @@ void cwi_cl_each_device(cwi_cl_backend *backend, cwi_device_set devices,
     }
 }
 
-cl_int cwi_cl_need_queue(cwi_cl_device *device, cl_command_queue *queue)
+cl_int cwi_cl_need_queue(cwi_cl_device *device, cl_command_queue *queue, bool profiled)
 {
     cl_int code = CL_SUCCESS;
     if (!*queue) {
-        /* Profiling costs nothing until a command has an event. */
-        *queue =
-            clCreateCommandQueue(device->context, device->id, CL_QUEUE_PROFILING_ENABLE, &code);
+        *queue = clCreateCommandQueue(device->context, device->id,
+                                      profiled ? CL_QUEUE_PROFILING_ENABLE : 0, &code);
     }
     return code;
 }
@@ -54,8 +53,9 @@ cl_int cwi_cl_need_queue(cwi_cl_device *device, cl_command_queue *queue)
 cl_int cwi_cl_side_queue(cwi_cl_device *device, cl_command_queue *queue)
 {
     pthread_mutex_lock(&device->lock);
-    cl_int code = atomic_load(&device->lost) ? CL_DEVICE_NOT_AVAILABLE
-                                             : cwi_cl_need_queue(device, &device->side_queue);
+    cl_int code = atomic_load(&device->lost)
+                      ? CL_DEVICE_NOT_AVAILABLE
+                      : cwi_cl_need_queue(device, &device->side_queue, false);
     *queue = device->side_queue;
     pthread_mutex_unlock(&device->lock);
     return code;

@@ -69,7 +69,7 @@ void cwi_cl_each_device(cwi_cl_backend *backend, cwi_device_set devices,
                         void (*work)(cwi_cl_device *device, void *argument), void *argument);
 
 /* Makes an in-order queue if *queue is NULL. */
-cl_int cwi_cl_need_queue(cwi_cl_device *device, cl_command_queue *queue);
+cl_int cwi_cl_need_queue(cwi_cl_device *device, cl_command_queue *queue, bool profiled);
 cl_int cwi_cl_side_queue(cwi_cl_device *device, cl_command_queue *queue);
 cl_int cwi_cl_sampler(cwi_cl_device *device, const cwi_sampler *wanted, cl_sampler *sampler);
 

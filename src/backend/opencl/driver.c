@@ -13,8 +13,12 @@ cwi_cl_quirks cwi_cl_quirks_of(const char *platform, cw_device_kind kind)
                                .assumes_small_offsets = true};
     }
     if (strstr(platform, "NVIDIA CUDA")) {
-        return (cwi_cl_quirks){
-            .fails_later_commands = true, .calls_local_kernels = true, .understates_groups = true};
+        return (cwi_cl_quirks){.fails_later_commands = true,
+                               .calls_local_kernels = true,
+                               .understates_groups = true,
+                               .toggles_profiling = true,
+                               .mirrors_pinned = true,
+                               .chooses_slowly = true};
     }
     return (cwi_cl_quirks){.single_threaded = strstr(platform, "Oclgrind") != NULL};
 }

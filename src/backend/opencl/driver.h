@@ -14,6 +14,9 @@ typedef struct cwi_cl_quirks {
     bool calls_local_kernels;   /* a kernel may call one that declares local variables */
     bool assumes_small_offsets; /* it miscompiles a small launch at a large offset */
     bool understates_groups;    /* CL_KERNEL_WORK_GROUP_SIZE is below what really runs */
+    bool toggles_profiling;     /* clSetCommandQueueProperty works, and profiled events are dear */
+    bool mirrors_pinned;        /* CL_MEM_ALLOC_HOST_PTR takes as much of the device's memory too */
+    bool chooses_slowly;        /* picking a work-group size takes it longer than the launch */
     bool single_threaded;
 } cwi_cl_quirks;
 

@@ -9,7 +9,9 @@
 static const double QUIET_SECONDS = 0.1;
 static const double LONGEST_VIGIL_SECONDS = 5;
 
-static const double YIELD_SECONDS = 500e-6;
+/* Each look at an event takes a lock of the driver's that the other threads need. */
+static const double POLL_SECONDS = 15e-6;
+static const double YIELD_SECONDS = 1e-3;
 static const double LONGEST_NAP_SECONDS = 1e-3;
 
 cl_int cwi_cl_enqueued(cwi_cl_enqueue *enqueue, cl_int code)
@@ -90,7 +92,9 @@ static void await(cwi_cl_device *device, cl_event event)
         if (status < 0) {
             cwi_cl_lose(device, "a command", status);
         } else if (waited < YIELD_SECONDS && !device->shares_host_memory) {
-            sched_yield();
+            do {
+                sched_yield();
+            } while (cwi_wall_seconds() - began < waited + POLL_SECONDS);
         } else {
             nap(CWI_MIN(waited / 4, LONGEST_NAP_SECONDS));
         }

@@ -34,6 +34,7 @@ typedef struct cwi_cl_queue {
     cl_command_queue queue;
     uint64_t admitted, issued, seen, retired; /* sequence numbers */
     bool unflushed;
+    bool unprofiled;
     unsigned unprompted;       /* commands issued since the last prompt one */
     double unprompted_seconds; /* their predicted time */
     double progress_at;        /* about when the oldest unseen command started */

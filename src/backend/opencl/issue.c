@@ -1,4 +1,5 @@
 /* Gives commands to the driver, with as few events as will do. */
+#define CL_USE_DEPRECATED_OPENCL_1_0_APIS
 #include "backend/opencl/copy.h"
 #include "backend/opencl/flight.h"
 #include "backend/opencl/launch.h"
@@ -102,7 +103,10 @@ static void gather_waits(cwi_cl_flight *flight, const cwi_command *command, cwi_
         if (command->after[other] > queue->seen) {
             enqueue->waits[enqueue->wait_count++] =
                 event_from(flight->device, queue, command->after[other]);
-            flush(flight->device, queue);
+            /* The end of the batch will do for a launch, which does not block. */
+            if (command->kind != CWI_LAUNCH) {
+                flush(flight->device, queue);
+            }
         }
     }
 }
@@ -220,12 +224,26 @@ static void stand_in(cwi_cl_enqueue *enqueue, cw_status outcome, bool prompt)
     }
 }
 
-static bool needs_prompt_notice(const cwi_cl_queue *queue, const cwi_cl_slot *slot)
+/* Profiling costs nothing for a command without an event, so it is switched only for the others. */
+static void switch_profiling(cwi_cl_queue *queue, bool profiled)
+{
+    if (queue->unprofiled == profiled &&
+        clSetCommandQueueProperty(queue->queue, CL_QUEUE_PROFILING_ENABLE, profiled, NULL) ==
+            CL_SUCCESS) {
+        queue->unprofiled = !profiled;
+    }
+}
+
+static bool needs_prompt_notice(cwi_cl_queue *queue, const cwi_cl_slot *slot)
 {
     const cwi_command *command = slot->command;
-    return command->awaited || queue->issued + 1 == queue->admitted ||
-           queue->unprompted + 1 >= BATCH ||
-           queue->unprompted_seconds + command->predicted_seconds >= PROMPT_SECONDS;
+    if (command->awaited || queue->issued + 1 == queue->admitted ||
+        queue->unprompted + 1 >= BATCH) {
+        return true;
+    }
+    const cwi_command *next = cwi_cl_slot_at(queue, queue->issued + 2)->command;
+    return queue->unprompted_seconds + command->predicted_seconds + next->predicted_seconds >=
+           PROMPT_SECONDS;
 }
 
 /* False if the command has to wait, or the device has been lost. */
@@ -239,7 +257,7 @@ static bool issue_first(cwi_cl_flight *flight)
     if (with_host && !prepare_host_copy(flight, queue, slot)) {
         return false;
     }
-    cl_int code = cwi_cl_need_queue(device, &queue->queue);
+    cl_int code = cwi_cl_need_queue(device, &queue->queue, true);
     if (code != CL_SUCCESS) {
         cwi_cl_lose(device, "making a queue", code);
     }
@@ -253,6 +271,9 @@ static bool issue_first(cwi_cl_flight *flight)
     gather_waits(flight, command, &enqueue);
     if (atomic_load(&device->lost)) {
         return false;
+    }
+    if (enqueue.wants_events && device->quirks.toggles_profiling) {
+        switch_profiling(queue, command->timed);
     }
     slot->issued_at = command->timed ? cwi_wall_seconds() : 0;
     enqueue_command(&enqueue, slot);

@@ -12,6 +12,9 @@ static const size_t MOST_GROUPS = (size_t)1 << 31;
 /* PoCL takes a launch for small if all its extents are below this. */
 static const size_t SMALL_GRID = UINT16_MAX;
 
+/* Any kernel fits a work-group of this size on the drivers for which one is chosen here. */
+enum { USUAL_GROUP = 256, USUAL_ROW = 64 };
+
 /* What one driver call runs. */
 typedef struct piece {
     size_t base[3];
@@ -152,6 +155,27 @@ static cw_status explain_refusal(const cwi_cl_device *device, const cwi_launch *
                        cwi_phrase_of("'%s' refused the launch", device->name.text).text);
 }
 
+/* Leaves `local` as it is where there is no good size. */
+static void choose_group(const cw_device *facts, const size_t extent[3], size_t local[3])
+{
+    size_t chosen[3];
+    size_t items = 1;
+    for (size_t axis = 0; axis < 3; axis++) {
+        size_t room = axis == 0 && extent[1] > 1 ? USUAL_ROW : USUAL_GROUP / items;
+        room = CWI_MIN(room, facts->max_work_items[axis]);
+        size_t power = CWI_MIN(extent[axis] & -extent[axis], room);
+        size_t size = CWI_MIN(extent[axis], 2 * power >= room ? power : room);
+        while (extent[axis] % size != 0) {
+            size--;
+        }
+        chosen[axis] = size;
+        items *= size;
+    }
+    if (items >= USUAL_GROUP / 2 || items == extent[0] * extent[1] * extent[2]) {
+        memcpy(local, chosen, sizeof chosen);
+    }
+}
+
 static cw_status enqueue_piece(cwi_cl_enqueue *enqueue, const cwi_launch *launch,
                                cwi_cl_instance **instances, piece own, cwi_error *error)
 {
@@ -164,6 +188,9 @@ static cw_status enqueue_piece(cwi_cl_enqueue *enqueue, const cwi_launch *launch
     }
     size_t local[3] = {1, 1, 1};
     memcpy(local, launch->local, launch->rank * sizeof *local);
+    if (!local[0] && device->quirks.chooses_slowly) {
+        choose_group(device->facts, own.extent, local);
+    }
     if (disguise.carrier_rank) {
         own.offset[2] = launch->range[disguise.carried_axis];
     }

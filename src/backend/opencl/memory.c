@@ -83,6 +83,25 @@ static void unpin(pinning *pin)
     free(pin);
 }
 
+/* From the extension cl_nv_create_buffer. */
+enum { LOCATION_HOST_NV = 1 };
+typedef cl_mem(CL_API_CALL *create_buffer_nv)(cl_context context, cl_mem_flags flags,
+                                              cl_bitfield nvidia_flags, size_t bytes, void *host,
+                                              cl_int *code);
+
+static cl_mem create_pinned(cwi_cl_device *device, size_t bytes, cl_int *code)
+{
+    create_buffer_nv create = NULL;
+    if (device->quirks.mirrors_pinned) {
+        void *address =
+            clGetExtensionFunctionAddressForPlatform(device->platform, "clCreateBufferNV");
+        memcpy(&create, &address, sizeof create);
+    }
+    return create ? create(device->context, CL_MEM_READ_WRITE, LOCATION_HOST_NV, bytes, NULL, code)
+                  : clCreateBuffer(device->context, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR,
+                                   bytes, NULL, code);
+}
+
 /* The buffer only lends its pages and never reaches a kernel. It is mapped for reading so that the
  * driver has nothing to copy to the device when it is unmapped. */
 static pinning *pin_memory(cwi_cl_device *device, size_t bytes)
@@ -95,8 +114,7 @@ static pinning *pin_memory(cwi_cl_device *device, size_t bytes)
     pin->device = device;
     cl_int code = cwi_cl_side_queue(device, &enqueue.queue);
     if (code == CL_SUCCESS) {
-        pin->memory = clCreateBuffer(device->context, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR,
-                                     bytes, NULL, &code);
+        pin->memory = create_pinned(device, bytes, &code);
     }
     if (code == CL_SUCCESS) {
         pin->mapped = clEnqueueMapBuffer(enqueue.queue, pin->memory, CL_FALSE, CL_MAP_READ, 0,

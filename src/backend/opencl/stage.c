@@ -11,7 +11,10 @@
 
 #include <uv.h>
 
-enum { CHUNK_BYTES = 1 << 20, MOST_THREADS = 14, DIRECTIONS = 2 };
+enum { CHUNK_BYTES = 2 << 20, MOST_THREADS = 14, DIRECTIONS = 2 };
+
+/* A short copy is cut finer, to share it among the threads; below this the driver's cost rules. */
+enum { FEWEST_PIECES = 8, SMALLEST_PIECE_BYTES = 512 << 10 };
 
 typedef struct job {
     cwi_link link;
@@ -49,7 +52,8 @@ struct cwi_cl_stager {
 /* Cuts the job into pieces of whole planes, or else whole rows, that fit a chunk. */
 static void plan_pieces(job *own)
 {
-    size_t room = CHUNK_BYTES / cwi_cl_copy_unit(&own->copy);
+    size_t share = CWI_MAX(cwi_cl_copy_bytes(&own->copy) / FEWEST_PIECES, SMALLEST_PIECE_BYTES);
+    size_t room = CWI_MIN(share, CHUNK_BYTES) / cwi_cl_copy_unit(&own->copy);
     own->unfinished = 1;
     for (size_t axis = 0; axis < 3; axis++) {
         size_t extent = own->copy.extent[axis];
@@ -231,7 +235,7 @@ bool cwi_cl_stage(cwi_cl_device *device, cwi_command *command)
     plan_pieces(own);
     size_t pieces = own->unfinished;
     size_t direction = own->copy.to.host != NULL;
-    cl_int code = cwi_cl_need_queue(device, &stager->queues[direction]);
+    cl_int code = cwi_cl_need_queue(device, &stager->queues[direction], false);
     add_threads(stager, 1);
     if (code != CL_SUCCESS || stager->thread_count == 0) {
         if (code != CL_SUCCESS) {
