@@ -196,7 +196,7 @@ static void admitted(void *user, cwi_command *command)
 {
     world *w = user;
     if (command->kind == CWI_ALLOCATE && strikes(w, w->faults.refusal)) {
-        w->refusal_injected = true;
+        *(command->lane == CWI_HOST ? &w->host_refused : &w->device_refused) = true;
         command->outcome.status = CW_ERROR_NO_MEMORY;
     } else if (command->kind == CWI_LAUNCH && strikes(w, w->faults.task_failure)) {
         run_record *record = record_of_command(w, command);

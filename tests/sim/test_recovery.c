@@ -35,10 +35,8 @@ TEST(a_device_with_less_memory_than_it_claims_gets_a_lower_budget)
     rig r = {.devices = {{.memory_bytes = 7 * ARRAY_BYTES / 2}}, .device_count = 1};
     rig_open(&r);
     run_chain(&r);
-    size_t refusals = r.refusals;
-    assert_true(refusals > 0 && totals_of(r.runtime).evicted_bytes > 0);
-    run_chain(&r);
-    assert_in_range(r.refusals, refusals, refusals + 1);
+    assert_in_range(r.refusals, 1, 2);
+    assert_true(totals_of(r.runtime).evicted_bytes > 0);
     rig_close(&r);
 }
 

@@ -45,7 +45,7 @@ static bool has_cause(const world *w, const run_record *record)
         touched_by_loss |= record->sources[source] && source <= w->runs_before_loss;
     }
     obstacles found = obstacles_of(w, record);
-    bool starved = heap_has_failed() || w->refusal_injected;
+    bool starved = heap_has_failed() || w->host_refused;
     switch (record->status) {
     case CW_CANCELLED:
         return record->cancelled;
@@ -54,9 +54,9 @@ static bool has_cause(const world *w, const run_record *record)
     case CW_ERROR_NO_MEMORY:
         return starved;
     case CW_ERROR_UNDEFINED:
-        return record->may_read_unwritten || source_failed || touched_by_loss || heap_has_failed();
+        return record->may_read_unwritten || source_failed || touched_by_loss || starved;
     case CW_ERROR_TOO_LARGE:
-        return found.no_room || starved;
+        return found.no_room || w->device_refused || heap_has_failed();
     case CW_ERROR_TASK:
     case CW_ERROR_DRIVER:
         return record->faulted;

@@ -91,7 +91,8 @@ typedef struct world {
     fault_rates faults;
     uint64_t lost;
     size_t runs_before_loss; /* those numbered up to this may have had results on a lost device */
-    bool refusal_injected;
+    bool device_refused;     /* an allocation that it had room for */
+    bool host_refused;
 
     /* oracle.c */
     plan plan;

@@ -152,7 +152,8 @@ static bool regions_meet(const plan_data *data, const plan_task *task, const cw_
     plan_spans second;
     plan_covered(&first, data, a, task);
     plan_covered(&second, data, b, task);
-    return plan_spans_meet(&first, &second);
+    /* The library may take what wraps for all that lies between its ends. */
+    return b->wrap || plan_spans_meet(&first, &second);
 }
 
 typedef enum overlap { OVERLAP_NONE, OVERLAP_READ_WITH_WRITE, OVERLAP_MEANINGLESS } overlap;
