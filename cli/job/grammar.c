@@ -143,16 +143,24 @@ static bool check_region(const node *region, problem *trouble)
 
 static bool check_argument(const node *argument, problem *trouble)
 {
-#define REGION_KEYS                                                                                \
-    {"at", TEXT | LIST, NULL}, {"reads", LIST, check_region},                                      \
-    {                                                                                              \
-        "as", TEXT, NULL                                                                           \
-    }
     static const form forms[] = {
         {"a read",
-         {{"read", TEXT, NULL}, REGION_KEYS, {"halo", TEXT | LIST, NULL}, {"wrap", TEXT, NULL}}},
-        {"a write", {{"write", TEXT, NULL}, REGION_KEYS}},
-        {"an update", {{"update", TEXT, NULL}, REGION_KEYS}},
+         {{"read", TEXT, NULL},
+          {"at", TEXT | LIST, NULL},
+          {"reads", LIST, check_region},
+          {"as", TEXT, NULL},
+          {"halo", TEXT | LIST, NULL},
+          {"wrap", TEXT, NULL}}},
+        {"a write",
+         {{"write", TEXT, NULL},
+          {"at", TEXT | LIST, NULL},
+          {"reads", LIST, check_region},
+          {"as", TEXT, NULL}}},
+        {"an update",
+         {{"update", TEXT, NULL},
+          {"at", TEXT | LIST, NULL},
+          {"reads", LIST, check_region},
+          {"as", TEXT, NULL}}},
         {"a reduction", {{"reduce", TEXT, NULL}, {"op", TEXT | REQUIRED, NULL}}},
         {"local memory", {{"local", TEXT, NULL}, {"type", TEXT, NULL}}},
         {"a sampler", {{"sampler", TEXT, NULL}, {"edge", TEXT, NULL}, {"normalized", TEXT, NULL}}},
