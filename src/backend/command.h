@@ -139,7 +139,7 @@ typedef struct cwi_command {
     unsigned after_mask;             /* which entries of `after` count; never its own queue's */
     uint64_t sequence;               /* 1, 2, 3, ... on each queue */
     uint64_t after[CWI_QUEUE_COUNT]; /* sequence numbers on this device's other queues */
-    bool awaited;                    /* a hint: another queue or lane will probably wait for it */
+    bool awaited;                    /* a hint: another lane waits for it */
     bool timed;                      /* fill in `start` and `end` */
     double predicted_seconds;
     atomic_bool *halted; /* the run's flag, or NULL for a command that must be done regardless */

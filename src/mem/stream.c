@@ -187,7 +187,7 @@ static void issue(cwi_stream *stream, cwi_node *node)
         node->note->record.issued = stream->now;
     }
     if (node->command.queue != CWI_NO_QUEUE) {
-        cwi_queues_assign(&stream->queues[node->command.lane], node);
+        cwi_queues_assign(&stream->queues[node->command.lane], node, stream->now);
         for (size_t i = 0; i < node->followers.count; i++) {
             cwi_follower *follower = &node->followers.items[i];
             if (device_keeps_order(node, follower->node)) {

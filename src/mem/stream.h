@@ -81,8 +81,7 @@ typedef struct cwi_queues {
     uint64_t issued[CWI_QUEUE_COUNT];
     uint64_t reported[CWI_QUEUE_COUNT];
     uint64_t seen[CWI_QUEUE_COUNT][CWI_QUEUE_COUNT]; /* how far each has waited for the others */
-    uint64_t used_at[CWI_MAX_COMPUTE_QUEUES];
-    cwi_ref tail[CWI_QUEUE_COUNT];
+    double free_at[CWI_MAX_COMPUTE_QUEUES];          /* as predicted */
 } cwi_queues;
 
 typedef struct cwi_outbox {
@@ -160,7 +159,7 @@ cwi_node *cwi_stream_take_issued(cwi_stream *stream);
 cwi_node *cwi_stream_take_retired(cwi_stream *stream);
 
 /* queue.c: gives a command its queue and its place there, and drops the waits that are implied. */
-void cwi_queues_assign(cwi_queues *queues, cwi_node *node);
+void cwi_queues_assign(cwi_queues *queues, cwi_node *node, double now);
 
 /* note.c: the trace's record of a node; NULL if it is not traced. */
 cwi_trace_command *cwi_note_of(cwi_node *node);

@@ -86,7 +86,8 @@ typedef struct cwi_lane {
     size_t issued_load; /* in eighths of the device */
     size_t near_load;
     size_t guesses; /* planned parts whose time is unknown */
-    size_t done;    /* since the runtime was last idle */
+    bool topped_up;
+    size_t done; /* since the runtime was last idle */
 } cwi_lane;
 
 struct cwi_core {

@@ -120,6 +120,7 @@ static void add_access(const cwi_core *core, const cwi_work *work, const cwi_acc
             add_fetch(core, data, &boxes[i], in_place ? CWI_HOST : work->lane, forecast);
         }
         forecast->moves += access->is_final ? one_way : 0;
+        forecast->returns += access->is_final ? one_way : 0;
     }
 }
 

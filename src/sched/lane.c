@@ -10,13 +10,30 @@ enum {
     MOST_BLOCKED_ON_HOST = 256
 };
 
+/* Short launches are given in large batches, as each batch costs the device's thread events and a
+ * flush: a lane that has been topped up gets no more of them until it is half empty. */
+static void review_level(cwi_lane *lane)
+{
+    size_t window = CWI_MIN(FIRST_WINDOW + 2 * lane->done, LARGEST_WINDOW);
+    size_t count = lane->issued + lane->blocked;
+    if (count >= window || lane->issued_seconds >= CWI_HORIZON_SECONDS) {
+        lane->topped_up = true;
+    } else if (count <= window / 2 && lane->issued_seconds <= CWI_HORIZON_SECONDS / 2) {
+        lane->topped_up = false;
+    }
+}
+
+static bool looks_ahead(const cwi_lane *lane)
+{
+    return !lane->guesses && !lane->topped_up;
+}
+
 /* A device has one launch running and the next one behind it, or more while they are short. */
 static bool has_room(const cwi_lane *lane)
 {
-    double horizon = lane->guesses ? 0 : CWI_HORIZON_SECONDS;
-    return lane->issued + lane->blocked < CWI_MIN(FIRST_WINDOW + 2 * lane->done, LARGEST_WINDOW) &&
-           (lane->issued_load < (size_t)2 * WHOLE_DEVICE || lane->issued_seconds < horizon) &&
-           (lane->blocked < MOST_BLOCKED || lane->blocked_seconds < horizon);
+    return (lane->issued_load < (size_t)2 * WHOLE_DEVICE || looks_ahead(lane)) &&
+           (lane->blocked < MOST_BLOCKED ||
+            (looks_ahead(lane) && lane->blocked_seconds < CWI_HORIZON_SECONDS));
 }
 
 void cwi_lane_review(cwi_core *core, unsigned lane)
@@ -24,6 +41,7 @@ void cwi_lane_review(cwi_core *core, unsigned lane)
     if (lane == CWI_HOST) {
         return;
     }
+    review_level(&core->lanes[lane]);
     core->open &= ~cwi_device_bit(lane);
     if (has_room(&core->lanes[lane]) && core->mem.memories[lane].allocating == 0) {
         core->open |= cwi_device_bit(lane) & core->alive;

@@ -102,7 +102,7 @@ void cwi_part_commit(cwi_core *core, cwi_part *part, cwi_node *node)
 {
     node->part = part;
     part->predicted = node->command.predicted_seconds;
-    part->seconds = part->predicted / node->spread + core->mem.link_seconds;
+    part->seconds = CWI_MAX(part->predicted / node->spread, core->mem.link_seconds);
     if (part->lane != CWI_HOST || node->command.kind == CWI_CALL) {
         part->load = CWI_MAX_COMPUTE_QUEUES / node->spread;
     }

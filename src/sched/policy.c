@@ -5,16 +5,24 @@
 
 enum { MOST_REPEATS = 32 };
 
-double cwi_choice_start(const cwi_core *core, const cwi_choice *choice, unsigned device)
+/* A launch that takes only a share of the device starts before all the work ahead of it is done. */
+static double start_of(const cwi_core *core, const cwi_choice *choice, unsigned device,
+                       double overlap)
 {
     const cwi_lane *lane = &core->lanes[device];
     double free_at = cwi_lane_free_at(core, device);
     if (lane->held.count && !cwi_entry_before(choice->entry, lane->held.items)) {
         free_at += lane->held_seconds;
     }
+    free_at = CWI_MAX(free_at - overlap, cwi_core_now(core));
     bool crosses = choice->state->unfinished && choice->state->lane != CWI_NO_LANE &&
                    choice->state->lane != device;
     return CWI_MAX(free_at, choice->ready_at + (crosses ? CWI_CROSSING_SECONDS : 0));
+}
+
+double cwi_choice_start(const cwi_core *core, const cwi_choice *choice, unsigned device)
+{
+    return start_of(core, choice, device, 0);
 }
 
 /* With other work at hand, the queues bring every device into use. A lone chain of tasks has to see
@@ -65,7 +73,8 @@ static void choose_earliest(cwi_core *core, cwi_choice *choice)
     for (cwi_device_set set = choice->allowed; set; set &= set - 1) {
         unsigned device = cwi_lowest_device(set);
         cwi_forecast forecast = cwi_forecast_of(core, choice->run, choice->task, &items, device);
-        double score = cwi_choice_start(core, choice, device) + forecast.moves +
+        double overlap = forecast.launch.seconds * (1 - forecast.share);
+        double score = start_of(core, choice, device, overlap) + forecast.moves +
                        choice->repeats * (forecast.launch.seconds + forecast.streamed);
         if (score < choice->score) {
             choice->score = score;

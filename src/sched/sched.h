@@ -122,6 +122,7 @@ typedef struct cwi_forecast {
     double share;    /* of the device that it occupies */
     double moves;    /* copies that it takes now */
     double crossing; /* of those, what has to come from another device */
+    double returns;  /* and what takes its results to the user's arrays */
     double streamed; /* copies that it takes every time, as it does not fit */
 } cwi_forecast;
 
@@ -269,9 +270,11 @@ unsigned cwi_spread(const cw_device *device, const cwi_task *task, const cw_box 
 cwi_forecast cwi_forecast_of(cwi_core *core, const cw_run *run, const cwi_task *task,
                              const cw_box *items, unsigned device);
 
+/* What it adds to a busy device, where uploads, launches and downloads overlap. */
 static inline double cwi_forecast_seconds(const cwi_forecast *forecast)
 {
-    return forecast->launch.seconds * forecast->share + forecast->moves + forecast->streamed;
+    double link = CWI_MAX(forecast->moves - forecast->returns, forecast->returns);
+    return CWI_MAX(forecast->launch.seconds * forecast->share, link + forecast->streamed);
 }
 
 /* When the chosen task could start on the device. */
