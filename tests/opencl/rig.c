@@ -34,7 +34,7 @@ rig *rig_open(bool zero_copy, const char *source, const char *options)
     pthread_mutex_init(&own->lock, NULL);
     pthread_cond_init(&own->changed, NULL);
     own->backend = cwi_opencl_open(
-        &(cwi_opencl_options){.devices = devices ? devices : "cpu", .zero_copy = zero_copy},
+        &(cwi_opencl_options){.devices = devices ? devices : "cpu/2:1", .zero_copy = zero_copy},
         &error);
     assert_string_equal(cwi_error_text(&error), "");
     own->backend->report = receive;

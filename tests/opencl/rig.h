@@ -30,7 +30,8 @@ typedef struct rig {
     size_t out_of_order;
 } rig;
 
-/* Opens the devices that CLWEAVE_TEST_DEVICES lists, or else the CPU; builds `source` if given. */
+/* Opens the devices that CLWEAVE_TEST_DEVICES lists, or else half the CPU; builds `source` if
+ * given. */
 rig *rig_open(bool zero_copy, const char *source, const char *options);
 void rig_close(rig *own);
 int rig_teardown(void **state);

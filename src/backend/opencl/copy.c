@@ -115,6 +115,37 @@ static cl_int enqueue_image(cwi_cl_enqueue *enqueue, const cwi_cl_copy *copy)
                                       copy->extent, to->offset, CWI_CL_EVENTS(enqueue));
 }
 
+/* PoCL 3 aborts on an image copy in a sub-device's queue, so the copy goes by way of the parent. */
+static cl_int enqueue_image_on_parent(cwi_cl_enqueue *enqueue, const cwi_cl_copy *copy)
+{
+    cwi_cl_device *device = enqueue->device;
+    cwi_cl_enqueue detour = {.device = device, .wants_events = true, .wait_count = 1};
+    cl_int code = CL_SUCCESS;
+    detour.queue =
+        clCreateCommandQueue(device->context, device->member, CL_QUEUE_PROFILING_ENABLE, &code);
+    if (code != CL_SUCCESS) {
+        return code;
+    }
+    enqueue->wants_events = true;
+    code = cwi_cl_enqueue_barrier(enqueue);
+    if (code == CL_SUCCESS) {
+        detour.waits[0] = enqueue->last;
+        code = cwi_cl_enqueued(&detour, enqueue_image(&detour, copy));
+    }
+    if (code == CL_SUCCESS) {
+        enqueue->waits[enqueue->wait_count++] = detour.last;
+        code = cwi_cl_enqueue_barrier(enqueue);
+        enqueue->wait_count = 0;
+    }
+    if (detour.last) {
+        /* The copy's own event is the one that says whether it failed, and that outlasts it. */
+        enqueue->fresh = detour.last;
+        cwi_cl_enqueued(enqueue, CL_SUCCESS);
+    }
+    clReleaseCommandQueue(detour.queue);
+    return code;
+}
+
 static cl_int enqueue_row(cwi_cl_enqueue *enqueue, const cwi_cl_copy *copy)
 {
     const cwi_cl_end *from = &copy->from;
@@ -175,6 +206,9 @@ static cl_int enqueue_halves(cwi_cl_enqueue *enqueue, const cwi_cl_copy *copy)
 
 cl_int cwi_cl_enqueue_copy(cwi_cl_enqueue *enqueue, const cwi_cl_copy *copy)
 {
+    if (copy->image && enqueue->device->member != enqueue->device->id) {
+        return enqueue_image_on_parent(enqueue, copy);
+    }
     if (copy->image) {
         return cwi_cl_enqueued(enqueue, enqueue_image(enqueue, copy));
     }

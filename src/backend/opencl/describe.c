@@ -85,7 +85,9 @@ cl_int cwi_cl_describe(cwi_cl_device *device, const cwi_opencl_options *options)
     if (inquiry.code != CL_SUCCESS || !facts->info.has_images) {
         return inquiry.code;
     }
-    return cwi_cl_list_image_formats(device->context, facts);
+    cl_int code = clGetContextInfo(device->context, CL_CONTEXT_DEVICES, sizeof device->member,
+                                   &device->member, NULL);
+    return code == CL_SUCCESS ? cwi_cl_list_image_formats(device->context, facts) : code;
 }
 
 static bool share_memory(const cwi_cl_device *a, const cwi_cl_device *b)

@@ -19,6 +19,7 @@ typedef struct cwi_cl_device {
     cl_device_id id;
     cl_device_id root; /* what `id` was cut from, or `id` itself */
     cl_context context;
+    cl_device_id member; /* what the context says that it holds: `id`, or with PoCL 3 `root` */
     cwi_cl_quirks quirks;
     bool shares_host_memory;
     cwi_phrase name, vendor, platform_name, driver;

@@ -208,7 +208,7 @@ static cw_status enqueue_pieces(cwi_cl_enqueue *enqueue, const cwi_launch *launc
                                 cwi_cl_instance **instances, piece *own, size_t axis, size_t groups,
                                 cwi_error *error)
 {
-    if (axis == launch->rank) {
+    if (axis >= CWI_MIN(launch->rank, 3)) {
         return enqueue_piece(enqueue, launch, instances, *own, error);
     }
     size_t unit = CWI_MAX(launch->local[axis], 1);
