@@ -24,8 +24,9 @@ kernel void spin(global uint *out, uint rounds)
     out[get_global_id(0)] = value;
 }
 
-/* Records the ids of the work-items from `first` on. */
-kernel void last_ids(global ulong *out, ulong first)
+/* Records the ids of the work-items from `first` on. Without `volatile` a CPU makes masked stores
+ * far outside the slice, which are correct but take fifty times as long. */
+kernel void last_ids(volatile global ulong *out, ulong first)
 {
     if (get_global_id(0) >= first) {
         out[get_global_id(0) - first] = get_global_id(0);

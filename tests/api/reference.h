@@ -2,6 +2,8 @@
 #ifndef TESTS_API_REFERENCE_H
 #define TESTS_API_REFERENCE_H
 
+#include "support/plan.h"
+
 #include "api/work_item.h"
 
 typedef struct reference {

@@ -113,7 +113,7 @@ TEST(a_forced_split_is_dealt_over_the_devices)
 
 TEST(ids_do_not_wrap_in_a_range_that_reaches_two_to_the_thirty_first)
 {
-    enum { RECORDED = 2048 };
+    enum { RECORDED = 8192 };
     const uint64_t first = (UINT64_C(1) << 31) - RECORDED / 2;
     const fixture *f = apart();
     cw_data *out =
@@ -122,7 +122,7 @@ TEST(ids_do_not_wrap_in_a_range_that_reaches_two_to_the_thirty_first)
     cw_graph_add_kernel(
         graph,
         cw_task_params(.kernel = kernel_named(f, "last_ids"), .range = cw_size1(first + RECORDED),
-                       .local = cw_size1(256), .split = 2,
+                       .split = 2,
                        .args = CW_ARGS(cw_write(out, cw_at1(cw_items(CW_X, 1, -(int64_t)first))),
                                        cw_u64(first))));
     assert_runs(graph);

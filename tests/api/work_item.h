@@ -12,7 +12,6 @@
      : (mode) == MODE_MIN ? atomic_min(at, value)                                                  \
                           : atomic_max(at, value))
 #else
-#include "support/plan.h"
 #define GLOBAL
 #define ACCUMULATE(mode, at, value) (*(at) = plan_reduce((cw_mode)(mode), *(at), value))
 #endif

@@ -2,6 +2,7 @@
 #include "sim/heap.h"
 
 #include <errno.h>
+#include <stdatomic.h>
 
 /* NOLINTBEGIN(bugprone-reserved-identifier): the linker chooses these names. */
 void *__real_malloc(size_t bytes);
@@ -11,11 +12,11 @@ int __real_posix_memalign(void **memory, size_t alignment, size_t bytes);
 void __real_free(void *memory);
 
 static struct {
-    size_t attempts;
+    atomic_size_t attempts; /* a trace is written by a thread of its own */
     size_t first_failure;
     size_t failure_count;
     bool has_failed;
-    size_t live_blocks;
+    atomic_size_t live_blocks;
 } heap;
 
 static bool grants(void)
@@ -23,7 +24,9 @@ static bool grants(void)
     heap.attempts++;
     bool fails = heap.attempts >= heap.first_failure &&
                  heap.attempts - heap.first_failure < heap.failure_count;
-    heap.has_failed |= fails;
+    if (fails) {
+heap.has_failed = true;
+}
     return !fails;
 }
 

@@ -1,5 +1,7 @@
 /* Work that does not fit in a device's memory, and the bytes that it moves. */
+#include "base/alloc.h"
 #include "sim/rig.h"
+#include "support/dice.h"
 
 enum { ITEMS = 4096, ARRAY_BYTES = ITEMS * sizeof(uint32_t) };
 
@@ -209,6 +211,54 @@ TEST(what_is_needed_latest_is_evicted_and_what_is_clean_is_not_written_back)
     assert_true(totals_of(r.runtime).bytes_out < ARRAY_BYTES);
     assert_line(total, PASSES * ARRAYS + 1, 0);
     close_within_budget(&r);
+}
+
+/* The seeds' arrays are too small to be staged, or to be given a pooled block that is too large. */
+static void shuffle_large_arrays(dice *source)
+{
+    enum { ARRAYS = 8, TASKS = 40, SHORTEST = 70000, LONGEST = 2 * SHORTEST };
+    rig r = with_budget(2, roll_between(source, 2, 10) * SHORTEST * sizeof(uint32_t));
+    r.devices[0].stages = true;
+    rig_open(&r);
+    static uint32_t borrowed[ARRAYS][LONGEST];
+    static uint32_t expected[ARRAYS][LONGEST];
+    cw_data *arrays[ARRAYS];
+    size_t sizes[ARRAYS];
+    for (size_t i = 0; i < ARRAYS; i++) {
+        sizes[i] = roll_between(source, SHORTEST, LONGEST);
+        for (size_t at = 0; at < sizes[i]; at++) {
+            borrowed[i][at] = expected[i][at] = (uint32_t)(at * ARRAYS + i);
+        }
+        arrays[i] = cw_data_create(r.runtime, cw_data_params(.type = CW_U32, .size = cw_size1(sizes[i]),
+            .host = i % 2 ? borrowed[i] : NULL, .initial = i % 2 ? NULL : expected[i]));
+    }
+    for (size_t task = 0; task < TASKS; task++) {
+        size_t from = roll_below(source, ARRAYS);
+        size_t to = roll_below(source, ARRAYS);
+        size_t items = CWI_MIN(sizes[from], sizes[to]);
+        cw_graph *graph = cw_graph_create(r.runtime);
+        cw_graph_add_kernel(graph, cw_task_params(.kernel = r.kernels[RIG_STEP], .range = cw_size1(items),
+            .args = CW_ARGS(cw_read(arrays[from], cw_same()), cw_write(arrays[to], cw_same()))));
+        assert_ok(cw_graph_submit(graph, NULL, NULL));
+        for (size_t at = 0; at < items; at++) {
+            expected[to][at] = rig_step(expected[from][at]);
+        }
+    }
+    for (size_t i = 0; i < ARRAYS; i++) {
+        cw_view view;
+        assert_ok(cw_data_map(arrays[i], cw_box_all(), CW_UPDATE, &view));
+        assert_int_equal(memcmp(view.pointer, expected[i], sizes[i] * sizeof(uint32_t)), 0);
+        cw_data_unmap(&view);
+    }
+    close_within_budget(&r);
+}
+
+TEST(large_arrays_of_unequal_sizes_take_turns_in_the_pool)
+{
+    dice source = {1};
+    for (size_t round = 0; round < 12; round++) {
+        shuffle_large_arrays(&source);
+    }
 }
 
 enum { WIDTH = 1024, HEIGHT = 2048, STEPS = 100 };

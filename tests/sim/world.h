@@ -80,6 +80,7 @@ typedef struct world {
     findings *found;
     dice dice;
     struct block *blocks;
+bool traces;
 
     /* machine.c */
     cwi_sim_device devices[WORLD_MAX_DEVICES];
