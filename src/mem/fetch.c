@@ -55,7 +55,6 @@ static void note_transfer(cwi_mem *mem, const cwi_purpose *purpose, cwi_node *no
         cwi_note_data(&mem->stream, node, state->data->name);
         record->box = node->box;
         record->bytes = bytes;
-        record->source = state->producer;
         record->eviction = purpose->evicts;
     }
 }

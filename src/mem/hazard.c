@@ -3,7 +3,7 @@
 
 /* A trace also wants to know the finished commands that another one follows, so while it is on
  * this many hazards of a list stay after they have retired. */
-enum { KEPT_FOR_TRACE = 32 };
+enum { KEPT_FOR_TRACE = 1024 };
 
 static bool touches(const cwi_hazard *hazard, const cw_box *box)
 {

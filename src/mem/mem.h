@@ -56,7 +56,6 @@ typedef struct cwi_data_state {
     void *pattern;
     cwi_region_map written; /* 1 where it has had contents; if none are left, they are lost */
     cwi_error loss;         /* why, most recently */
-    int producer;           /* the device that last wrote it, or CWI_TRACE_HOST */
     size_t touches;         /* by tasks, since it was last taken from the user's array */
     uint64_t survey;        /* the last survey that met it as a pointer, and its need there */
     uint32_t need;

@@ -12,7 +12,7 @@ void cwi_note_begin(cwi_stream *stream, cwi_node *node)
         node->note = cwi_alloc(1, sizeof *node->note);
     }
     if (cwi_stream_got(stream, node->note)) {
-        node->note->record = (cwi_trace_command){.source = CWI_TRACE_HOST, .issued = -1};
+        node->note->record = (cwi_trace_command){.issued = -1};
         node->note->after.count = 0;
         node->note->not_before = 0;
         node->traced = true;

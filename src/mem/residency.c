@@ -36,7 +36,6 @@ cwi_data_state *cwi_state_create(cwi_mem *mem, const cw_data *data)
         state->data = data;
         state->constant.whole = &data->whole;
         state->written.whole = &data->whole;
-        state->producer = CWI_TRACE_HOST;
         cwi_region_map_reset(&state->written, data->host != NULL);
         cwi_list_append(&mem->states, &state->link);
     }
@@ -67,7 +66,6 @@ void cwi_state_return(cwi_mem *mem, cwi_data_state *state)
         }
     }
     cwi_region_map_reset(&state->constant, 0);
-    state->producer = CWI_TRACE_HOST;
     state->touches = 0;
 }
 
@@ -143,9 +141,7 @@ void cwi_state_write(cwi_mem *mem, cwi_data_state *state, cwi_replica *holder, c
     set(mem, &state->constant, box, 0);
     set(mem, &state->written, box, 1);
     if (holder) {
-        unsigned memory = cwi_replica_memory(holder);
         holder->dirty = true;
-        state->producer = memory == CWI_HOST ? CWI_TRACE_HOST : (int)memory;
     }
 }
 

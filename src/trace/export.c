@@ -48,6 +48,7 @@ typedef struct position {
 typedef struct producer {
     uint64_t id;
     position at; /* its tid is 0 while the entry is unused */
+    bool is_download;
 } producer;
 
 struct cwi_exporter {
@@ -90,8 +91,8 @@ static void open_metadata(cwi_text *text, const char *name, uint64_t pid, uint64
 
 static void describe_track(cwi_text *text, uint32_t pid, const track *added, size_t lane)
 {
-    static const char *const names[] = {"compute", "upload", "download", "copy",
-                                        "worker",  "thread", "memory",   "barriers"};
+    static const char *const names[] = {"compute", "upload", "download",    "copy",
+                                        "worker",  "thread", "allocations", "barriers"};
     track_role role = added->role;
     open_metadata(text, "thread_name", pid, added->tid);
     cwi_text_add(text, "\"name\":\"");
@@ -209,19 +210,42 @@ static void add_launch_arguments(cwi_text *text, const cwi_trace_command *comman
     add_time(text, ",\"real_us\":", at->end - at->start);
 }
 
+/* NULL if it is not remembered. */
+static const producer *find_producer(const cwi_exporter *exporter, uint64_t id)
+{
+    const producer *found = &exporter->producers[id % REMEMBERED];
+    return found->id == id && found->at.tid != 0 ? found : NULL;
+}
+
+/* An upload that follows another device's download passes that device's results on. */
+static void add_source(const cwi_exporter *exporter, const cwi_trace_command *upload,
+                       const position *at)
+{
+    const producer *latest = NULL;
+    for (size_t i = 0; i < upload->after_count; i++) {
+        const producer *from = find_producer(exporter, upload->after[i]);
+        if (from && from->is_download && from->at.pid != at->pid &&
+            (!latest || from->id > latest->id)) {
+            latest = from;
+        }
+    }
+    if (latest) {
+        cwi_text_add_integer(exporter->text, ",\"source\":", latest->at.pid - CWI_FIRST_PID - 1);
+    }
+}
+
 static void add_data_arguments(cwi_text *text, const cwi_trace_command *command)
 {
     add_optional(text, ",\"task\":", command->task);
     add_optional(text, ",\"data\":", command->data);
     cwi_text_add_integer(text, ",\"bytes\":", command->bytes);
-    if (command->kind == CWI_TRACE_UPLOAD && command->source != CWI_TRACE_HOST) {
-        cwi_text_add_integer(text, ",\"source\":", (uint64_t)command->source);
-    }
     cwi_text_add(text, command->eviction ? ",\"eviction\":true" : "");
 }
 
-static void add_arguments(cwi_text *text, const cwi_trace_command *command, const position *at)
+static void add_arguments(const cwi_exporter *exporter, const cwi_trace_command *command,
+                          const position *at)
 {
+    cwi_text *text = exporter->text;
     cwi_text_add_integer(text, ",\"args\":{\"id\":", command->id);
     if (command->run > 0) {
         cwi_text_add_integer(text, ",\"run\":", command->run);
@@ -237,6 +261,9 @@ static void add_arguments(cwi_text *text, const cwi_trace_command *command, cons
     } else if (command->kind != CWI_TRACE_HOST_TASK && command->kind != CWI_TRACE_BARRIER) {
         add_data_arguments(text, command);
     }
+    if (command->kind == CWI_TRACE_UPLOAD) {
+        add_source(exporter, command, at);
+    }
     add_box(text, &command->box);
     add_optional(text, ",\"failure\":", command->failure);
     for (size_t i = 0; i < command->after_count; i++) {
@@ -250,8 +277,8 @@ static void add_arrows(cwi_exporter *exporter, const cwi_trace_command *command,
 {
     cwi_text *text = exporter->text;
     for (size_t i = 0; i < command->after_count; i++) {
-        const producer *from = &exporter->producers[command->after[i] % REMEMBERED];
-        if (from->id != command->after[i] || from->at.tid == 0) {
+        const producer *from = find_producer(exporter, command->after[i]);
+        if (!from) {
             continue;
         }
         uint64_t id = ++exporter->arrow_count;
@@ -263,7 +290,8 @@ static void add_arrows(cwi_exporter *exporter, const cwi_trace_command *command,
         add_position(text, at, at->start);
         cwi_text_add(text, "}");
     }
-    exporter->producers[command->id % REMEMBERED] = (producer){command->id, *at};
+    exporter->producers[command->id % REMEMBERED] =
+        (producer){command->id, *at, command->kind == CWI_TRACE_DOWNLOAD};
 }
 
 /* The totals come in the order in which they held, so their times must not go back. */
@@ -304,7 +332,7 @@ void cwi_export_command(cwi_exporter *exporter, const cwi_trace_command *command
     double start = role == ROLE_BARRIER ? command->end : command->start;
     position at = find_position(exporter, command->device, role, key, start, command->end);
     open_event(exporter->text, cwi_category_name(kinds[command->kind].category), name, &at);
-    add_arguments(exporter->text, command, &at);
+    add_arguments(exporter, command, &at);
     if (role == ROLE_MEMORY) {
         add_counter(exporter, &at, command->memory_bytes);
     } else {

@@ -54,7 +54,6 @@ typedef struct cwi_trace_command {
     const char *data; /* or NULL */
     cw_box box;       /* of the data; for a launch, of its range */
     size_t bytes;
-    int source;          /* of an upload: the device that produced the contents, or the host */
     bool eviction;       /* a download that makes room */
     size_t memory_bytes; /* ALLOCATE, FREE: the total allocated in that memory afterwards */
 } cwi_trace_command;

@@ -157,13 +157,28 @@ static void a_split_stencil_is_traced_as_it_ran(void **state)
                         end_of(other) <= nanoseconds_at(launch, "ts"));
         }
     }
+    json_decref(launches);
+
+    /* After the first pass, one row goes each way in each. */
+    json_t *report = report_json(trace_path());
+    json_t *links = value_at(report, "transfers");
+    size_t between_devices = 0;
+    for (size_t i = 0; i < json_array_size(links); i++) {
+        const json_t *link = json_array_get(links, i);
+        if (json_is_integer(value_at(link, "from")) && json_is_integer(value_at(link, "to"))) {
+            assert_int_equal(count_at(link, "from"), 1 - count_at(link, "to"));
+            assert_int_equal(count_at(link, "bytes"), (PASSES - 1) * BYTES / SIDE);
+            between_devices++;
+        }
+    }
+    assert_int_equal(between_devices, 2);
     json_t *transfers = events_of(trace_path(), "transfer");
     json_t *builds = events_of(trace_path(), "build");
     assert_string_equal(json_string_value(value_at(transfers, "0/args/data")), "u");
     assert_string_equal(json_string_value(value_at(transfers, "0/args/task")), "pass");
     assert_contains(json_string_value(value_at(transfers, "0/args/box")), "0..128, ");
     assert_contains(json_string_value(value_at(builds, "0/name")), "smooth.cl");
-    json_decref(launches);
+    json_decref(report);
     json_decref(transfers);
     json_decref(builds);
 }
@@ -218,6 +233,41 @@ static void independent_tasks_are_not_on_one_path(void **state)
     json_decref(report);
 }
 
+static int touch(cw_call *call, void *user)
+{
+    (void)call;
+    (void)user;
+    return 0;
+}
+
+static void each_tile_remembers_its_own_producer(void **state)
+{
+    (void)state;
+    setup on = start_on_two_devices();
+    cw_data *rows = grid(&on, "rows");
+    for (size_t y = 0; y < SIDE; y++) {
+        cw_arg row = cw_update(rows, cw_in(cw_box2(0, y, SIDE, 1)));
+        cw_graph_add_host(on.graph, cw_task_params(.function = touch, .args = CW_ARGS(row)));
+    }
+    run(&on);
+    run(&on);
+    assert_int_equal(cw_runtime_destroy(on.runtime), CW_OK);
+
+    json_t *tasks = events_of(trace_path(), "host");
+    const json_t *first_ids[SIDE + 1] = {NULL};
+    assert_int_equal(json_array_size(tasks), 2 * SIDE);
+    for (size_t i = 0; i < json_array_size(tasks); i++) {
+        const json_t *args = value_at(json_array_get(tasks, i), "args");
+        const json_t **first_id = &first_ids[count_at(args, "task_id")];
+        if (*first_id) {
+            const json_t *after = value_at(args, "after");
+            assert_true(json_equal(json_array_get(after, json_array_size(after) - 1), *first_id));
+        }
+        *first_id = value_at(args, "id");
+    }
+    json_decref(tasks);
+}
+
 static int doze(cw_call *call, void *user)
 {
     (void)call;
@@ -263,6 +313,7 @@ int main(void)
         cmocka_unit_test(evictions_are_traced),
         cmocka_unit_test(a_chain_over_devices_and_runs_is_all_critical),
         cmocka_unit_test(independent_tasks_are_not_on_one_path),
+        cmocka_unit_test(each_tile_remembers_its_own_producer),
         cmocka_unit_test(waiting_for_a_host_task_is_blamed_on_the_host),
     };
     return cmocka_run_group_tests(tests, NULL, remove_trace);

@@ -88,7 +88,7 @@ export const kinds = events.kinds.map((fields) => {
   const [part, parts, bytes, source, eviction] = fields.slice(9);
   const track = fields[0];
   const place = trace.tracks.place[track];
-  const title = data ? `${name} ${data}` : name;
+  const title = (category === "build" ? ["build", name] : data ? [name, data] : [name]).join(" ");
   return {
     track,
     place,

@@ -101,7 +101,7 @@ function drawSeries(area, series, opacity) {
     }
     column = Math.max(column, Math.floor((start - origin) / pixel));
     const from = picture.startOf(column);
-    const strength = 0.5 + (series.covered(from + pixel) - series.covered(from)) / pixel / 2;
+    const strength = 0.7 + (0.3 * (series.covered(from + pixel) - series.covered(from))) / pixel;
     const event = series.nearest(from + pixel / 2);
     picture.fill(column, 0, image.height, colourOf(event), strength);
     if (isCritical[event]) {
