@@ -10,10 +10,27 @@ static bool touches(const cwi_hazard *hazard, const cw_box *box)
     return hazard->box.rank == 0 || cwi_box_overlaps(&hazard->box, box);
 }
 
+/* A trace leaves out the reuse of a block, and a command whose box has been written over piece by
+ * piece, as by the parts of a split task: else each pass of a loop would name all earlier ones. */
+static bool is_shown(const cwi_hazard *hazard)
+{
+    return hazard->box.rank && hazard->overwritten < cwi_box_volume(&hazard->box);
+}
+
+static size_t shared_elements(const cw_box *a, const cw_box *b)
+{
+    size_t count = 1;
+    for (size_t axis = 0; axis < 3; axis++) {
+        count *= CWI_MIN(cwi_box_end(a, axis), cwi_box_end(b, axis)) -
+                 CWI_MAX(a->origin[axis], b->origin[axis]);
+    }
+    return count;
+}
+
 static bool is_spent(const cwi_mem *mem, const cwi_hazards *list, size_t index)
 {
     const cwi_hazard *hazard = &list->items[index];
-    bool kept = mem->stream.trace && hazard->box.rank && list->count - index <= KEPT_FOR_TRACE;
+    bool kept = mem->stream.trace && is_shown(hazard) && list->count - index <= KEPT_FOR_TRACE;
     return !kept && !cwi_ref_is_live(hazard->ref);
 }
 
@@ -24,12 +41,18 @@ static void wait_for(cwi_mem *mem, cwi_hazards *list, cwi_node *node, const cw_b
 {
     size_t kept = 0;
     for (size_t i = 0; i < list->count; i++) {
-        const cwi_hazard *hazard = &list->items[i];
+        cwi_hazard *hazard = &list->items[i];
         if (is_spent(mem, list, i)) {
             continue;
         }
         if (touches(hazard, box)) {
-            cwi_node_depend(&mem->stream, node, hazard->ref, !writes && hazard->box.rank);
+            bool carries = !writes && hazard->box.rank;
+            if (node->traced && is_shown(hazard)) {
+                cwi_node_depend(&mem->stream, node, hazard->ref, carries);
+                hazard->overwritten += writes ? shared_elements(box, &hazard->box) : 0;
+            } else {
+                cwi_node_follow(&mem->stream, node, hazard->ref, carries);
+            }
             if (writes && hazard->box.rank && cwi_box_contains(box, &hazard->box)) {
                 continue;
             }
@@ -57,7 +80,7 @@ static void add(cwi_mem *mem, cwi_hazards *list, cwi_node *node, const cw_box *b
         room = kept + 1;
     }
     if (cwi_stream_got(&mem->stream, CWI_RESERVE(*list, room))) {
-        list->items[list->count++] = (cwi_hazard){cwi_node_ref(node), *box};
+        list->items[list->count++] = (cwi_hazard){.ref = cwi_node_ref(node), .box = *box};
     }
 }
 

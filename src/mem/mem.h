@@ -15,7 +15,8 @@ enum { CWI_LEAST_TIMED_BYTES = 1 << 20 };
 /* A command that reads or writes a box of a block. */
 typedef struct cwi_hazard {
     cwi_ref ref;
-    cw_box box; /* of rank 0 if the block held other data then */
+    cw_box box;         /* of rank 0 if the block held other data then */
+    size_t overwritten; /* the elements of it that later commands wrote, counted for a trace */
 } cwi_hazard;
 
 typedef CWI_ARRAY(cwi_hazard) cwi_hazards;

@@ -132,13 +132,15 @@ static void mark_awaited(cwi_node *node)
 
 void cwi_node_depend(cwi_stream *stream, cwi_node *node, cwi_ref before, bool carries)
 {
-    if (!before.node || before.serial == node->serial) {
-        return;
-    }
-    if (node->traced) {
+    if (node->traced && before.node && before.serial != node->serial) {
         cwi_stream_got(stream, CWI_PUSH(node->note->after, before.serial));
     }
-    if (!cwi_ref_is_live(before)) {
+    cwi_node_follow(stream, node, before, carries);
+}
+
+void cwi_node_follow(cwi_stream *stream, cwi_node *node, cwi_ref before, bool carries)
+{
+    if (before.serial == node->serial || !cwi_ref_is_live(before)) {
         return;
     }
     cwi_node *first = before.node;

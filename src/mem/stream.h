@@ -134,6 +134,9 @@ void cwi_node_depend(cwi_stream *stream, cwi_node *node, cwi_ref before, bool ca
 void cwi_node_commit(cwi_stream *stream, cwi_node *node);
 void cwi_node_recycle(cwi_stream *stream, cwi_node *node);
 
+/* cwi_node_depend, for an order that a trace does not show. */
+void cwi_node_follow(cwi_stream *stream, cwi_node *node, cwi_ref before, bool carries);
+
 static inline cwi_ref cwi_node_ref(cwi_node *node)
 {
     return (cwi_ref){node, node->serial};

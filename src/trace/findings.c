@@ -97,8 +97,8 @@ static void note_wait(writer *out, size_t worst, cwi_wait wait)
                              "Owned data stays on the device between runs, and narrower regions "
                              "move fewer bytes."},
         [CWI_WAIT_DOWNLOAD] = {"waited for downloads",
-                               "Borrowed data returns to the host after every run; owned data "
-                               "does not."},
+                               "Borrowed data returns to the host after every run, and owned data "
+                               "only to make room."},
         [CWI_WAIT_COPY] = {"waited for copies within one memory",
                            "Swapping two arrays costs nothing, where copying one does."},
         [CWI_WAIT_DEPENDENCY] = {"waited for work on other devices",

@@ -48,6 +48,12 @@ static inline cwi_category cwi_category_named(const char *name)
     return category;
 }
 
+/* For qsort. */
+static inline int cwi_compare(uint64_t a, uint64_t b)
+{
+    return (a > b) - (a < b);
+}
+
 /* Rounds to a time that a trace can hold. NaN becomes 0. */
 static inline uint64_t cwi_trace_time(double nanoseconds)
 {

@@ -14,6 +14,7 @@ typedef struct walker {
     const cwi_event **awaited; /* for each event, its dependency that ended last, or NULL */
     cover uploads[CWI_MAX_PLACES];
     cover downloads[CWI_MAX_PLACES];
+    cover evictions[CWI_MAX_PLACES]; /* the downloads that make room */
     cover builds;
     cover files;
     cwi_usage *usage; /* of the device in hand */
@@ -66,6 +67,16 @@ static cover *cover_for(walker *walk, const cwi_event *event)
     }
 }
 
+static void extend(walker *walk, cover *into, const cwi_event *event)
+{
+    if (into && into->count > 0 && into->items[into->count - 1].end >= event->start) {
+        cwi_gap *last = &into->items[into->count - 1];
+        last->end = CWI_MAX(last->end, event->end);
+    } else if (into && !CWI_PUSH(*into, (cwi_gap){event->start, event->end, wait_for(event)})) {
+        walk->failed = true;
+    }
+}
+
 static void survey_events(walker *walk)
 {
     const cwi_timeline *timeline = walk->timeline;
@@ -78,16 +89,8 @@ static void survey_events(walker *walk)
                 walk->awaited[i] = before;
             }
         }
-        cover *into = cover_for(walk, event);
-        if (!into) {
-            continue;
-        }
-        if (into->count > 0 && into->items[into->count - 1].end >= event->start) {
-            cwi_gap *last = &into->items[into->count - 1];
-            last->end = CWI_MAX(last->end, event->end);
-        } else if (!CWI_PUSH(*into, (cwi_gap){event->start, event->end, wait_for(event)})) {
-            walk->failed = true;
-        }
+        extend(walk, cover_for(walk, event), event);
+        extend(walk, event->eviction ? &walk->evictions[event->place] : NULL, event);
     }
 }
 
@@ -148,10 +151,11 @@ static void explain_gap(walker *walk, uint64_t start, const cwi_event *launch)
     for (const cwi_event *event = launch; event && time > floor;) {
         const cwi_event *awaited = walk->awaited[event - walk->timeline->events.items];
 
-        /* The event had all that it needed, and did not start. A transfer may have been in line. */
+        /* The event had all that it needed, and did not start. A transfer may have been in line,
+         * and anything may have waited for room. */
         uint64_t ready = awaited ? clamp(awaited->end, floor, time) : floor;
         const cover *suspects[] = {&walk->uploads[event->place], &walk->downloads[event->place],
-                                   &walk->builds, NULL};
+                                   &walk->evictions[event->place], &walk->builds, NULL};
         bool in_line = event->category == CWI_CATEGORY_TRANSFER;
         blame_among(walk, ready, time, in_line ? suspects : suspects + 2, CWI_WAIT_ISSUE);
 
@@ -214,6 +218,7 @@ bool cwi_explain_idle_time(const cwi_timeline *timeline, cwi_analysis *analysis)
     for (size_t place = 0; place < CWI_MAX_PLACES; place++) {
         free(walk.uploads[place].items);
         free(walk.downloads[place].items);
+        free(walk.evictions[place].items);
     }
     free(walk.builds.items);
     free(walk.files.items);

@@ -5,6 +5,7 @@
 #include "trace/record.h"
 
 #include "trace/export.h"
+#include "trace/format.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -21,7 +22,7 @@ enum {
 
 typedef enum entry_kind { ENTRY_COMMAND, ENTRY_EVICTION, ENTRY_SPAN } entry_kind;
 
-/* In a batch, each is followed by what its pointers point to. An eviction and a span borrow the
+/* In a batch, each is followed by its `after` and its strings. An eviction and a span borrow the
  * fields of a command: a span has its thread in `id`, its name in `task`, its category in `data`.
  */
 typedef struct entry {
@@ -65,13 +66,33 @@ static void flush(cwi_trace *trace)
     trace->text.bytes.count = 0;
 }
 
+static int compare_ids(const void *left, const void *right)
+{
+    return cwi_compare(*(const uint64_t *)left, *(const uint64_t *)right);
+}
+
+/* A command may follow another through several of its arguments. */
+static void drop_repeated_dependencies(entry *recorded)
+{
+    uint64_t *ids = (uint64_t *)(recorded + 1);
+    size_t kept = 0;
+    qsort(ids, recorded->command.after_count, sizeof *ids, compare_ids);
+    for (size_t i = 0; i < recorded->command.after_count; i++) {
+        if (kept == 0 || ids[i] != ids[kept - 1]) {
+            ids[kept++] = ids[i];
+        }
+    }
+    recorded->command.after_count = kept;
+}
+
 static void write_batch(cwi_trace *trace)
 {
     size_t offset = 0;
     while (offset < trace->writing.used && trace->failure == 0) {
-        const entry *next = (const void *)(trace->writing.bytes + offset);
+        entry *next = (void *)(trace->writing.bytes + offset);
         const cwi_trace_command *command = &next->command;
         if (next->kind == ENTRY_COMMAND) {
+            drop_repeated_dependencies(next);
             cwi_export_command(trace->exporter, command);
         } else if (next->kind == ENTRY_EVICTION) {
             cwi_export_eviction(trace->exporter, command->device, command->data, command->bytes,

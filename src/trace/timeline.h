@@ -98,12 +98,6 @@ static inline uint64_t cwi_event_length(const cwi_event *event)
     return event->end - event->start;
 }
 
-/* For qsort. */
-static inline int cwi_compare(uint64_t a, uint64_t b)
-{
-    return (a > b) - (a < b);
-}
-
 /* For the reader. These return false if there was no memory. */
 bool cwi_timeline_intern(cwi_timeline *timeline, const char *text, cwi_word *word);
 

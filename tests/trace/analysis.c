@@ -65,6 +65,17 @@ static void waiting_in_line_for_the_link_counts_as_a_transfer(void **state)
     assert_finding("The GPU waited for uploads 61% of the run.");
 }
 
+static void waiting_for_room_counts_as_a_transfer(void **state)
+{
+    (void)state;
+    cwi_trace *trace = begin_trace();
+    add_command(trace, (cwi_trace_command){1, CWI_TRACE_DOWNLOAD, .end = 30, .eviction = true});
+    add_command(trace, (cwi_trace_command){2, CWI_TRACE_DOWNLOAD, .start = 30, .end = 50});
+    add_command(trace, (cwi_trace_command){3, CWI_TRACE_KERNEL, .start = 50, .end = 100});
+    end_trace(trace);
+    assert_finding("The GPU waited for downloads 30% of the run.");
+}
+
 static void a_failure_and_a_long_build_are_told_first(void **state)
 {
     (void)state;
@@ -156,6 +167,7 @@ int main(void)
         cmocka_unit_test(independent_tasks_in_one_queue_are_no_chain),
         cmocka_unit_test(time_before_a_submission_is_out_of_work),
         cmocka_unit_test(waiting_in_line_for_the_link_counts_as_a_transfer),
+        cmocka_unit_test(waiting_for_room_counts_as_a_transfer),
         cmocka_unit_test(a_failure_and_a_long_build_are_told_first),
         cmocka_unit_test(a_trace_without_events_has_a_report),
         cmocka_unit_test(random_runs_agree_with_a_plain_reference),

@@ -183,6 +183,23 @@ static void a_split_stencil_is_traced_as_it_ran(void **state)
     json_decref(builds);
 }
 
+static void a_long_loop_names_only_its_recent_passes(void **state)
+{
+    (void)state;
+    setup on = start(cw_runtime_params(.devices = "cpu/2", .trace = trace_path()));
+    cw_data *grids[] = {grid(&on, "u"), grid(&on, "v")};
+    for (size_t pass = 0; pass < 100; pass++) {
+        add_pass(&on, "pass", grids[pass % 2], grids[1 - pass % 2], -1);
+    }
+    run(&on);
+    assert_int_equal(cw_runtime_destroy(on.runtime), CW_OK);
+
+    /* Both parts before it wrote what it reads and read what it writes; one more wrote that. */
+    json_t *launches = events_of(trace_path(), "kernel");
+    assert_in_range(json_array_size(value_at(launches, "199/args/after")), 2, 3);
+    json_decref(launches);
+}
+
 static void evictions_are_traced(void **state)
 {
     (void)state;
@@ -310,6 +327,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_split_stencil_is_traced_as_it_ran),
+        cmocka_unit_test(a_long_loop_names_only_its_recent_passes),
         cmocka_unit_test(evictions_are_traced),
         cmocka_unit_test(a_chain_over_devices_and_runs_is_all_critical),
         cmocka_unit_test(independent_tasks_are_not_on_one_path),
