@@ -1,0 +1,36 @@
+/* An OpenCL layer that makes a real driver fail, and is stricter than PoCL. For tests only.
+ *
+ * Load it with OPENCL_LAYERS=/path/to/libfault_layer.so. CLWEAVE_FAULTS holds comma-separated
+ * rules:
+ *
+ *   refuse:CALL:N   the Nth call of the function CALL returns an error
+ *   fail:CALL:N     the Nth such command is accepted and not run, and its event says that it failed
+ *   lose:CALL:N     the same, and from then on its context refuses all work
+ *   drop-callbacks  or delay-callbacks
+ *   memory:BYTES    a context refuses buffers and images beyond this much
+ *
+ * CALL is a name such as clEnqueueNDRangeKernel, and N counts from 1 over all devices. Each fault
+ * adds the line "fault CALL N" to the file CLWEAVE_FAULT_LOG, and the end of the process adds
+ * "live L, misused M", as in fault_tally. The loader ignores a wrong path: check for those lines.
+ */
+#ifndef TESTS_FAULTS_LAYER_H
+#define TESTS_FAULTS_LAYER_H
+
+#include <stddef.h>
+
+typedef struct fault_tally {
+    size_t faults;
+    size_t live;    /* objects that have been created or retained more often than released */
+    size_t misused; /* objects that were used after their release, or in another context */
+} fault_tally;
+
+/* A program that also links the layer can steer it. This replaces the rules and clears the counts
+ * of calls, faults and misuse. */
+void fault_set_rules(const char *rules);
+
+fault_tally fault_read_tally(void);
+
+/* The name of a function that has been called since, and how often; NULL past the last. */
+const char *fault_read_calls(size_t position, size_t *count);
+
+#endif
