@@ -67,7 +67,8 @@ static bool admit(const char *call, cl_command_queue queue, const void *first, c
     *code = keep_event(driver->clEnqueueBarrierWithWaitList(queue, wait_count, waits, event), queue,
                        event);
     ledger_fail(event ? *event : NULL);
-    if (result == LOSE) {
+    /* Nothing else could tell of a command that has no event, such as a library task's. */
+    if (result == LOSE || !event) {
         ledger_lose(queue);
     }
     return false;

@@ -133,11 +133,11 @@ TEST(a_lost_device_takes_only_what_it_alone_held)
     uint32_t values[4] = {0};
     graph = bump_on(runtime, kernel, counters(runtime, 4, NULL), doomed);
     assert_outcome(cw_graph_run(graph), CW_ERROR_DEVICE_FAULT, cw_graph_error(graph), "bump",
-                   "was lost");
+                   "no longer used");
     assert_int_equal(
         cw_device_read_stats(doomed, &(cw_device_stats){.struct_size = sizeof(cw_device_stats)}),
         CW_ERROR_DEVICE_LOST);
-    assert_outcome(cw_data_read(lost, cw_box_all(), values), CW_ERROR_UNDEFINED,
+    assert_outcome(cw_data_read(lost, cw_box_all(), values), CW_ERROR_DEVICE_LOST,
                    cw_data_error(lost), "counters", "lost");
     graph = bump_on(runtime, kernel, kept, NULL);
     assert_runs(graph);
@@ -151,7 +151,8 @@ TEST(a_download_behind_a_failed_kernel_is_not_taken_for_a_result)
     cw_runtime *runtime = open_runtime("fail:clEnqueueNDRangeKernel:1", "cpu/2:0");
     uint32_t values[4] = {0};
     cw_graph *graph = bump_on(runtime, bump_kernel(runtime), counters(runtime, 4, values), NULL);
-    assert_outcome(cw_graph_run(graph), CW_ERROR_DEVICE_FAULT, cw_graph_error(graph), "was lost");
+    assert_outcome(cw_graph_run(graph), CW_ERROR_DEVICE_FAULT, cw_graph_error(graph),
+                   "no longer used");
     close_runtime(runtime);
 }
 

@@ -129,18 +129,18 @@ static cl_int enqueue_image_on_parent(cwi_cl_enqueue *enqueue, const cwi_cl_copy
     enqueue->wants_events = true;
     code = cwi_cl_enqueue_barrier(enqueue);
     if (code == CL_SUCCESS) {
-        detour.waits[0] = enqueue->last;
+        detour.waits[0] = enqueue->events.last;
         code = cwi_cl_enqueued(&detour, enqueue_image(&detour, copy));
     }
     if (code == CL_SUCCESS) {
-        enqueue->waits[enqueue->wait_count++] = detour.last;
+        enqueue->waits[enqueue->wait_count++] = detour.events.last;
         code = cwi_cl_enqueue_barrier(enqueue);
         enqueue->wait_count = 0;
     }
-    if (detour.last) {
-        /* The copy's own event is the one that says whether it failed, and that outlasts it. */
-        enqueue->fresh = detour.last;
-        cwi_cl_enqueued(enqueue, CL_SUCCESS);
+    if (detour.events.last) {
+        /* The copy's own event says whether it failed. */
+        enqueue->fresh = detour.events.last;
+        code = cwi_cl_enqueued(enqueue, CL_SUCCESS) ? CL_OUT_OF_HOST_MEMORY : code;
     }
     clReleaseCommandQueue(detour.queue);
     return code;

@@ -97,8 +97,10 @@ void cwi_cl_lose(cwi_cl_device *device, const char *what, cl_int code)
 void cwi_cl_fail_lost(cwi_cl_device *device, cwi_error *outcome, cw_status status)
 {
     cwi_error_clear(outcome);
-    cwi_fail(outcome, status, "device %u (%s) was lost: %s", device->facts->position,
-             device->name.text, device->loss.text);
+    cwi_fail(outcome, status, "%s, so the device is no longer used%s", device->loss.text,
+             status == CW_ERROR_DEVICE_FAULT
+                 ? "; a kernel that reaches outside its arrays can cause this"
+                 : "");
 }
 
 void cwi_cl_release_device(cwi_cl_device *device)

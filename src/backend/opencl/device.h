@@ -77,7 +77,7 @@ cl_int cwi_cl_sampler(cwi_cl_device *device, const cwi_sampler *wanted, cl_sampl
 /* Gives the device up, because `what` ended in `code`. The first reason stays. */
 void cwi_cl_lose(cwi_cl_device *device, const char *what, cl_int code);
 
-/* Replaces `outcome` with the device's loss. */
+/* Replaces `outcome` with why the device was lost. */
 void cwi_cl_fail_lost(cwi_cl_device *device, cwi_error *outcome, cw_status status);
 
 /* Releases what the functions above made, the context and the sub-device. */

@@ -20,14 +20,18 @@ cl_int cwi_cl_enqueued(cwi_cl_enqueue *enqueue, cl_int code)
         return code;
     }
     enqueue->wait_count = 0;
-    if (enqueue->wants_events) {
-        if (!enqueue->first) {
-            enqueue->first = enqueue->last;
+    cwi_cl_events *events = &enqueue->events;
+    if (enqueue->wants_events && events->last) {
+        cl_event *grown = cwi_realloc(events->earlier, events->earlier_count + 1, sizeof(cl_event));
+        if (grown) {
+            events->earlier = grown;
+            events->earlier[events->earlier_count++] = events->last;
         } else {
-            clReleaseEvent(enqueue->last);
+            clReleaseEvent(events->last);
+            code = CL_OUT_OF_HOST_MEMORY;
         }
-        enqueue->last = enqueue->fresh;
     }
+    events->last = enqueue->wants_events ? enqueue->fresh : events->last;
     return code;
 }
 
@@ -37,23 +41,46 @@ cl_int cwi_cl_enqueue_barrier(cwi_cl_enqueue *enqueue)
                            clEnqueueBarrierWithWaitList(enqueue->queue, CWI_CL_EVENTS(enqueue)));
 }
 
-cl_int cwi_cl_event_status(cl_event event)
+static cl_int status_at(const cwi_cl_events *events, size_t position)
 {
+    cl_event event = position < events->earlier_count ? events->earlier[position] : events->last;
     cl_int status = CL_QUEUED;
     cl_int code =
         clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL);
     return code == CL_SUCCESS ? status : code;
 }
 
-void cwi_cl_release_events(cl_event *first, cl_event *last)
+cl_int cwi_cl_status(const cwi_cl_events *events)
 {
-    if (*first) {
-        clReleaseEvent(*first);
+    cl_int status = CL_COMPLETE;
+    for (size_t i = 0; i <= events->earlier_count && status == CL_COMPLETE; i++) {
+        status = status_at(events, i);
     }
-    if (*last) {
-        clReleaseEvent(*last);
+    return status;
+}
+
+bool cwi_cl_is_under_way(const cwi_cl_events *events)
+{
+    for (size_t i = 0; events->last && i <= events->earlier_count; i++) {
+        cl_int status = status_at(events, i);
+        if (status == CL_RUNNING || status == CL_SUBMITTED) {
+            return true;
+        }
     }
-    *first = *last = NULL;
+    return false;
+}
+
+void cwi_cl_release_events(cwi_cl_events *events)
+{
+    if (!events->last) {
+        return;
+    }
+    for (size_t i = 0; i < events->earlier_count; i++) {
+        clReleaseEvent(events->earlier[i]);
+    }
+    free((void *)events->earlier);
+    clReleaseEvent(events->last);
+    *events = (cwi_cl_events){0};
 }
 
 static void nap(double seconds)
@@ -80,11 +107,11 @@ bool cwi_cl_keep_vigil(const cwi_cl_device *device, cwi_cl_vigil *vigil, bool ru
 }
 
 /* Polls, since clWaitForEvents spins on NVIDIA and hangs behind a failed command on PoCL. */
-static void await(cwi_cl_device *device, cl_event event)
+static void await(cwi_cl_device *device, const cwi_cl_events *events)
 {
     double began = cwi_wall_seconds();
     while (!atomic_load(&device->lost)) {
-        cl_int status = cwi_cl_event_status(event);
+        cl_int status = cwi_cl_status(events);
         if (status == CL_COMPLETE) {
             return;
         }
@@ -100,25 +127,20 @@ static void await(cwi_cl_device *device, cl_event event)
         }
     }
     cwi_cl_vigil vigil = {0};
-    cl_int status = CL_QUEUED;
-    do {
-        status = cwi_cl_event_status(event);
-    } while (status != CL_COMPLETE &&
-             cwi_cl_keep_vigil(device, &vigil, cwi_cl_is_under_way(status)));
+    while (cwi_cl_status(events) != CL_COMPLETE &&
+           cwi_cl_keep_vigil(device, &vigil, cwi_cl_is_under_way(events))) {
+    }
 }
 
 bool cwi_cl_finish(cwi_cl_enqueue *enqueue)
 {
-    if (enqueue->last) {
+    if (enqueue->events.last) {
         cl_int code = clFlush(enqueue->queue);
         if (code != CL_SUCCESS) {
             cwi_cl_lose(enqueue->device, "flushing a queue", code);
         }
-        if (enqueue->first) {
-            await(enqueue->device, enqueue->first);
-        }
-        await(enqueue->device, enqueue->last);
+        await(enqueue->device, &enqueue->events);
     }
-    cwi_cl_release_events(&enqueue->first, &enqueue->last);
+    cwi_cl_release_events(&enqueue->events);
     return !atomic_load(&enqueue->device->lost);
 }

@@ -4,6 +4,13 @@
 
 #include "backend/opencl/device.h"
 
+/* The events of one command's calls. All zero is none. */
+typedef struct cwi_cl_events {
+    cl_event last;
+    cl_event *earlier;
+    size_t earlier_count;
+} cwi_cl_events;
+
 typedef struct cwi_cl_enqueue {
     cwi_cl_device *device;
     cl_command_queue queue;
@@ -13,8 +20,7 @@ typedef struct cwi_cl_enqueue {
     cl_event waits[CWI_QUEUE_COUNT];
 
     cl_event fresh;
-    cl_event first; /* NULL if there was one call; the caller releases these two */
-    cl_event last;
+    cwi_cl_events events; /* for the caller to release */
 } cwi_cl_enqueue;
 
 /* The last three arguments of a clEnqueue function, whose result goes to cwi_cl_enqueued. */
@@ -22,22 +28,19 @@ typedef struct cwi_cl_enqueue {
     (enqueue)->wait_count, (enqueue)->wait_count ? (enqueue)->waits : NULL,                        \
         (enqueue)->wants_events ? &(enqueue)->fresh : NULL
 
-/* Returns `code`. */
+/* Returns `code`, unless the host has no memory to keep the event. */
 cl_int cwi_cl_enqueued(cwi_cl_enqueue *enqueue, cl_int code);
 
 /* A call that does nothing but wait and yield an event. */
 cl_int cwi_cl_enqueue_barrier(cwi_cl_enqueue *enqueue);
 
-/* An execution status, or a negative code. */
-cl_int cwi_cl_event_status(cl_event event);
+/* The execution status of the first call that is not complete, or a negative code. */
+cl_int cwi_cl_status(const cwi_cl_events *events);
 
-/* Whether a command with this status runs, or will without waiting for another. */
-static inline bool cwi_cl_is_under_way(cl_int status)
-{
-    return status == CL_RUNNING || status == CL_SUBMITTED;
-}
+/* Whether any of the calls runs, or will without waiting for another. */
+bool cwi_cl_is_under_way(const cwi_cl_events *events);
 
-void cwi_cl_release_events(cl_event *first, cl_event *last);
+void cwi_cl_release_events(cwi_cl_events *events);
 
 /* Decides when the commands of a lost device can no longer touch host memory. All zero to start. */
 typedef struct cwi_cl_vigil {

@@ -21,7 +21,7 @@ typedef struct cwi_cl_commands {
 
 typedef struct cwi_cl_slot {
     cwi_command *command;
-    cl_event first, last; /* as in cwi_cl_enqueue; most commands have neither */
+    cwi_cl_events events; /* most commands have none */
     double issued_at;     /* if it is timed */
     char *bounce;
     uint64_t bounce_end;

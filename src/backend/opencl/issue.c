@@ -72,24 +72,24 @@ static void note_prompt(cwi_cl_queue *queue, cwi_cl_slot *slot)
 static cl_event seal(cwi_cl_device *device, cwi_cl_queue *queue)
 {
     cwi_cl_slot *slot = cwi_cl_slot_at(queue, queue->issued);
-    if (!slot->last) {
-        cl_int code = clEnqueueMarkerWithWaitList(queue->queue, 0, NULL, &slot->last);
+    if (!slot->events.last) {
+        cl_int code = clEnqueueMarkerWithWaitList(queue->queue, 0, NULL, &slot->events.last);
         queue->unflushed = true;
         if (code != CL_SUCCESS) {
-            slot->last = NULL;
+            slot->events.last = NULL;
             cwi_cl_lose(device, "marking a queue", code);
             return NULL;
         }
     }
     note_prompt(queue, slot);
-    return slot->last;
+    return slot->events.last;
 }
 
 static cl_event event_from(cwi_cl_device *device, cwi_cl_queue *queue, uint64_t sequence)
 {
     for (; sequence <= queue->issued; sequence++) {
-        if (cwi_cl_slot_at(queue, sequence)->last) {
-            return cwi_cl_slot_at(queue, sequence)->last;
+        if (cwi_cl_slot_at(queue, sequence)->events.last) {
+            return cwi_cl_slot_at(queue, sequence)->events.last;
         }
     }
     return seal(device, queue);
@@ -280,8 +280,7 @@ static bool issue_first(cwi_cl_flight *flight)
     if (command->outcome.status != CW_OK) {
         stand_in(&enqueue, command->outcome.status, prompt);
     }
-    slot->first = enqueue.first;
-    slot->last = enqueue.last;
+    slot->events = enqueue.events;
     if (queue->issued++ == queue->seen) {
         queue->progress_at = cwi_wall_seconds();
     }

@@ -68,7 +68,8 @@ static void build_for(cwi_cl_device *device, void *argument)
     cwi_cl_program *program = argument;
     cwi_cl_build *build = &program->builds[device->facts->position];
     if (atomic_load(&device->lost)) {
-        cwi_cl_fail_lost(device, &build->failure, CW_ERROR_DEVICE_LOST);
+        cwi_fail(&build->failure, CW_ERROR_DEVICE_LOST, "'%s' was lost: %s", device->name.text,
+                 device->loss.text);
         return;
     }
     build->program = cwi_cl_compile(device, &program->source, "", "", &build->failure);

@@ -67,7 +67,7 @@ void cwi_cl_rest(cwi_cl_flight *flight, cwi_cl_bell *bell)
             nap = fmin(nap, nap_for(predicted, now - queue->progress_at));
         } else if (slot && !slot->watched) {
             slot->watched = true;
-            cwi_cl_bell_watch(bell, slot->last);
+            cwi_cl_bell_watch(bell, slot->events.last);
         }
     }
     if (nap == 0 && may_spin) {

@@ -22,13 +22,10 @@ static void poll_queue(cwi_cl_device *device, cwi_cl_queue *queue)
     uint64_t before = queue->seen;
     for (uint64_t sequence = queue->seen + 1; sequence <= queue->issued; sequence++) {
         cwi_cl_slot *slot = cwi_cl_slot_at(queue, sequence);
-        if (!slot->last) {
+        if (!slot->events.last) {
             continue;
         }
-        cl_int status = slot->first ? cwi_cl_event_status(slot->first) : CL_COMPLETE;
-        if (status == CL_COMPLETE) {
-            status = cwi_cl_event_status(slot->last);
-        }
+        cl_int status = cwi_cl_status(&slot->events);
         if (status < 0) {
             note_failure(device, slot->command, status);
         }
@@ -51,7 +48,7 @@ static bool read_stamp(cl_event event, cl_profiling_info which, cl_ulong *stamp)
  * to keep that true calibrates it, and follows the drift between the clocks. */
 static void read_times(cwi_cl_clock *clock, cwi_cl_queue *queue, const cwi_cl_slot *slot)
 {
-    cl_event first = slot->first ? slot->first : slot->last;
+    cl_event first = slot->events.earlier ? slot->events.earlier[0] : slot->events.last;
     cl_ulong start = 0;
     cl_ulong end = 0;
     if (!clock->set) {
@@ -59,7 +56,7 @@ static void read_times(cwi_cl_clock *clock, cwi_cl_queue *queue, const cwi_cl_sl
         clock->offset = slot->issued_at;
     }
     if (!clock->set || !read_stamp(first, CL_PROFILING_COMMAND_START, &start) ||
-        !read_stamp(slot->last, CL_PROFILING_COMMAND_END, &end) || end < start) {
+        !read_stamp(slot->events.last, CL_PROFILING_COMMAND_END, &end) || end < start) {
         return;
     }
     double from = (double)(int64_t)(start - clock->epoch) * 1e-9;
@@ -89,7 +86,7 @@ static void retire_next(cwi_cl_flight *flight, unsigned index)
     cwi_cl_slot *slot = cwi_cl_slot_at(queue, ++queue->retired);
     cwi_command *command = slot->command;
     if (command->outcome.status == CW_OK) {
-        if (command->timed && slot->last) {
+        if (command->timed && slot->events.last) {
             read_times(&flight->clock, queue, slot);
         }
         if (slot->bounce) {
@@ -100,7 +97,7 @@ static void retire_next(cwi_cl_flight *flight, unsigned index)
     if (slot->bounce) {
         queue->bounce.returned = slot->bounce_end;
     }
-    cwi_cl_release_events(&slot->first, &slot->last);
+    cwi_cl_release_events(&slot->events);
     cwi_cl_append(&flight->finished, command);
     if (queue->retired == queue->issued) {
         flight->busy &= ~(1U << index);
@@ -137,10 +134,8 @@ static bool survey(cwi_cl_flight *flight, bool *running)
         cwi_cl_queue *queue = &flight->queues[cwi_cl_lowest_queue(mask)];
         for (uint64_t sequence = queue->seen + 1; sequence <= queue->issued; sequence++) {
             const cwi_cl_slot *slot = cwi_cl_slot_at(queue, sequence);
-            cl_int status = slot->last ? cwi_cl_event_status(slot->last) : CL_QUEUED;
-            unended |= status != CL_COMPLETE;
-            *running |= cwi_cl_is_under_way(status) ||
-                        (slot->first && cwi_cl_is_under_way(cwi_cl_event_status(slot->first)));
+            unended |= !slot->events.last || cwi_cl_status(&slot->events) != CL_COMPLETE;
+            *running |= cwi_cl_is_under_way(&slot->events);
         }
     }
     return unended;

@@ -130,7 +130,7 @@ static void report_job(cwi_cl_device *device, job *own)
 static void end_piece(cwi_cl_stager *stager, piece *own)
 {
     cwi_cl_device *device = stager->device;
-    bool begun = own->enqueue.last != NULL;
+    bool begun = own->enqueue.events.last != NULL;
     cwi_cl_enter(&device->quirks);
     bool done = cwi_cl_finish(&own->enqueue);
     cwi_cl_leave(&device->quirks);
