@@ -49,7 +49,10 @@ static void assert_picture(cw_data *data, const picture *expected)
 {
     unsigned char bytes[MOST_BYTES];
     assert_ok(cw_data_read(data, cw_box_all(), bytes));
-    assert_memory_equal(bytes, expected->bytes, PIXELS * pixel_bytes(expected));
+    if (memcmp(bytes, expected->bytes, PIXELS * pixel_bytes(expected)) != 0) {
+        fail_msg("the picture of %zu channels of %s is wrong", expected->channels,
+                 cw_type_name(expected->type));
+    }
 }
 
 static void add_mirror(cw_graph *graph, cw_kernel *kernel, cw_data *in, cw_data *out,
