@@ -77,8 +77,7 @@
     X(clEnqueueCopyImageToBuffer, (cl_mem a, cl_mem b, const size_t *c, const size_t *d, \
       size_t e), (a, b, c, d, e), a, b) \
     X(clEnqueueMigrateMemObjects, (cl_uint a, const cl_mem *b, cl_mem_migration_flags c), \
-      (a, b, c), b[0], NULL) \
-    X(clEnqueueUnmapMemObject, (cl_mem a, void *b), (a, b), a, NULL)
+      (a, b, c), b[0], NULL)
 
 /* These have a clRetain and a clRelease function. */
 #define OBJECTS(X) \
@@ -88,7 +87,8 @@
 /* These have wrappers of their own. */
 #define OTHERS(X) \
     X(clCreateKernelsInProgram) X(clSetKernelArg) X(clGetEventInfo) X(clSetEventCallback) \
-    X(clEnqueueMapBuffer) X(clEnqueueMarkerWithWaitList) X(clEnqueueBarrierWithWaitList)
+    X(clEnqueueMapBuffer) X(clEnqueueUnmapMemObject) \
+    X(clEnqueueMarkerWithWaitList) X(clEnqueueBarrierWithWaitList)
 
 /* clang-format on */
 

@@ -146,8 +146,27 @@ static void *CL_API_CALL layer_clEnqueueMapBuffer(cl_command_queue queue, cl_mem
     }
     void *mapped = driver->clEnqueueMapBuffer(queue, buffer, blocking, flags, offset, bytes,
                                               wait_count, waits, event, code);
-    keep_event(*code, queue, event);
+    if (keep_event(*code, queue, event) == CL_SUCCESS) {
+        ledger_retain(buffer);
+    }
     return mapped;
+}
+
+/* A mapping counts as a reference. The driver ends it whatever the application is told, which can
+ * do no more than ask. */
+static cl_int CL_API_CALL layer_clEnqueueUnmapMemObject(cl_command_queue queue, cl_mem buffer,
+                                                        void *mapped, EVENTS)
+{
+    cl_int code = CL_SUCCESS;
+    ledger_release(buffer);
+    if (admit("clEnqueueUnmapMemObject", queue, buffer, NULL, wait_count, waits, event, &code)) {
+        return keep_event(
+            driver->clEnqueueUnmapMemObject(queue, buffer, mapped, wait_count, waits, event), queue,
+            event);
+    }
+    driver->clEnqueueUnmapMemObject(queue, buffer, mapped, 0, NULL, NULL);
+    driver->clFinish(queue);
+    return code;
 }
 
 static cl_int CL_API_CALL layer_clCreateKernelsInProgram(cl_program program, cl_uint room,

@@ -6,6 +6,7 @@
 
 typedef struct pinning {
     cwi_cl_device *device;
+    cl_command_queue queue;
     cl_mem memory;
     void *mapped;
 } pinning;
@@ -69,10 +70,11 @@ cl_int cwi_cl_memory_of(cwi_cl_device *device, cwi_buffer *buffer, cl_mem *memor
     return code;
 }
 
+/* On a lost device too, since PoCL keeps a buffer alive while it is mapped. */
 static void unpin(pinning *pin)
 {
-    cwi_cl_enqueue enqueue = {.device = pin->device, .wants_events = true};
-    if (pin->mapped && cwi_cl_side_queue(pin->device, &enqueue.queue) == CL_SUCCESS) {
+    cwi_cl_enqueue enqueue = {.device = pin->device, .queue = pin->queue, .wants_events = true};
+    if (pin->mapped) {
         cwi_cl_enqueued(&enqueue, clEnqueueUnmapMemObject(enqueue.queue, pin->memory, pin->mapped,
                                                           CWI_CL_EVENTS(&enqueue)));
         cwi_cl_finish(&enqueue);
@@ -112,7 +114,8 @@ static pinning *pin_memory(cwi_cl_device *device, size_t bytes)
         return NULL;
     }
     pin->device = device;
-    cl_int code = cwi_cl_side_queue(device, &enqueue.queue);
+    cl_int code = cwi_cl_side_queue(device, &pin->queue);
+    enqueue.queue = pin->queue;
     if (code == CL_SUCCESS) {
         pin->memory = create_pinned(device, bytes, &code);
     }
