@@ -1,8 +1,9 @@
 /* Keeps the cost model on disk between processes.
  *
- * The file is {"version": 1, "timings": [[key, model, speed, launch seconds, items, seconds],
- * ...]}, with what was learned last first. It is replaced whole, so a reader never sees half of it.
- */
+ * The file is {"version": 1, "timings": [[key, model, speed, launch seconds, items, seconds,
+ * confirmed], ...]}, with what was learned last first. A single sample is kept too, or a kernel
+ * that each process launches once would never be known. The file is replaced whole, so a reader
+ * never sees half of it. */
 #include "base/error.h"
 #include "sched/cost.h"
 
@@ -24,12 +25,14 @@ static void adopt(cwi_costs *costs, json_t *row)
 {
     json_int_t key = 0;
     json_int_t model = 0;
+    int confirmed = 0;
     cwi_timing timing = {0};
-    if (json_unpack(row, "[IIFFFF]", &key, &model, &timing.speed, &timing.launch_seconds,
-                    &timing.items, &timing.seconds) == 0 &&
+    if (json_unpack(row, "[IIFFFFb]", &key, &model, &timing.speed, &timing.launch_seconds,
+                    &timing.items, &timing.seconds, &confirmed) == 0 &&
         is_plausible(timing.speed) && is_plausible(timing.launch_seconds) &&
         is_plausible(timing.items) && is_plausible(timing.seconds)) {
         timing.model = (uint64_t)model;
+        timing.sample_count = confirmed ? CWI_CONFIRMED : 1;
         cwi_cost_adopt(cwi_costs_find(costs, (uint64_t)key), timing);
     }
 }
@@ -54,12 +57,12 @@ static void add_rows(const cwi_costs *costs, bool learned, json_t *rows)
         for (const cwi_cost *cost = costs->chains[chain]; cost; cost = cost->next) {
             for (size_t i = 0; i < cost->timings.count; i++) {
                 const cwi_timing *timing = &cost->timings.items[i];
-                if (timing->learned == learned && timing->sample_count >= CWI_CONFIRMED &&
-                    json_array_size(rows) < MOST_TIMINGS) {
-                    json_array_append_new(rows, json_pack("[IIffff]", (json_int_t)cost->key,
+                if (timing->learned == learned && json_array_size(rows) < MOST_TIMINGS) {
+                    json_array_append_new(rows, json_pack("[IIffffb]", (json_int_t)cost->key,
                                                           (json_int_t)timing->model, timing->speed,
                                                           timing->launch_seconds, timing->items,
-                                                          timing->seconds));
+                                                          timing->seconds,
+                                                          timing->sample_count >= CWI_CONFIRMED));
                 }
             }
         }

@@ -173,8 +173,8 @@ bool cwi_cost_learn(cwi_costs *costs, cwi_cost *cost, const cw_device *device, d
 void cwi_cost_adopt(cwi_cost *cost, cwi_timing timing)
 {
     timing.bucket = bucket_of(timing.items);
-    for (timing.sample_count = 0; timing.sample_count < CWI_CONFIRMED; timing.sample_count++) {
-        timing.samples[timing.sample_count] = timing.seconds;
+    for (size_t i = 0; i < timing.sample_count; i++) {
+        timing.samples[i] = timing.seconds;
     }
     if (cost && !find_timing(cost, timing.model, timing.bucket)) {
         (void)CWI_PUSH(cost->timings, timing);

@@ -60,8 +60,8 @@ bool cwi_estimate_wants_sample(const cwi_estimate *estimate);
 bool cwi_cost_learn(cwi_costs *costs, cwi_cost *cost, const cw_device *device, double items,
                     double seconds, double now);
 
-/* Adds a confirmed timing, of which the model, the guesses, the items and the seconds are set,
- * unless there is one for that model and size. */
+/* Adds a timing, of which the model, the guesses, the items, the seconds and the sample count are
+ * set, unless there is one for that model and size. */
 void cwi_cost_adopt(cwi_cost *cost, cwi_timing timing);
 
 /* cache.c. The cache is disposable, so these ignore whatever goes wrong. */

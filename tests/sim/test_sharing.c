@@ -163,6 +163,16 @@ TEST(the_cache_spares_the_next_runtime_its_guesses)
     scratch_remove(&folder);
 }
 
+TEST(a_kernel_that_was_launched_once_is_remembered)
+{
+    scratch folder = scratch_make();
+    rig alone = pair(1, folder.path);
+    alone.device_count = 1;
+    assert_int_equal(assert_share(alone, 1, 100, 100), 1);
+    assert_int_equal(assert_share(alone, 1, 100, 100), 0);
+    scratch_remove(&folder);
+}
+
 /* Turns the text of a cache file into a damaged one, in the way numbered `kind`. */
 static size_t damage(char *text, size_t bytes, size_t kind)
 {
