@@ -1,65 +1,58 @@
 /* Chooses a command's queue on its device, and what it must wait for on the others. */
 #include "mem/stream.h"
 
-/* The compute queues whose last command this one waits for. */
-static unsigned chained_queues(const cwi_queues *queues, const cwi_command *command)
-{
-    unsigned chained = 0;
-    for (unsigned mask = command->after_mask; mask; mask &= mask - 1) {
-        unsigned queue = (unsigned)__builtin_ctz(mask);
-        if (queue < CWI_MAX_COMPUTE_QUEUES && command->after[queue] == queues->issued[queue]) {
-            chained |= 1U << queue;
-        }
-    }
-    return chained;
-}
+#include <math.h>
 
-static bool is_idle(const cwi_queues *queues, unsigned queue)
-{
-    return queues->issued[queue] == queues->reported[queue];
-}
+/* How long a launch may be delayed to spare it one wait for another queue. A wait takes the
+ * device's thread a few microseconds, during which it feeds none of the queues. */
+static const double WAIT_SECONDS = 30e-6;
 
-/* A chain stays on its queue, as an edge between queues costs an event. Other commands take the
- * queue that will be free first. */
-static void choose_compute_queue(cwi_queues *queues, cwi_node *node, double now)
+/* The queues that a command would have to wait for if it went on this one. */
+static unsigned waits_on(const cwi_queues *queues, const cwi_command *command, unsigned queue)
 {
-    cwi_command *command = &node->command;
-    unsigned allowed = (1U << node->spread) - 1;
-    unsigned chained = node->spread > 1 ? chained_queues(queues, command) & allowed : 0;
-    unsigned candidates = chained ? chained : allowed;
-    unsigned best = (unsigned)__builtin_ctz(candidates);
-    while ((candidates &= candidates - 1)) {
-        unsigned queue = (unsigned)__builtin_ctz(candidates);
-        if (!is_idle(queues, best) &&
-            (is_idle(queues, queue) || queues->free_at[queue] < queues->free_at[best])) {
-            best = queue;
-        }
-    }
-    command->queue = best;
-    double start = is_idle(queues, best) ? now : CWI_MAX(queues->free_at[best], now);
-    queues->free_at[best] = start + command->predicted_seconds;
-}
-
-static void drop_implied_waits(cwi_queues *queues, cwi_command *command)
-{
-    uint64_t *seen = queues->seen[command->queue];
-    for (unsigned mask = command->after_mask; mask; mask &= mask - 1) {
+    unsigned waits = 0;
+    for (unsigned mask = command->after_mask & ~(1U << queue); mask; mask &= mask - 1) {
         unsigned other = (unsigned)__builtin_ctz(mask);
-        uint64_t sequence = command->after[other];
-        if (other == command->queue || sequence <= CWI_MAX(queues->reported[other], seen[other])) {
-            command->after_mask &= ~(1U << other);
-        } else {
-            seen[other] = sequence;
+        if (command->after[other] > CWI_MAX(queues->reported[other], queues->seen[queue][other])) {
+            waits |= 1U << other;
         }
     }
+    return waits;
+}
+
+static double start_on(const cwi_queues *queues, const cwi_node *node, unsigned queue, double now)
+{
+    bool is_idle = queues->issued[queue] == queues->reported[queue];
+    return CWI_MAX(is_idle ? now : queues->free_at[queue], CWI_MAX(node->ends_at, now));
+}
+
+static unsigned choose_compute_queue(const cwi_queues *queues, const cwi_node *node, double now)
+{
+    unsigned best = 0;
+    double least = INFINITY;
+    for (unsigned queue = 0; queue < node->spread; queue++) {
+        double score = start_on(queues, node, queue, now);
+        if (score < least) {
+            score += WAIT_SECONDS * __builtin_popcount(waits_on(queues, &node->command, queue));
+            best = score < least ? queue : best;
+            least = CWI_MIN(score, least);
+        }
+    }
+    return best;
 }
 
 void cwi_queues_assign(cwi_queues *queues, cwi_node *node, double now)
 {
     cwi_command *command = &node->command;
-    if (command->queue < CWI_MAX_COMPUTE_QUEUES) {
-        choose_compute_queue(queues, node, now);
+    if (node->spread > 1) {
+        command->queue = choose_compute_queue(queues, node, now);
     }
-    drop_implied_waits(queues, command);
-    command->sequence = ++queues->issued[command->queue];
+    unsigned queue = command->queue;
+    node->ends_at = start_on(queues, node, queue, now) + command->predicted_seconds;
+    queues->free_at[queue] = node->ends_at;
+    command->sequence = ++queues->issued[queue];
+    command->after_mask = waits_on(queues, command, queue);
+    for (unsigned mask = command->after_mask; mask; mask &= mask - 1) {
+        queues->seen[queue][__builtin_ctz(mask)] = command->after[__builtin_ctz(mask)];
+    }
 }

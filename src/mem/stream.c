@@ -120,6 +120,7 @@ static void pass(cwi_node *before, cwi_follower *follower)
     unsigned queue = before->command.queue;
     command->after_mask |= 1U << queue;
     command->after[queue] = CWI_MAX(command->after[queue], before->command.sequence);
+    follower->node->ends_at = CWI_MAX(follower->node->ends_at, before->ends_at);
     follower->passed = true;
 }
 

@@ -54,6 +54,7 @@ struct cwi_node {
     bool sent;      /* the backend was given it */
     bool spoiled;   /* something that it reads comes from a task that did not finish */
     bool traced;
+    double ends_at;  /* as predicted; until it is issued, when its predecessors do */
     cwi_error cause; /* something that it reads never arrived, so it is not run */
     cwi_node *next;
     cwi_node *next_issued;
@@ -81,7 +82,7 @@ typedef struct cwi_queues {
     uint64_t issued[CWI_QUEUE_COUNT];
     uint64_t reported[CWI_QUEUE_COUNT];
     uint64_t seen[CWI_QUEUE_COUNT][CWI_QUEUE_COUNT]; /* how far each has waited for the others */
-    double free_at[CWI_MAX_COMPUTE_QUEUES];          /* as predicted */
+    double free_at[CWI_QUEUE_COUNT];                 /* as predicted */
 } cwi_queues;
 
 typedef struct cwi_outbox {

@@ -53,13 +53,13 @@ double cwi_task_size(const cwi_body *body, const cwi_task *task, const cw_box *i
 unsigned cwi_spread(const cw_device *device, const cwi_task *task, const cw_box *items,
                     double seconds)
 {
-    if (!task->kernel || device->compute_queues == 1 || seconds < 15e-6) {
+    if (!task->kernel || device->compute_queues == 1 || seconds < 9e-6) {
         return 1;
     }
     size_t group_items = (size_t)task->local[0] * task->local[1] * task->local[2];
     group_items = group_items ? group_items : USUAL_GROUP_ITEMS;
     size_t groups = (cwi_box_volume(items) + group_items - 1) / group_items;
-    unsigned spread = seconds < 60e-6 ? CWI_MAX_COMPUTE_QUEUES / 2 : CWI_MAX_COMPUTE_QUEUES;
+    unsigned spread = seconds < 16e-6 ? 2 : seconds < 45e-6 ? 4 : CWI_MAX_COMPUTE_QUEUES;
     while (spread > 1 &&
            (spread > device->compute_queues || groups > device->info.compute_units / spread)) {
         spread /= 2;
