@@ -35,6 +35,16 @@ bool cwi_grow(void *items_address, size_t *capacity, size_t needed, size_t size)
 #define CWI_CONTAINER(pointer, type, member)                                                       \
     ((type *)(void *)((char *)(pointer)-offsetof(type, member)))
 
+enum { CWI_CACHE_LINE = 64 };
+
+/* Starts to fetch memory that another core has written. */
+static inline void cwi_prefetch(const void *memory, size_t bytes)
+{
+    for (size_t at = 0; at < bytes; at += CWI_CACHE_LINE) {
+        __builtin_prefetch((const char *)memory + at);
+    }
+}
+
 #define CWI_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define CWI_MAX(a, b) ((a) > (b) ? (a) : (b))
 

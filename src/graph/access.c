@@ -156,7 +156,7 @@ static void bound_pattern(const cwi_draft *draft, cwi_access *access)
     cw_box items = cwi_task_range(draft->task);
     cw_box boxes[CWI_MAX_BOXES];
     size_t count =
-        cwi_box_volume(&items) ? cwi_access_boxes(draft->body, access, &items, boxes) : 0;
+        cwi_box_volume(&items) ? cwi_pattern_boxes(draft->body, access, &items, boxes) : 0;
     if (count == 0) {
         access->box.extent[0] = 0;
         return;

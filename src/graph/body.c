@@ -7,34 +7,59 @@
     apply(tasks) apply(slots) apply(accesses) apply(patterns) apply(edges) apply(callbacks)        \
         apply(uses) apply(inputs) apply(kernels) apply(bytes) apply(order)
 
-cwi_body *cwi_body_create(void)
+enum { MOST_SHELVED_BYTES = 32 << 20 };
+
+cwi_body *cwi_body_create(cwi_shelf *shelf)
 {
-    cwi_body *body = cwi_alloc(1, sizeof *body);
+    cwi_body *body = atomic_exchange(shelf, NULL);
+    body = body ? body : cwi_alloc(1, sizeof *body);
     if (body) {
         atomic_init(&body->references, 1);
+        body->shelf = shelf;
     }
     return body;
 }
 
 static void free_body(cwi_body *body)
 {
+    if (body) {
 #define FREE_ARRAY(array) free((void *)body->array.items);
-    EACH_ARRAY(FREE_ARRAY)
-    free(body);
+        EACH_ARRAY(FREE_ARRAY)
+        free(body);
+    }
+}
+
+void cwi_shelf_clear(cwi_shelf *shelf)
+{
+    free_body(atomic_exchange(shelf, NULL));
+}
+
+static void shelve(cwi_body *body)
+{
+    size_t bytes = 0;
+#define EMPTY_ARRAY(array)                                                                         \
+    bytes += body->array.capacity * sizeof *body->array.items;                                     \
+    body->array.count = 0;
+    EACH_ARRAY(EMPTY_ARRAY)
+    body->footprint = 0;
+    body->largest = 0;
+    free_body(bytes <= MOST_SHELVED_BYTES ? atomic_exchange(body->shelf, body) : body);
 }
 
 cwi_body *cwi_body_copy(const cwi_body *body)
 {
-    cwi_body *copy = cwi_body_create();
+    cwi_body *copy = cwi_body_create(body->shelf);
     if (!copy) {
         return NULL;
     }
     bool complete = true;
 #define COPY_ARRAY(array)                                                                          \
-    copy->array.items =                                                                            \
-        cwi_duplicate(body->array.items, body->array.count * sizeof *body->array.items);           \
-    copy->array.count = copy->array.capacity = body->array.count;                                  \
-    complete &= copy->array.items != NULL;
+    complete = complete && CWI_RESERVE(copy->array, body->array.count);                            \
+    if (complete && body->array.count) {                                                           \
+        copy->array.count = body->array.count;                                                     \
+        memcpy((void *)copy->array.items, (const void *)body->array.items,                         \
+               body->array.count * sizeof *body->array.items);                                     \
+    }
     EACH_ARRAY(COPY_ARRAY)
     if (!complete) {
         free_body(copy);
@@ -62,7 +87,7 @@ void cwi_body_release(cwi_body *body)
     for (size_t i = 0; i < body->kernels.count; i++) {
         cwi_release(&body->kernels.items[i]->object);
     }
-    free_body(body);
+    shelve(body);
 }
 
 const char *cwi_task_name(const cwi_body *body, const cwi_task *task)

@@ -99,6 +99,7 @@ typedef struct cwi_input {
 typedef struct cwi_body {
     atomic_size_t references;
     atomic_size_t pending_runs;
+    _Atomic(struct cwi_body *) *shelf;
     CWI_ARRAY(cwi_task) tasks;
     CWI_ARRAY(cwi_slot) slots;
     CWI_ARRAY(cwi_access) accesses;
@@ -114,7 +115,12 @@ typedef struct cwi_body {
     size_t largest;            /* the bytes of its largest data */
 } cwi_body;
 
-cwi_body *cwi_body_create(void);
+/* A body that is done with is left on the shelf, for the next one to reuse its arrays: touching
+ * fresh pages would otherwise take as long as all else in building a large graph. */
+typedef _Atomic(cwi_body *) cwi_shelf;
+
+cwi_body *cwi_body_create(cwi_shelf *shelf);
+void cwi_shelf_clear(cwi_shelf *shelf);
 cwi_body *cwi_body_copy(const cwi_body *body);
 void cwi_body_release(cwi_body *body);
 
@@ -158,9 +164,23 @@ cwi_phrase cwi_argument_phrase(const cwi_body *body, const cwi_task *task, size_
 /* Wrapping can cut each of three axes in two. */
 enum { CWI_MAX_BOXES = 8 };
 
-/* The disjoint boxes, none of them empty, that the work-items `items` touch through this access.
+/* The disjoint boxes, none of them empty, that the work-items `items` touch through a pattern.
  * `items` starts and ends on work-group boundaries. */
-size_t cwi_access_boxes(const cwi_body *body, const cwi_access *access, const cw_box *items,
-                        cw_box boxes[CWI_MAX_BOXES]);
+size_t cwi_pattern_boxes(const cwi_body *body, const cwi_access *access, const cw_box *items,
+                         cw_box boxes[CWI_MAX_BOXES]);
+
+/* The same for any access. That of a whole task is known already, unless it wraps. */
+static inline size_t cwi_access_boxes(const cwi_body *body, const cwi_access *access,
+                                      const cw_box *items, cw_box boxes[CWI_MAX_BOXES])
+{
+    const size_t *range = body->tasks.items[access->task].range;
+    if (access->pattern != CWI_NONE &&
+        (body->patterns.items[access->pattern].wrap || items->extent[0] != range[0] ||
+         items->extent[1] != range[1] || items->extent[2] != range[2])) {
+        return cwi_pattern_boxes(body, access, items, boxes);
+    }
+    boxes[0] = access->box;
+    return cwi_box_volume(&access->box) ? 1 : 0;
+}
 
 #endif

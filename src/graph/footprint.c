@@ -49,13 +49,9 @@ static size_t axis_intervals(const cw_axis *axis, bool wrap, size_t size, const 
     return wrap ? wrapped(low, high, (int64_t)size, out) : clipped(low, high, (int64_t)size, out);
 }
 
-size_t cwi_access_boxes(const cwi_body *body, const cwi_access *access, const cw_box *items,
-                        cw_box boxes[CWI_MAX_BOXES])
+size_t cwi_pattern_boxes(const cwi_body *body, const cwi_access *access, const cw_box *items,
+                         cw_box boxes[CWI_MAX_BOXES])
 {
-    if (access->pattern == CWI_NONE) {
-        boxes[0] = access->box;
-        return cwi_box_volume(&access->box) ? 1 : 0;
-    }
     const cwi_pattern *pattern = &body->patterns.items[access->pattern];
     const cwi_task *task = &body->tasks.items[access->task];
     const cw_box *whole = &cwi_access_data(body, access)->whole;

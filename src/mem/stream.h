@@ -17,7 +17,11 @@ typedef struct cwi_owner {
     uint64_t id;
     double submitted;
     size_t commands; /* that have not retired */
+
+    /* Devices' threads read this for every command, so it shares no cache line with the above. */
+    char before[CWI_CACHE_LINE];
     atomic_bool halted;
+    char after[CWI_CACHE_LINE];
 } cwi_owner;
 
 typedef struct cwi_node cwi_node;

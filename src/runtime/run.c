@@ -19,7 +19,7 @@ void cwi_graph_open(cw_graph *graph)
     }
     graph->devices = backend->devices;
     graph->device_count = backend->device_count;
-    graph->body = cwi_body_create();
+    graph->body = cwi_body_create(&graph->object.runtime->shelf);
     if (!graph->body) {
         cwi_fail_memory(&graph->object.error);
     }

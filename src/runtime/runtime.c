@@ -172,6 +172,7 @@ cw_status cw_runtime_destroy(cw_runtime *runtime)
         runtime->backend->functions->close(runtime->backend);
     }
     cwi_core_clear(&runtime->core);
+    cwi_shelf_clear(&runtime->shelf);
     uv_cond_destroy(&runtime->changed);
     uv_mutex_destroy(&runtime->handles_lock);
     uv_mutex_destroy(&runtime->inbox_lock);

@@ -52,6 +52,7 @@ struct cw_runtime {
     cwi_list handles;
     cwi_list programs; /* that kernels may share */
     atomic_size_t data_count;
+    cwi_shelf shelf;
 };
 
 /* A runtime on this backend, which it owns from here on, on failure too; NULL opens OpenCL. */

@@ -237,13 +237,33 @@ static void switch_profiling(cwi_cl_queue *queue, bool profiled)
 static bool needs_prompt_notice(cwi_cl_queue *queue, const cwi_cl_slot *slot)
 {
     const cwi_command *command = slot->command;
-    if (command->awaited || queue->issued + 1 == queue->admitted ||
-        queue->unprompted + 1 >= BATCH) {
+    /* A sample has an event anyway, which then serves for its batch. */
+    if (command->awaited || (command->timed && queue->unprompted >= BATCH / 4) ||
+        queue->issued + 1 == queue->admitted || queue->unprompted + 1 >= BATCH) {
         return true;
     }
     const cwi_command *next = cwi_cl_slot_at(queue, queue->issued + 2)->command;
     return queue->unprompted_seconds + command->predicted_seconds + next->predicted_seconds >=
            PROMPT_SECONDS;
+}
+
+/* The driver's calls take long enough to hide the fetching of what the next ones will read. */
+static void prefetch_after(const cwi_command *command)
+{
+    const cwi_command *next = command->next;
+    if (next && next->kind == CWI_LAUNCH) {
+        for (size_t i = 0; i < next->launch.arg_count; i++) {
+            const cwi_launch_arg *arg = &next->launch.args[i];
+            __builtin_prefetch(arg->kind == CW_ARG_DATA ? arg->buffer : arg->value);
+        }
+    }
+    const cwi_command *second = next ? next->next : NULL;
+    if (second && second->kind == CWI_LAUNCH) {
+        cwi_prefetch(second->launch.args, second->launch.arg_count * sizeof *second->launch.args);
+    }
+    if (second && second->next) {
+        cwi_prefetch(second->next, sizeof *second);
+    }
 }
 
 /* False if the command has to wait, or the device has been lost. */
@@ -253,6 +273,7 @@ static bool issue_first(cwi_cl_flight *flight)
     cwi_command *command = flight->admitted.first;
     cwi_cl_queue *queue = &flight->queues[command->queue];
     cwi_cl_slot *slot = cwi_cl_slot_at(queue, queue->issued + 1);
+    prefetch_after(command);
     bool with_host = command->queue == CWI_UPLOAD_QUEUE || command->queue == CWI_DOWNLOAD_QUEUE;
     if (with_host && !prepare_host_copy(flight, queue, slot)) {
         return false;

@@ -22,7 +22,9 @@ static void poll_queue(cwi_cl_device *device, cwi_cl_queue *queue)
     uint64_t before = queue->seen;
     for (uint64_t sequence = queue->seen + 1; sequence <= queue->issued; sequence++) {
         cwi_cl_slot *slot = cwi_cl_slot_at(queue, sequence);
-        if (!slot->events.last) {
+        bool is_vouched_for = device->quirks.fails_later_commands && !slot->prompt &&
+                              slot->command->kind == CWI_LAUNCH;
+        if (!slot->events.last || is_vouched_for) {
             continue;
         }
         cl_int status = cwi_cl_status(&slot->events);
