@@ -11,7 +11,7 @@ bool ranks_start(problem *trouble)
     return !size || strcmp(size, "1") == 0 ||
            fail(trouble, OUTCOME_MISTAKE,
                 "this clweave was built without MPI; build it with libopenmpi-dev installed, or "
-                "start each process by itself with --shard I/N");
+                "give each process --no-mpi and its own --shard I/N");
 }
 
 void ranks_end(void)

@@ -22,6 +22,15 @@ bool ranks_start(problem *trouble)
     has_joined = true;
     MPI_Comm_rank(MPI_COMM_WORLD, &own);
     MPI_Comm_size(MPI_COMM_WORLD, &count);
+
+    /* Under another MPI's launcher each process finds itself alone, and would run every item. */
+    const char *launched = getenv("PMI_SIZE");
+    if (count == 1 && launched && strcmp(launched, "1") != 0) {
+        MPI_Finalize();
+        return fail(trouble, OUTCOME_MISTAKE,
+                    "this launcher does not suit the MPI that clweave was built with; use its "
+                    "mpirun, or give each process --no-mpi and its own --shard I/N");
+    }
     return true;
 }
 

@@ -96,6 +96,7 @@ static const option table[] = {
     {"--shard", "I/N", COMMAND_RUN, "take every Nth item from the Ith; I is 0 to N-1", 0,
      read_shard},
     {"--window", "N", COMMAND_RUN, "keep at most N items in memory, 1 to 4096", 0, read_window},
+    {"--no-mpi", NULL, COMMAND_RUN, "work alone, also under mpirun or srun", AT(is_alone)},
     {"--dot", "FILE", COMMAND_PLAN, "draw the tasks and data for Graphviz", AT(dot)},
     {"--simulate", "N", COMMAND_PLAN, "predict the run on N copies of the devices, 1 to 64", 0,
      read_copies},

@@ -17,6 +17,7 @@ typedef struct options {
     bool wants_help;
     bool wants_version;
     bool wants_json;
+    bool is_alone;    /* whatever launched it */
     const char *file; /* the job or the trace */
     settings overrides;
     cw_runtime_params runtime; /* its trace is started apart */

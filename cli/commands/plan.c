@@ -1,5 +1,6 @@
 /* `clweave plan`: checks and describes a job, draws it, and predicts its run. */
 #include "commands/commands.h"
+#include "job/overwrites.h"
 #include "run/predict.h"
 #include "run/unroll.h"
 
@@ -124,7 +125,8 @@ outcome command_plan(const options *given)
     problem trouble = {0};
     option_file dot = {"--dot", given->dot, false};
     session all;
-    bool valid = session_open(&all, given->file, given->overrides, &dot, 1, &trouble) &&
+    bool valid = session_open(&all, given->file, given->overrides, &trouble) &&
+                 check_overwrites(&all.work, &all.items, &dot, 1, &trouble) &&
                  open_devices(given, chosen_devices(given), &all.runtime, &trouble) &&
                  session_prepare(&all, &trouble);
     outcome result = valid ? describe(&all, given) : problem_report(&trouble);

@@ -2,6 +2,7 @@
 #include "batch/ranks.h"
 #include "batch/share.h"
 #include "commands/commands.h"
+#include "job/overwrites.h"
 #include "support/digest.h"
 #include "support/path.h"
 
@@ -21,16 +22,17 @@ static outcome agree(problem *trouble)
 }
 
 /* Items are dealt by number, so all ranks must number them alike. */
-static void compare_items(const session *all, problem *trouble)
+static void compare_items(const session *all, const batch_options *batch, problem *trouble)
 {
     uint64_t digest = digest_number(all->work.digest, all->items.count);
+    digest = digest_number(digest_number(digest, batch->shard), batch->shard_count);
     for (size_t i = 0; all->items.files && i < all->items.count; i++) {
         digest = digest_text(digest, path_name(all->items.files[i]));
     }
     if (ranks_most(digest) != digest) {
         problem_record(trouble, OUTCOME_MISTAKE,
-                       "the ranks see different jobs, parameters or files; they need one file "
-                       "system and one command line");
+                       "the ranks see different jobs, parameters, shards or files; give them one "
+                       "command line and one file system, or --no-mpi for each to work by itself");
     }
 }
 
@@ -60,20 +62,22 @@ static outcome prepare(session *all, const options *given, const char *trace)
         session_prepare(all, &trouble);
     }
     free(share);
-    compare_items(all, &trouble);
+    compare_items(all, &given->batch, &trouble);
     return agree(&trouble);
 }
 
 outcome command_run(const options *given)
 {
     problem trouble = {0};
-    if (!ranks_start(&trouble)) {
+    if (!given->is_alone && !ranks_start(&trouble)) {
         return problem_report(&trouble);
     }
     char *trace = trace_path(given->trace);
     option_file files[] = {{"--stats", given->batch.stats, false}, {"--trace", trace, false}};
     session all;
-    session_open(&all, given->file, given->overrides, files, COUNT_OF(files), &trouble);
+    if (session_open(&all, given->file, given->overrides, &trouble) && ranks_own() == 0) {
+        check_overwrites(&all.work, &all.items, files, COUNT_OF(files), &trouble);
+    }
     outcome result = agree(&trouble);
     result = result ? result : prepare(&all, given, trace);
     if (result == OUTCOME_DONE) {

@@ -1,12 +1,12 @@
 /* Builds a document's tree from libyaml's events, within the limits on nesting and aliases. */
 #include "job/document.h"
 
+#include "job/syntax.h"
 #include "support/limit.h"
 
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
-#include <yaml.h>
 
 /* A long text weighs more, so that aliases cannot multiply it without bound either. */
 enum { TEXT_BYTES_PER_WEIGHT = 64 };
@@ -35,46 +35,14 @@ static node place(const reader *from, size_t line_from_zero)
     return (node){.file = from->file, .line = (unsigned)line_from_zero + 1, .text = ""};
 }
 
-static const char *advice_for(const reader *from)
-{
-    const yaml_parser_t *parser = &from->parser;
-    if (parser->error == YAML_READER_ERROR) {
-        return "; save the job as text in UTF-8";
-    }
-    const char *line = from->bytes;
-    const char *end = from->bytes + from->size;
-    for (size_t i = 0; line && i < parser->problem_mark.line; i++) {
-        line = memchr(line, '\n', (size_t)(end - line));
-        line = line ? line + 1 : NULL;
-    }
-    while (line && line < end && *line == ' ') {
-        line++;
-    }
-    if (line && line < end && *line == '\t') {
-        return "; indent with spaces, not tabs";
-    }
-    return parser->context && strstr(parser->context, "alias")
-               ? "; put a pattern that starts with * in quotes"
-               : "";
-}
-
 static bool advance(reader *from)
 {
-    yaml_parser_t *parser = &from->parser;
     yaml_event_delete(&from->event);
-    if (yaml_parser_parse(parser, &from->event)) {
+    if (yaml_parser_parse(&from->parser, &from->event)) {
         return true;
     }
-    node where = place(from, parser->problem_mark.line);
-    for (size_t i = 0; parser->error == YAML_READER_ERROR && i < parser->problem_offset; i++) {
-        where.line += i < from->size && from->bytes[i] == '\n';
-    }
-    const char *cause = parser->problem ? parser->problem : "out of memory";
-    if (!parser->context) {
-        return mistake(from->trouble, &where, "invalid YAML: %s%s", cause, advice_for(from));
-    }
-    return mistake(from->trouble, &where, "invalid YAML: %s, %s that starts on line %zu%s", cause,
-                   parser->context, parser->context_mark.line + 1, advice_for(from));
+    node where = place(from, explain_syntax(&from->parser, from->bytes, from->size, from->trouble));
+    return locate(from->trouble, &where);
 }
 
 static int compare_anchors(const void *a, const void *b)
@@ -305,13 +273,15 @@ static void keep_anchor(void *unused)
 const node *document_parse(const char *file, const void *bytes, size_t size, arena *memory,
                            problem *trouble)
 {
-    reader from = {
-        .file = file, .bytes = bytes, .size = size, .memory = memory, .trouble = trouble};
+    char *text = allocate(size, 1);
+    size = join_surrogates(bytes, size, text);
+    reader from = {.file = file, .bytes = text, .size = size, .memory = memory, .trouble = trouble};
     allocated(yaml_parser_initialize(&from.parser) ? &from : NULL);
-    yaml_parser_set_input_string(&from.parser, bytes, size);
+    yaml_parser_set_input_string(&from.parser, (unsigned char *)text, size);
     const node *root = read_document(&from);
     tdestroy(from.anchors, keep_anchor);
     yaml_event_delete(&from.event);
     yaml_parser_delete(&from.parser);
+    free(text);
     return root;
 }

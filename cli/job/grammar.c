@@ -78,6 +78,10 @@ static const key *find_key(const form *rules, nearest *search)
 static bool refuse_key(const node *name, const form *rules, const form *siblings,
                        const nearest *search, problem *trouble)
 {
+    if (strstr(name->text, "\xc2\xa0")) {
+        return mistake(trouble, name,
+                       "unknown key \"%s\"; replace its no-break spaces by plain ones", name->text);
+    }
     for (const form *other = siblings; other && other->what; other++) {
         if (find_key(other, &(nearest){.word = name->text})) {
             return mistake(trouble, name, "unknown key \"%s\" in %s: it belongs to %s", name->text,

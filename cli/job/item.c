@@ -127,7 +127,7 @@ static bool describe_input(item *subject, array *data, const node *load)
     }
     data->input_is_of_item = subject->names.item_uses > uses;
     if (!choose_format(subject, data, &data->input)) {
-        return item_blame_input(subject, data);
+        return locate(&subject->trouble, load);
     }
     if (data->input.format == &format_raw && !data->layout.type) {
         return mistake(&subject->trouble, load, "a raw file does not say its type; give `type`");

@@ -80,9 +80,9 @@ static bool settle_parameters(job *work, const node *parameters, settings overri
 
 static bool check_count(const node *section, const char *what, problem *trouble)
 {
-    return node_count(section) <= LIMIT_NAMES ||
-           mistake(trouble, section, "there are %zu %s; the limit is %d", section->count, what,
-                   LIMIT_NAMES);
+    size_t count = node_count(section);
+    return count <= LIMIT_NAMES ||
+           mistake(trouble, section, "there are %zu %s; the limit is %d", count, what, LIMIT_NAMES);
 }
 
 /* Without `tasks` a job can still convert files; otherwise its end has probably been lost. */

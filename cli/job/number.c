@@ -66,7 +66,7 @@ bool number_parse(const char *text, number *value)
     }
     const char *word = skip_sign(text);
     word += *word == '.';
-    bool is_infinite = strcasecmp(word, "inf") == 0;
+    bool is_infinite = strcasecmp(word, "inf") == 0 || strcasecmp(word, "infinity") == 0;
     *value = (number){.real = copysign(is_infinite ? INFINITY : NAN, *text == '-' ? -1 : 1)};
     return is_infinite || strcasecmp(word, "nan") == 0;
 }

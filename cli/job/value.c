@@ -47,10 +47,14 @@ bool value_count(scope *names, const node *value, const char *what, size_t least
     problem cause = {0};
     bool is_whole = number_store(text, CW_U64, &stored, &cause);
     problem_clear(&cause);
-    if (!is_whole || stored < least || stored > most) {
-        return mistake(names->trouble, value,
-                       "%s is \"%s\", but it must be a whole number from %zu to the limit of %zu",
-                       what, text, least, most);
+    if (!is_whole || stored < least) {
+        return mistake(
+            names->trouble, value,
+            "%s is \"%s\", but it must be a whole number of at least %zu that fits 64 bits", what,
+            text, least);
+    }
+    if (stored > most) {
+        return mistake(names->trouble, value, "%s is %s, but the limit is %zu", what, text, most);
     }
     *count = stored;
     return true;

@@ -170,7 +170,7 @@ static bool conclude(builder *state, const stop_test *test, size_t passes, doubl
     const char *suffix = passes == 1 ? "" : "es";
     if (value <= test->at_most && passes >= test->every) {
         if (!state->subject->title && state->depth == 0) {
-            say("%s is %g after %zu pass%s, and so at most %g", name, value, passes, suffix,
+            say("%s is %g after %zu pass%s: within the limit of %g", name, value, passes, suffix,
                 test->at_most);
         }
         return true;

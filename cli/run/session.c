@@ -10,13 +10,11 @@
 /* Bounds on the search for an item that passes, among items that show a mistake. */
 enum { REHEARSED_ITEMS = 2000, REHEARSED_STEPS = 1000000, LARGEST_DEFAULT_WINDOW = 64 };
 
-bool session_open(session *all, const char *path, settings overrides, option_file *others,
-                  size_t other_count, problem *trouble)
+bool session_open(session *all, const char *path, settings overrides, problem *trouble)
 {
     *all = (session){.programs = {.lock = PTHREAD_MUTEX_INITIALIZER}};
     return job_read(&all->work, path, overrides, trouble) &&
-           item_list_make(&all->items, &all->work, trouble) &&
-           check_overwrites(&all->work, &all->items, others, other_count, trouble);
+           item_list_make(&all->items, &all->work, trouble);
 }
 
 bool session_open_item(session *all, size_t position, item *subject, program_set *programs)

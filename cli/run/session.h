@@ -2,7 +2,6 @@
 #ifndef CLI_RUN_SESSION_H
 #define CLI_RUN_SESSION_H
 
-#include "job/overwrites.h"
 #include "run/programs.h"
 
 /* Once prepared it is only read, apart from the cache, so every item's thread may use it. */
@@ -16,9 +15,8 @@ typedef struct session {
     size_t sample; /* the position of an item that passed the rehearsal, or the count of items */
 } session;
 
-/* Reads the job, lists its items and checks their paths. Close the session also after a failure. */
-bool session_open(session *all, const char *path, settings overrides, option_file *others,
-                  size_t other_count, problem *trouble);
+/* Reads the job and lists its items. Close the session also after a failure. */
+bool session_open(session *all, const char *path, settings overrides, problem *trouble);
 
 /* Loads the shared data and rehearses the job, once the caller has set `runtime`. Whatever is
  * wrong with the job shows here, before anything is launched. */

@@ -15,6 +15,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+enum { MOST_ATTEMPTS = 1000 };
+
 typedef struct draft {
     char *path;
     LIST_ENTRY(draft) links;
@@ -34,7 +36,7 @@ static bool is_open_as(const struct stat *file, int descriptor)
  * lock keeps out another process that has the same target, and ends with its holder. */
 static int open_draft(const char *path)
 {
-    for (;;) {
+    for (int attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
         int descriptor = open(path, O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
         if (descriptor < 0) {
             return -1;
@@ -52,6 +54,8 @@ static int open_draft(const char *path)
         }
         close(descriptor);
     }
+    errno = EBUSY;
+    return -1;
 }
 
 /* Closes `descriptor`, as some file systems report a full disk only then. */
@@ -81,7 +85,8 @@ static bool replace(const char *target, const struct stat *old, output_writer wr
 
     int descriptor = open_draft(own.path);
     if (descriptor >= 0 && old) {
-        fchmod(descriptor, old->st_mode & 0777);
+        /* A rerun must be able to open what a killed run leaves. */
+        fchmod(descriptor, (old->st_mode & 0777) | S_IWUSR);
     }
     bool written = descriptor >= 0 &&
                    fill(fcntl(descriptor, F_DUPFD_CLOEXEC, 0), writer, contents, trouble) &&
@@ -108,8 +113,10 @@ bool output_write(const char *path, output_writer writer, const void *contents, 
     bool exists = stat(path, &old) == 0;
     char *target = exists ? path_resolve(path) : NULL;
     bool written = false;
-    if (exists && is_open_as(&old, STDOUT_FILENO)) {
-        written = fflush(stdout) == 0 && fill(dup(STDOUT_FILENO), writer, contents, trouble);
+    int standard = exists && is_open_as(&old, STDERR_FILENO) ? STDERR_FILENO : STDOUT_FILENO;
+    if (exists && is_open_as(&old, standard)) {
+        /* Such as /dev/stdout, which may be a log that must be neither replaced nor rewound. */
+        written = fflush(stdout) == 0 && fill(dup(standard), writer, contents, trouble);
     } else if (exists && !S_ISREG(old.st_mode)) {
         written = fill(open(path, O_WRONLY | O_CLOEXEC), writer, contents, trouble);
     } else if (exists) {

@@ -15,6 +15,7 @@ command_test(language)
 command_test(mistakes)
 command_test(batches LABELS sanitize)
 command_test(stops)
+command_test(recovery FAULT_LAYER=$<TARGET_FILE:fault_layer>)
 command_test(demos)
 
 get_target_property(launcher clweave_command CLWEAVE_MPIEXEC)

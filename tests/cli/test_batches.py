@@ -65,6 +65,7 @@ class Batches(CommandTest):
             ("$(out)", "in", "an input of the batch"),
             ("$(out)", "absent/../alias", "an input of the batch"),
             ("load: $(item)", "load: $(item), shared: true", "depends on the item"),
+            ("load: $(item)", "load: $(item), format: rwa", "raw, npy or png"),
             ("  b:", "  t: {load: absent.npy}\n      b:", "cannot load absent.npy"),
         ]:
             with self.subTest(new):

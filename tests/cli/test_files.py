@@ -82,6 +82,7 @@ class Files(CommandTest):
         self.expect("grid.raw", values.tobytes(), values, type="f64", size=[70, 300])
         self.expect("pairs.dat", values.tobytes(), values.reshape(-1, 2), type="f64", channels=2,
                     format="raw")
+        self.expect("\U0001f600 \\ud83d\\ude00.npy", npy_bytes(values), values)
         self.data["back"] = {"load": "2.NPY", "save": "back.raw"}
         self.convert()
         self.assertEqual(Path("back.raw").read_bytes(), values.T.tobytes())

@@ -34,6 +34,8 @@ class Mistakes(CommandTest):
             ("data:\n\ta: {}", 3, "not tabs"),
             ("for_each: *.png", 2, "in quotes"),
             ("tasks: [\ndata: {}", 4, "invalid YAML"),
+            ("params:\u00a0{a: 1}", 2, "no-break spaces"),
+            ("tasks: []\n```", 3, "Markdown"),
             ("tasks: &a [*a]", 2, "anchor"),
             ("tasks: []\n---\ntasks: []", 3, "second document"),
             ("tasks: !!set {}", 2, "tag"),

@@ -40,6 +40,15 @@ class Mpi(CommandTest):
         self.assert_items(stats, done=3, skipped=2, failed=1)
         self.assertEqual(len(listed("out")), 5)
 
+    def test_ranks_with_their_own_shards_must_say_that_they_work_alone(self):
+        self.make_inputs("abcdef")
+        self.write_job(SCALE_BATCH)
+        launcher = (*THREE_RANKS, "sh", "-c", '"$@" --shard $OMPI_COMM_WORLD_RANK/3', "sh")
+        self.clweave("run", "job.yaml", launcher=launcher, status=2, says="--no-mpi")
+        done = self.clweave("run", "job.yaml", "--no-mpi", launcher=launcher)
+        self.assertEqual(done.stderr.count("2 done"), 3)
+        self.assertEqual(len(listed("out")), 6)
+
     def test_a_mistake_is_told_once(self):
         self.write_job("tsaks: []")
         done = self.clweave("run", "job.yaml", launcher=THREE_RANKS, status=2)
