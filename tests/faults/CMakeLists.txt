@@ -2,10 +2,19 @@ add_library(fault_layer SHARED layer.c ledger.c rules.c)
 target_include_directories(fault_layer SYSTEM PRIVATE ${OpenCL_INCLUDE_DIRS})
 target_link_libraries(fault_layer PRIVATE Threads::Threads)
 
-foreach(suite sweep recovery)
-  clweave_test(faults_${suite} ${suite}.c workloads.c LIBRARIES test_support fault_layer
-               ENVIRONMENT OPENCL_LAYERS=$<TARGET_FILE:fault_layer> LABELS sanitize)
-endforeach()
+add_library(fault_workloads STATIC EXCLUDE_FROM_ALL workloads.c)
+target_link_libraries(fault_workloads PUBLIC test_support)
+
+set(layered OPENCL_LAYERS=$<TARGET_FILE:fault_layer>)
+clweave_test(faults_recovery recovery.c LIBRARIES fault_workloads fault_layer
+             ENVIRONMENT ${layered} LABELS sanitize)
+
+# Each run of the sweep over kernels builds programs, which is too slow under the sanitizers.
+add_executable(test_faults_sweep sweep.c)
+target_link_libraries(test_faults_sweep PRIVATE fault_workloads fault_layer)
+clweave_add_test(faults_sweep_copies COMMAND test_faults_sweep copies* ENVIRONMENT ${layered}
+                 LABELS sanitize)
+clweave_add_test(faults_sweep_kernels COMMAND test_faults_sweep kernels* ENVIRONMENT ${layered})
 
 # A folder of drivers that holds just PoCL and Oclgrind.
 find_library(OCLGRIND_ICD oclgrind-rt-icd PATH_SUFFIXES oclgrind)
@@ -14,7 +23,7 @@ if(OCLGRIND_ICD AND POCL_ICD)
   set(vendors ${CMAKE_CURRENT_BINARY_DIR}/vendors)
   file(WRITE ${vendors}/oclgrind.icd "${OCLGRIND_ICD}\n")
   file(COPY ${POCL_ICD} DESTINATION ${vendors})
-  clweave_test(faults_oclgrind oclgrind.c workloads.c LIBRARIES test_support
+  clweave_test(faults_oclgrind oclgrind.c LIBRARIES fault_workloads
                ENVIRONMENT OCL_ICD_VENDORS=${vendors})
 else()
   message(STATUS "The test of two vendors is left out: it needs PoCL and Oclgrind")

@@ -84,7 +84,7 @@ TEST(copies_survive_a_fault_in_any_call)
     sweep(&(setting){move_data, false, 2});
 }
 
-TEST(work_in_place_survives_a_fault_in_any_call)
+TEST(copies_in_place_survive_a_fault_in_any_call)
 {
     sweep(&(setting){move_data, true, 2});
 }
@@ -94,7 +94,7 @@ TEST(kernels_survive_a_fault_in_any_call)
     sweep(&(setting){run_kernels, false, 1});
 }
 
-TEST(callbacks_that_are_late_or_never_come_change_nothing)
+TEST(kernels_survive_callbacks_that_are_late_or_never_come)
 {
     score total = {0};
     try_rules(&(setting){run_kernels, false, 0}, "drop-callbacks", &total);

@@ -20,6 +20,10 @@ static const char source[] =
     "    o[19] = get_global_linear_id();\n"
     "#endif\n"
     "}\n"
+    "kernel void count(global uint *seen, ulong first) {\n"
+    "    size_t i = get_global_id(0) + get_global_size(0) *\n"
+    "               (get_global_id(1) + get_global_size(1) * get_global_id(2));\n"
+    "    if (i >= first) atomic_inc(seen + (i - first)); }\n"
     "kernel void flip(global const int *in, constant int *add, global int *out, local int *t,\n"
     "                 global int *unused, float4 scale) {\n"
     "    local int u[32]; size_t i = get_global_id(0), l = get_local_id(0);\n"
@@ -94,6 +98,31 @@ static void ids_past_31_bits_do_not_wrap(void **state)
     const size_t edge = ((size_t)1 << 31) / 6 * 6;
     assert_part(*state, (part){1, {5 * edge, 1, 1}, {6, 1, 1}, {edge - 12, 0, 0}, {36, 1, 1}});
     assert_part(*state, (part){2, {6, 5 * edge, 1}, {3, 2, 1}, {0, 4 * edge + 100, 0}, {6, 4, 1}});
+}
+
+static void without_a_group_size_each_item_runs_once(void **state)
+{
+    enum { MOST_ITEMS = 40000 };
+    static const size_t ranges[][4] = {
+        {1, 1000, 1, 1}, {1, 32771, 1, 1}, {2, 200, 192, 1}, {3, 2, 1, 1024}};
+    static uint32_t seen[MOST_ITEMS];
+    rig *own = *state;
+    const uint64_t first = 0;
+    const cwi_kernel_facts *kernel = rig_kernel(own, "count");
+    cwi_buffer *out = rig_device_buffer(own, sizeof seen);
+    const cwi_launch_arg args[] = {rig_data(out, 0), RIG_VALUE(&first)};
+    for (size_t i = 0; i < sizeof ranges / sizeof *ranges; i++) {
+        rig_write(own, out, memset(seen, 0, sizeof seen));
+        cwi_launch *launch = &rig_launch(own, 0, kernel, 0, args)->launch;
+        launch->rank = (unsigned)ranges[i][0];
+        memcpy(launch->range, &ranges[i][1], sizeof launch->range);
+        memcpy(launch->extent, &ranges[i][1], sizeof launch->extent);
+        rig_run(own);
+        rig_read(own, out, seen);
+        for (size_t item = 0; item < MOST_ITEMS; item++) {
+            assert_int_equal(seen[item], item < ranges[i][1] * ranges[i][2] * ranges[i][3]);
+        }
+    }
 }
 
 static void a_small_part_far_into_a_launch_has_the_right_ids(void **state)
@@ -195,6 +224,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(parts_of_each_rank_see_the_whole_launch),
         cmocka_unit_test(ids_past_31_bits_do_not_wrap),
+        cmocka_unit_test(without_a_group_size_each_item_runs_once),
         cmocka_unit_test(a_small_part_far_into_a_launch_has_the_right_ids),
         cmocka_unit_test(a_part_runs_on_slices_with_local_memory_and_barriers),
         cmocka_unit_test(a_launch_aside_takes_shared_buffers_and_negative_shifts),

@@ -126,8 +126,10 @@ static void the_fingerprint_covers_included_files_and_options(void **state)
     uint64_t before = prepare(text, NULL).fingerprint;
     assert_int_equal(prepare(text, "").fingerprint, before);
     assert_int_not_equal(prepare(text, "-DB").fingerprint, before);
+    uint64_t computed = prepare("#include NAME\n", "-DNAME=\"outer.h\"").fingerprint;
     save("inner.h", "#define A 2\n");
     assert_int_not_equal(prepare(text, NULL).fingerprint, before);
+    assert_int_not_equal(prepare("#include NAME\n", "-DNAME=\"outer.h\"").fingerprint, computed);
 }
 
 static void the_scan_sees_what_a_part_could_notice(void **state)

@@ -268,6 +268,30 @@ static void expand(expansion *own, file *current)
     free(code);
 }
 
+/* What a computed #include names is not known here, so every file that a string names counts. */
+static void fingerprint_named_files(expansion *own, const file *program, const char *text)
+{
+    for (const char *at = text; (at = strchr(at, '"')); at++) {
+        size_t length = strcspn(at + 1, "\"\\\n");
+        char *name = cwi_format("%.*s", (int)length, at + 1);
+        char *path = name ? find(own, program, name) : NULL;
+        cwi_error ignored = {0};
+        expansion aside = {
+            .source = own->source, .fingerprint = own->fingerprint, .error = &ignored};
+        if (path) {
+            insert(&aside, program, path);
+        }
+        if (!name || ignored.status == CW_ERROR_NO_MEMORY) {
+            cwi_fail_memory(own->error);
+        }
+        own->fingerprint = aside.fingerprint;
+        cwi_error_clear(&ignored);
+        free(aside.text.bytes.items);
+        free(path);
+        free(name);
+    }
+}
+
 /* Without -w, clang counts its warnings on the process's standard error. */
 static char *full_options(const expansion *own, const char *options)
 {
@@ -292,6 +316,10 @@ cw_status cwi_cl_prepare_source(const cwi_source *source, cwi_cl_source *prepare
                     .text = source->text,
                     .identity = source->file ? identity_of(source->file) : 0};
     expand(&own, &program);
+    if (own.incomplete) {
+        fingerprint_named_files(&own, &program, source->text);
+        fingerprint_named_files(&own, &program, options);
+    }
     *prepared = (cwi_cl_source){
         .text = cwi_cl_text_finish(&own.text),
         .options = full_options(&own, options),
