@@ -4,6 +4,7 @@
 #include "opencl/rig.h"
 
 #include <clweave/opencl.h>
+#include <malloc.h>
 
 static cwi_backend *open_list(const char *list, size_t limit, bool zero_copy)
 {
@@ -103,6 +104,23 @@ static void a_device_listed_twice_has_two_contexts(void **state)
     backend->functions->close(backend);
 }
 
+/* PoCL's threads may still be releasing the last event. This crashes if they find the sub-device
+ * gone, which the scribbling makes certain once it happens. */
+static void a_sub_device_can_be_closed_right_after_its_work(void **state)
+{
+    (void)state;
+    (void)mallopt(M_PERTURB, 0xa5);
+    for (uint32_t round = 0; round < 1000; round++) {
+        rig *own = rig_open(true, NULL, NULL);
+        cwi_buffer *buffer = rig_device_buffer(own, sizeof round);
+        uint32_t seen = 0;
+        rig_write(own, buffer, &round);
+        rig_read(own, buffer, &seen);
+        rig_close(own);
+        assert_int_equal(seen, round);
+    }
+}
+
 static void threads_go_to_the_near_cores_that_the_process_may_use(void **state)
 {
     (void)state;
@@ -145,6 +163,7 @@ int main(void)
         cmocka_unit_test(a_device_that_is_not_there_is_explained),
         cmocka_unit_test(sub_devices_share_the_cores_and_the_budget),
         cmocka_unit_test(a_device_listed_twice_has_two_contexts),
+        cmocka_unit_test(a_sub_device_can_be_closed_right_after_its_work),
         cmocka_unit_test(threads_go_to_the_near_cores_that_the_process_may_use),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -5,6 +5,8 @@
 
 #include <uv.h>
 
+static const double LONGEST_RELEASE_SECONDS = 0.5;
+
 typedef struct errand {
     void (*work)(cwi_cl_device *device, void *argument);
     cwi_cl_device *device;
@@ -48,6 +50,26 @@ cl_int cwi_cl_need_queue(cwi_cl_device *device, cl_command_queue *queue, bool pr
                                       profiled ? CL_QUEUE_PROFILING_ENABLE : 0, &code);
     }
     return code;
+}
+
+/* An event holds its queue, but in PoCL nothing holds a sub-device: a thread that is still letting
+ * go of an event would crash if that were released first. */
+void cwi_cl_release_queue(cwi_cl_device *device, cl_command_queue queue)
+{
+    if (!queue) {
+        return;
+    }
+    double began = cwi_wall_seconds();
+    while (device->quirks.releases_late && !device->still_used) {
+        cl_uint holders = 0;
+        clGetCommandQueueInfo(queue, CL_QUEUE_REFERENCE_COUNT, sizeof holders, &holders, NULL);
+        if (holders <= 1) {
+            break;
+        }
+        nanosleep(&(struct timespec){.tv_nsec = 50000}, NULL);
+        device->still_used = cwi_wall_seconds() - began > LONGEST_RELEASE_SECONDS;
+    }
+    clReleaseCommandQueue(queue);
 }
 
 cl_int cwi_cl_side_queue(cwi_cl_device *device, cl_command_queue *queue)
@@ -115,13 +137,11 @@ void cwi_cl_release_device(cwi_cl_device *device)
             }
         }
     }
-    if (device->side_queue) {
-        clReleaseCommandQueue(device->side_queue);
-    }
+    cwi_cl_release_queue(device, device->side_queue);
     if (device->context) {
         clReleaseContext(device->context);
     }
-    if (device->id != device->root) {
+    if (device->id != device->root && !device->still_used) {
         clReleaseDevice(device->id);
     }
     cwi_cl_leave(&device->quirks);

@@ -26,6 +26,8 @@ typedef struct cwi_cl_device {
     cl_int start_code;                 /* why it did not start */
     struct hwloc_bitmap_s *near_cores; /* NULL if all are equally near */
 
+    bool still_used; /* after closing, so that a sub-device must stay */
+
     struct cwi_cl_stream *stream;
     struct cwi_cl_stager *stager; /* made by the device's thread on first use */
 
@@ -71,6 +73,10 @@ void cwi_cl_each_device(cwi_cl_backend *backend, cwi_device_set devices,
 
 /* Makes an in-order queue if *queue is NULL. */
 cl_int cwi_cl_need_queue(cwi_cl_device *device, cl_command_queue *queue, bool profiled);
+
+/* While closing. `queue` may be NULL. */
+void cwi_cl_release_queue(cwi_cl_device *device, cl_command_queue queue);
+
 cl_int cwi_cl_side_queue(cwi_cl_device *device, cl_command_queue *queue);
 cl_int cwi_cl_sampler(cwi_cl_device *device, const cwi_sampler *wanted, cl_sampler *sampler);
 

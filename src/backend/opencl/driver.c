@@ -10,6 +10,7 @@ cwi_cl_quirks cwi_cl_quirks_of(const char *platform, cw_device_kind kind)
         return (cwi_cl_quirks){.works_in_place = cpu,
                                .cheap_callbacks = cpu,
                                .calls_local_kernels = cpu,
+                               .releases_late = cpu,
                                .assumes_small_offsets = true};
     }
     if (strstr(platform, "NVIDIA CUDA")) {

@@ -17,6 +17,7 @@ typedef struct cwi_cl_quirks {
     bool toggles_profiling;     /* clSetCommandQueueProperty works, and profiled events are dear */
     bool mirrors_pinned;        /* CL_MEM_ALLOC_HOST_PTR takes as much of the device's memory too */
     bool chooses_slowly;        /* picking a work-group size takes it longer than the launch */
+    bool releases_late;         /* its threads use a command's device after they call it complete */
     bool single_threaded;
 } cwi_cl_quirks;
 

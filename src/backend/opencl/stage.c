@@ -273,9 +273,7 @@ void cwi_cl_stager_close(cwi_cl_stager *stager)
         cwi_cl_free_pinned(&stager->chunks[i]);
     }
     for (size_t direction = 0; direction < DIRECTIONS; direction++) {
-        if (stager->queues[direction]) {
-            clReleaseCommandQueue(stager->queues[direction]);
-        }
+        cwi_cl_release_queue(stager->device, stager->queues[direction]);
     }
     cwi_cl_leave(&stager->device->quirks);
     free(stager);

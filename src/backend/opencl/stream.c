@@ -136,9 +136,7 @@ void cwi_cl_stream_close(cwi_cl_stream *stream)
     for (size_t i = 0; i < CWI_CL_QUEUE_COUNT; i++) {
         cwi_cl_queue *queue = &stream->flight.queues[i];
         cwi_cl_free_pinned(&queue->bounce.memory);
-        if (queue->queue) {
-            clReleaseCommandQueue(queue->queue);
-        }
+        cwi_cl_release_queue(stream->flight.device, queue->queue);
     }
     cwi_cl_leave(quirks);
     cwi_cl_bell_release(stream->bell);
