@@ -56,7 +56,7 @@ static void print_loads(FILE *line, progress *shown, double interval)
         launches += stats.launches;
     }
     if (shown->total == 0) {
-        fprintf(line, ", %zu launches", launches);
+        fprintf(line, ", %zu launch%s", launches, launches == 1 ? "" : "es");
     }
 }
 

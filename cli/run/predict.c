@@ -12,7 +12,9 @@ static bool has_until(const node *tasks)
     bool found = false;
     for (size_t i = 0; !found && i < node_count(tasks); i++) {
         const node *task = node_at(tasks, i);
-        found = node_find(task, "until") || has_until(node_get(task, "tasks"));
+        bool may_stop =
+            node_find(task, "until") && strcmp(node_get(task, "repeat")->text, "1") != 0;
+        found = may_stop || has_until(node_get(task, "tasks"));
     }
     return found;
 }
