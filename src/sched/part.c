@@ -104,7 +104,7 @@ void cwi_part_commit(cwi_core *core, cwi_part *part, cwi_node *node)
     part->predicted = node->command.predicted_seconds;
     part->seconds = CWI_MAX(part->predicted / node->spread, core->mem.link_seconds);
     if (part->lane != CWI_HOST || node->command.kind == CWI_CALL) {
-        part->load = CWI_MAX_COMPUTE_QUEUES / node->spread;
+        part->load = (size_t)CWI_MAX_COMPUTE_QUEUES / node->spread;
     }
     if (node->traced) {
         note(core, part, node);

@@ -66,7 +66,8 @@ class Stops(CommandTest):
         for rounds, number in [("1000", signal.SIGTERM), ("4000000000", signal.SIGINT)]:
             self.write_job(LONG_LOOP.replace("ROUNDS", rounds))
             process = self.start()
-            self.assertRegex(process.stderr.readline(), r"^running for .*, load \d+%.*launch(es)?\n$")
+            self.assertRegex(process.stderr.readline(),
+                             r"^running for .*, load \d+%.*launch(es)?\n$")
             process.send_signal(number)
             self.assertEqual(process.wait(60), 130)
             self.assertIn("interrupted", process.stderr.read())
