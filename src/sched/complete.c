@@ -44,6 +44,9 @@ static void count_launch(cwi_core *core, const cwi_part *part, const cwi_node *n
     cw_device_stats *stats = &core->mem.memories[part->lane].stats;
     stats->launches++;
     stats->guessed_launches += part->unknown;
+    if (part->cost) {
+        part->cost->spent += part->predicted;
+    }
     if (command->end <= command->start) {
         stats->busy_seconds += command->timed ? 0 : part->predicted / node->spread;
     } else if (command->end > lane->busy_until) {

@@ -30,6 +30,7 @@ typedef struct cwi_cost {
     uint64_t key;
     struct cwi_cost *next;
     CWI_ARRAY(cwi_timing) timings;
+    double spent; /* seconds of launches since an unmeasured device was last tried */
 } cwi_cost;
 
 /* All zero is empty. */

@@ -48,6 +48,13 @@ double cwi_task_size(const cwi_body *body, const cwi_task *task, const cw_box *i
     return elements;
 }
 
+size_t cwi_group_count(const cwi_task *task, const cw_box *items)
+{
+    size_t group_items = (size_t)task->local[0] * task->local[1] * task->local[2];
+    group_items = group_items ? group_items : USUAL_GROUP_ITEMS;
+    return (cwi_box_volume(items) + group_items - 1) / group_items;
+}
+
 /* An edge between queues costs microseconds of the host's time, so only launches that leave most of
  * the device idle for longer than that are spread. */
 unsigned cwi_spread(const cw_device *device, const cwi_task *task, const cw_box *items,
@@ -56,9 +63,7 @@ unsigned cwi_spread(const cw_device *device, const cwi_task *task, const cw_box 
     if (!task->kernel || device->compute_queues == 1 || seconds < 9e-6) {
         return 1;
     }
-    size_t group_items = (size_t)task->local[0] * task->local[1] * task->local[2];
-    group_items = group_items ? group_items : USUAL_GROUP_ITEMS;
-    size_t groups = (cwi_box_volume(items) + group_items - 1) / group_items;
+    size_t groups = cwi_group_count(task, items);
     unsigned spread = seconds < 16e-6 ? 2 : seconds < 45e-6 ? 4 : CWI_MAX_COMPUTE_QUEUES;
     while (spread > 1 &&
            (spread > device->compute_queues || groups > device->info.compute_units / spread)) {

@@ -130,7 +130,7 @@ void cwi_place_task(cwi_core *core, cwi_entry entry)
     entry.seconds = (float)choice.seconds;
     if (forced > 1 || choice.partition) {
         assign_parts(core, &choice, choice.partition ? choice.partition->count : forced);
-    } else if (core->device_count > 1 && would_stall(core, &choice)) {
+    } else if (core->device_count > 1 && !choice.is_trial && would_stall(core, &choice)) {
         choice.state->stage = CWI_DEFERRED;
     } else if (core->open & cwi_device_bit(choice.device)) {
         cwi_assign(core, &entry, choice.device, choice.reason);

@@ -5,6 +5,8 @@
 
 enum { MOST_REPEATS = 32 };
 
+static const double LEAST_SPENT_SECONDS = 0.1;
+
 /* A launch that takes only a share of the device starts before all the work ahead of it is done. */
 static double start_of(const cwi_core *core, const cwi_choice *choice, unsigned device,
                        double overlap)
@@ -62,6 +64,36 @@ static const char *explain(const cwi_choice *choice, const cwi_forecast *forecas
                                 : "earliest finish: this device is free sooner";
 }
 
+/* A claimed speed says little about a launch that is too narrow to fill a device: a CPU may well
+ * beat a GPU at it. Such a launch cannot be cut into a probe, so once its kernel has run for long
+ * enough that a mistake hardly shows, one launch goes to each device that has not been timed. */
+static void try_unmeasured(cwi_core *core, cwi_choice *choice, const cwi_forecast *best)
+{
+    cwi_cost *cost = choice->task->kernel ? choice->task->kernel->cost : NULL;
+    if (!cost || cost->spent < LEAST_SPENT_SECONDS || best->launch.evidence < CWI_CONFIRMED ||
+        best->launch.seconds < 2 * CWI_CROSSING_SECONDS) {
+        return;
+    }
+    cw_box items = cwi_task_range(choice->task);
+    for (cwi_device_set set = choice->allowed & core->open; set; set &= set - 1) {
+        unsigned device = cwi_lowest_device(set);
+        if (cwi_group_count(choice->task, &items) >
+            core->lanes[device].device->info.compute_units) {
+            continue;
+        }
+        cwi_forecast forecast = cwi_forecast_of(core, choice->run, choice->task, &items, device);
+        if (forecast.launch.evidence < CWI_CONFIRMED &&
+            cost->spent >= CWI_PATIENCE * (best->launch.seconds + 2 * forecast.moves)) {
+            choice->device = device;
+            choice->seconds = cwi_forecast_seconds(&forecast);
+            choice->reason = "to measure a device that has not run this kernel";
+            choice->is_trial = true;
+            cost->spent = 0;
+            return;
+        }
+    }
+}
+
 static void choose_earliest(cwi_core *core, cwi_choice *choice)
 {
     cw_box items = cwi_task_range(choice->task);
@@ -90,6 +122,9 @@ static void choose_earliest(cwi_core *core, cwi_choice *choice)
     choice->reason = explain(choice, &best, quickest);
     if (choice->task->split_axes && choice->task->split == CW_SPLIT_AUTO) {
         cwi_consider_split(core, choice);
+    }
+    if (!choice->partition) {
+        try_unmeasured(core, choice, &best);
     }
 }
 

@@ -14,6 +14,9 @@
 /* What it takes for one device to learn, through the host, that another has finished. */
 #define CWI_CROSSING_SECONDS 30e-6
 
+/* An experiment is made after so many times its predicted cost. */
+enum { CWI_PATIENCE = 50 };
+
 typedef enum cwi_stage {
     CWI_UNREADY,
     CWI_READY,
@@ -106,6 +109,7 @@ typedef struct cwi_choice {
     double seconds; /* that it adds to that device */
     double score;
     const char *reason;
+    bool is_trial;                  /* the device was chosen to be timed, whatever that takes */
     const cwi_partition *partition; /* instead of the device, or NULL */
     cwi_partition fresh;
 } cwi_choice;
@@ -263,6 +267,8 @@ cwi_cost *cwi_task_cost(cwi_core *core, const cwi_body *body, const cwi_task *ta
 
 /* The size that the cost model knows the work by. */
 double cwi_task_size(const cwi_body *body, const cwi_task *task, const cw_box *items);
+
+size_t cwi_group_count(const cwi_task *task, const cw_box *items);
 
 /* Over how many queues such launches are spread. */
 unsigned cwi_spread(const cw_device *device, const cwi_task *task, const cw_box *items,

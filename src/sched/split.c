@@ -116,11 +116,9 @@ static void rebalance(const cwi_core *core, const cwi_partition *partition, cons
 static double probe_share(const cwi_choice *choice, const cw_device *device, double share,
                           double total)
 {
-    const cwi_task *task = choice->task;
-    cw_box range = cwi_task_range(task);
-    double group = CWI_MAX((double)task->local[0] * task->local[1] * task->local[2], 64);
+    cw_box range = cwi_task_range(choice->task);
     double filling =
-        2 * (double)device->info.compute_units * group / (double)cwi_box_volume(&range);
+        2 * (double)device->info.compute_units / (double)cwi_group_count(choice->task, &range);
     return CWI_MAX(share * PROBE_SHARE, total * CWI_MIN(filling, 0.125));
 }
 

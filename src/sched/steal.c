@@ -1,11 +1,7 @@
 /* Lets a device that is out of work take some that waits for another. */
 #include "sched/sched.h"
 
-enum {
-    ENTRIES_TRIED = 4,
-    /* A timing that keeps a device idle is tested again after so many times its length. */
-    PATIENCE = 50
-};
+enum { ENTRIES_TRIED = 4 };
 
 static const double SHORTEST_STOLEN_SECONDS = 1e-3;
 
@@ -40,7 +36,7 @@ static const char *reason_to_take(cwi_core *core, const cwi_entry *entry, unsign
     const cwi_lane *lane = &core->lanes[thief];
     double idle_since = CWI_MAX(forecast.launch.sampled_at, entry->run->owner.submitted);
     bool is_idle = lane->issued == 0 && lane->blocked == 0;
-    return is_idle && cwi_core_now(core) - CWI_MAX(idle_since, lane->since) > PATIENCE * taken
+    return is_idle && cwi_core_now(core) - CWI_MAX(idle_since, lane->since) > CWI_PATIENCE * taken
                ? "to measure an idle device again"
                : NULL;
 }

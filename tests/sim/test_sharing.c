@@ -96,6 +96,17 @@ TEST(one_launch_is_cut_in_proportion_to_measured_speed)
     rig_close(&r);
 }
 
+TEST(a_chain_of_narrow_launches_finds_the_device_that_only_claims_to_be_slower)
+{
+    rig r = pair(4, NULL);
+    r.devices[1].claimed_speed = 100;
+    r.seconds_per_item = 1e-2;
+    rig_open(&r);
+    assert_int_equal(share_of_launch(&r, 1, 10), 0);
+    assert_int_equal(share_of_launch(&r, 1, 200), 100);
+    rig_close(&r);
+}
+
 TEST(a_launch_too_short_to_gain_is_not_cut)
 {
     rig r = pair(1, NULL);
