@@ -6,7 +6,8 @@ enum { FIELDS = 20, GROUP = 32 };
 static const char source[] =
     "void look(global ulong *o, uint d) {\n"
     "    o[0] = get_global_id(d); o[1] = get_group_id(d); o[2] = get_global_size(d);\n"
-    "    o[3] = get_num_groups(d); o[4] = get_global_offset(d); o[5] = get_local_id(d); }\n"
+    "    o[3] = get_num_groups(d); o[5] = get_local_id(d);\n"
+    "    o[4] = get_global_offset(0) + get_global_offset(1) + get_global_offset(2); }\n"
     "kernel void ids(global ulong *out, ulong4 first, ulong4 extent) {\n"
     "    ulong x = get_global_id(0) - first.x, y = get_global_id(1) - first.y;\n"
     "    ulong z = get_global_id(2) - first.z;\n"

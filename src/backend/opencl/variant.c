@@ -13,8 +13,13 @@ static const char *const replaced[] = {
  * floating point, through which the optimiser follows no ranges, keeps that from spreading. */
 static void write_given_offset(cwi_cl_text *text, const cwi_cl_quirks *quirks)
 {
+    cwi_cl_text_print(text, "size_t clweave_given(uint clweave_d) { return (");
+    /* PoCL 7 cannot link get_global_offset of a dimension that is not constant. */
+    for (unsigned axis = 0; axis < 3; axis++) {
+        cwi_cl_text_print(text, "clweave_d == %u ? get_global_offset(%u) : ", axis, axis);
+    }
     cwi_cl_text_print(
-        text, "size_t clweave_given(uint clweave_d) { return get_global_offset(clweave_d)%s; }\n",
+        text, "0)%s; }\n",
         quirks->assumes_small_offsets ? " + (size_t)((float)get_num_groups(0) * 0x1p-40f)" : "");
 }
 
