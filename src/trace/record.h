@@ -32,6 +32,7 @@ typedef struct cwi_trace_command {
     /* On a device: 0 to 7 compute, 8 upload, 9 download, 10 outside the queues (allocations, and
      * staged copies, which may overlap each other). On the host: the worker. */
     unsigned queue;
+    bool eviction;    /* it is a download that makes room */
     uint64_t run;     /* counts from 1; 0 for none */
     const char *task; /* the name of the task that it is, or that needed it; or NULL */
     size_t task_id;
@@ -54,7 +55,6 @@ typedef struct cwi_trace_command {
     const char *data; /* or NULL */
     cw_box box;       /* of the data; for a launch, of its range */
     size_t bytes;
-    bool eviction;       /* a download that makes room */
     size_t memory_bytes; /* ALLOCATE, FREE: the total allocated in that memory afterwards */
 } cwi_trace_command;
 

@@ -315,7 +315,7 @@ static int start(void **state)
 static int stop(void **state)
 {
     (void)state;
-    return cw_runtime_destroy(runtime);
+    return cw_runtime_destroy(runtime) != CW_OK;
 }
 
 #define TEST(name) cmocka_unit_test_setup(name, make_data)
