@@ -156,7 +156,7 @@ TEST(a_wait_behind_ones_own_map_is_an_error_however_far_behind)
     cw_data_unmap(&view);
     assert_ok(cw_run_wait(run));
     /* The run that could not be waited for has gone on too. */
-assert_advanced(next, 3);
+    assert_advanced(next, 3);
 }
 
 static void run_relay(void *user)

@@ -242,6 +242,7 @@ static void reported(void *user, const cwi_command *command)
     cw_status status = command->outcome.status;
     narrate_command(w, cw_status_text(status), command);
     check_reported(w, command);
+    w->device_was_full |= status == CW_ERROR_NO_MEMORY && command->lane != CWI_HOST;
     if (status == CW_ERROR_DEVICE_LOST || status == CW_ERROR_DEVICE_FAULT) {
         w->runs_before_loss = w->run_count;
         for (size_t run = 1; run <= w->run_count; run++) {

@@ -80,7 +80,7 @@ typedef struct world {
     findings *found;
     dice dice;
     struct block *blocks;
-bool traces;
+    bool traces;
 
     /* machine.c */
     cwi_sim_device devices[WORLD_MAX_DEVICES];
@@ -94,6 +94,7 @@ bool traces;
     size_t runs_before_loss; /* those numbered up to this may have had results on a lost device */
     bool device_refused;     /* an allocation that it had room for */
     bool host_refused;
+    bool device_was_full; /* below its budget */
 
     /* oracle.c */
     plan plan;
