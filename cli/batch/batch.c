@@ -109,25 +109,20 @@ static void close_early(void *argument)
 /* Fills the window as far as the dealer allows. Returns whether more items may come. */
 static bool supply(batch *run, workers_state *state)
 {
-    bool must_stop = is_interrupted() || state->worst > OUTCOME_FAILED;
-    run->deck.is_stopped |= must_stop;
-    request wish = {
-        .held = state->held,
-        .room = run->window - state->held,
-        .devices = state->items.failed ? count_live_devices(run->all->runtime)
-                                       : cw_runtime_device_count(run->all->runtime),
-        .items = state->items,
-    };
-    if (dealer_is_empty(&run->deck) || wish.devices == 0) {
-        return false;
+    run->deck.is_stopped |= is_interrupted() || state->worst > OUTCOME_FAILED;
+    size_t devices = state->items.failed ? count_live_devices(run->all->runtime)
+                                         : cw_runtime_device_count(run->all->runtime);
+    size_t count = 1;
+    while (count && devices && state->held < run->window && !dealer_is_empty(&run->deck)) {
+        request wish = {state->held, run->window - state->held, devices, state->items};
+        size_t first = 0;
+        count = dealer_take(&run->deck, &wish, &first);
+        for (size_t i = first; i < first + count; i++) {
+            workers_give(run->pool, run->options->shard + i * run->options->shard_count);
+        }
+        state->held += count;
     }
-    size_t first = 0;
-    size_t count = wish.room ? dealer_take(&run->deck, &wish, &first) : 0;
-    for (size_t i = first; i < first + count; i++) {
-        workers_give(run->pool, run->options->shard + i * run->options->shard_count);
-    }
-    state->held += count;
-    return !dealer_is_empty(&run->deck);
+    return devices && !dealer_is_empty(&run->deck);
 }
 
 static workers_state run_items(batch *run)

@@ -12,6 +12,8 @@ void dealer_start(dealer *deck, size_t total)
 {
     *deck = (dealer){
         .total = total,
+        .next = smaller(ranks_count(), total),
+        .has_own = ranks_own() < total,
         .tallies = allocate(ranks_count(), sizeof *deck->tallies),
         .devices = allocated(json_array()),
     };
@@ -28,7 +30,7 @@ void dealer_clear(dealer *deck)
 
 bool dealer_is_empty(const dealer *deck)
 {
-    return deck->is_stopped || deck->next == deck->total;
+    return deck->is_stopped || (deck->next == deck->total && !deck->has_own);
 }
 
 /* Towards the end a rank gets less than its window, so that it cannot sit on items while another is
@@ -64,6 +66,11 @@ static json_t *receive_message(size_t *from)
 
 size_t dealer_take(dealer *deck, const request *wish, size_t *first)
 {
+    if (deck->has_own) {
+        deck->has_own = false;
+        *first = ranks_own();
+        return 1;
+    }
     if (ranks_own() == 0) {
         return deal(deck, wish, first);
     }

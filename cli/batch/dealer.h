@@ -1,7 +1,8 @@
 /* Hands out the items, each once, and gathers what became of them.
  *
- * Items are numbered from 0 among those of this shard. Rank 0 keeps the count, and the other ranks
- * ask it whenever they have room. For the main thread only. */
+ * Items are numbered from 0 among those of this shard. Each rank starts on the item of its own
+ * number. Then rank 0 keeps the count, and the others ask it whenever they have room. For the main
+ * thread only. */
 #ifndef CLI_BATCH_DEALER_H
 #define CLI_BATCH_DEALER_H
 
@@ -10,6 +11,7 @@
 typedef struct dealer {
     size_t total;
     size_t next;
+    bool has_own;    /* the rank's first item is still to be taken */
     bool is_stopped; /* nothing more is handed out */
 
     /* What rank 0 has heard from the others */

@@ -20,18 +20,22 @@ typedef struct use {
     unsigned role : 4;
 } use;
 
+/* What the same path was in earlier items, as asking the file system is what takes the time. */
+typedef struct slot {
+    use which;
+    char *folder;
+    char *resolved_folder;
+    bool is_settled; /* an input that is the same for all items */
+} slot;
+
 typedef struct survey {
     const job *work;
     const item_list *items;
     option_file *others;
     use *uses;
     size_t count;
-
-    /* Neighbouring items share their folders, which are resolved once. */
-    struct {
-        char *given;
-        char *resolved;
-    } folders[ROLE_LOAD + 1];
+    slot *slots; /* one for each path that an item can have */
+    size_t slot_count;
 } survey;
 
 static const node *node_of(const job *work, use which)
@@ -62,36 +66,73 @@ static const char *path_of(const survey *all, item *subject, use which)
     return path;
 }
 
-static char *resolve(survey *all, role kind, const char *path)
+static char *resolve(slot *last, const char *path)
 {
     struct stat status;
     if (lstat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
         return path_resolve(path);
     }
-    char *given = text_format("%.*s", path_folder_length(path), path);
-    if (!all->folders[kind].given || strcmp(all->folders[kind].given, given) != 0) {
-        free(all->folders[kind].resolved);
-        all->folders[kind].resolved = path_resolve(given);
+    char *folder = text_format("%.*s", path_folder_length(path), path);
+    if (!last->folder || strcmp(last->folder, folder) != 0) {
+        free(last->resolved_folder);
+        last->resolved_folder = path_resolve(folder);
     }
-    free(all->folders[kind].given);
-    all->folders[kind].given = given;
-    const char *folder = all->folders[kind].resolved;
-    return text_format("%s/%s", strcmp(folder, "/") == 0 ? "" : folder, path_name(path));
+    free(last->folder);
+    last->folder = folder;
+    return text_format("%s/%s",
+                       strcmp(last->resolved_folder, "/") == 0 ? "" : last->resolved_folder,
+                       path_name(path));
 }
 
-static void note(survey *all, item *subject, size_t position, role kind, size_t count)
+static void add_slots(survey *all, role kind, size_t count)
 {
     for (size_t index = 0; index < count; index++) {
-        use which = {0, (uint32_t)position, index & 0xfffffff, kind & 0xf};
-        const char *path = path_of(all, subject, which);
-        if (path && strcmp(path, "/dev/null") != 0) {
-            char *resolved = resolve(all, kind, path);
-            which.digest = digest_text(DIGEST_START, resolved);
-            free(resolved);
-            all->uses = grow(all->uses, all->count, sizeof *all->uses);
-            all->uses[all->count++] = which;
-        }
+        all->slots = grow(all->slots, all->slot_count, sizeof *all->slots);
+        all->slots[all->slot_count++] = (slot){.which = {0, 0, index & 0xfffffff, kind & 0xf}};
     }
+}
+
+static void note(survey *all, item *subject, size_t position, slot *each)
+{
+    use which = each->which;
+    size_t item_uses = subject->names.item_uses;
+    const char *path = path_of(all, subject, which);
+    if (!path || strcmp(path, "/dev/null") == 0) {
+        return;
+    }
+    each->is_settled =
+        which.role != ROLE_SAVE && which.role != ROLE_ITEM && subject->names.item_uses == item_uses;
+    char *resolved = resolve(each, path);
+    which.digest = digest_text(DIGEST_START, resolved);
+    which.position = (uint32_t)position;
+    free(resolved);
+    all->uses = grow(all->uses, all->count, sizeof *all->uses);
+    all->uses[all->count++] = which;
+}
+
+static void note_all(survey *all, size_t option_count)
+{
+    add_slots(all, ROLE_OPTION, option_count);
+    add_slots(all, ROLE_JOB, 1);
+    add_slots(all, ROLE_PROGRAM, node_count(all->work->programs));
+    add_slots(all, ROLE_ITEM, 1);
+    add_slots(all, ROLE_LOAD, node_count(all->work->data));
+    add_slots(all, ROLE_SAVE, node_count(all->work->data));
+    for (size_t position = 0; position < all->items->count; position++) {
+        item subject;
+        item_open(&subject, all->work, all->items, position, NULL);
+        for (size_t i = 0; i < all->slot_count; i++) {
+            if (!all->slots[i].is_settled) {
+                note(all, &subject, position, &all->slots[i]);
+            }
+        }
+        item_close(&subject);
+    }
+    for (size_t i = 0; i < all->slot_count; i++) {
+        free(all->slots[i].folder);
+        free(all->slots[i].resolved_folder);
+    }
+    free(all->slots);
 }
 
 static int compare_uses(const void *a, const void *b)
@@ -164,17 +205,7 @@ bool check_overwrites(const job *work, const item_list *items, option_file *othe
                       problem *trouble)
 {
     survey all = {.work = work, .items = items, .others = others};
-    for (size_t position = 0; position < items->count; position++) {
-        item subject;
-        item_open(&subject, work, items, position, NULL);
-        note(&all, &subject, position, ROLE_OPTION, position == 0 ? count : 0);
-        note(&all, &subject, position, ROLE_JOB, position == 0);
-        note(&all, &subject, position, ROLE_PROGRAM, node_count(work->programs));
-        note(&all, &subject, position, ROLE_ITEM, 1);
-        note(&all, &subject, position, ROLE_LOAD, subject.array_count);
-        note(&all, &subject, position, ROLE_SAVE, subject.array_count);
-        item_close(&subject);
-    }
+    note_all(&all, count);
     if (all.uses) {
         qsort(all.uses, all.count, sizeof *all.uses, compare_uses);
     }
@@ -184,10 +215,6 @@ bool check_overwrites(const job *work, const item_list *items, option_file *othe
         if (matters && all.uses[i - 1].digest == all.uses[i].digest) {
             compare_pair(&all, all.uses[i - 1], all.uses[i], trouble);
         }
-    }
-    for (size_t kind = 0; kind < COUNT_OF(all.folders); kind++) {
-        free(all.folders[kind].given);
-        free(all.folders[kind].resolved);
     }
     free(all.uses);
     return trouble->outcome == OUTCOME_DONE;

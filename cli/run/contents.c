@@ -2,6 +2,27 @@
 #include "run/contents.h"
 
 #include <stdlib.h>
+#include <sys/sysinfo.h>
+
+bool contents_check_memory(item *subject)
+{
+    size_t loaded = 0;
+    size_t saved = 0;
+    for (size_t i = 0; i < subject->array_count; i++) {
+        const array *data = &subject->arrays[i];
+        loaded += data->input.path ? shape_bytes(&data->layout) : 0;
+        saved += data->output.path ? shape_bytes(&data->layout) : 0;
+    }
+    struct sysinfo host = {0};
+    sysinfo(&host);
+    size_t memory = (host.totalram + host.totalswap) * host.mem_unit;
+    return larger(loaded, saved) <= memory ||
+           fail(&subject->trouble, OUTCOME_FAILED,
+                "the data to %s takes %s, but the host's memory, with swap, is %s; cut the work "
+                "into smaller items",
+                loaded > saved ? "load" : "save", bytes_phrase(larger(loaded, saved)).text,
+                bytes_phrase(memory).text);
+}
 
 static bool check_data(item *subject, const array *source, const cw_data *data, cw_status status)
 {

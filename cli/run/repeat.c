@@ -74,9 +74,12 @@ static bool settle_stretch(builder *state, loop *each, size_t end)
     if (tasks < CHUNK_TASKS && !is_idle) {
         return true;
     }
+
+    /* A rehearsal has nothing to submit, and sees more of undefined data in one long chunk. */
+    bool keeps_chunk = is_idle || state->purpose == PURPOSE_REHEARSE;
     size_t times = 1;
     if (!each->index.was_used && each->first_chunk == state->chunk_count &&
-        (each->fills_chunk || is_idle)) {
+        (each->fills_chunk || keeps_chunk)) {
         if (!is_back_at_start(state, each)) {
             return true;
         }
@@ -84,7 +87,7 @@ static bool settle_stretch(builder *state, loop *each, size_t end)
         times += (end - each->pass) / passes;
         each->pass += (times - 1) * passes;
     }
-    bool valid = is_idle || builder_flush(state, times);
+    bool valid = keeps_chunk || builder_flush(state, times);
     begin_stretch(state, each);
     return valid;
 }

@@ -21,6 +21,9 @@ static bool build(builder *state)
 
 bool unroll_run(session *all, item *subject, const program_set *programs, cw_devices devices)
 {
+    if (!contents_check_memory(subject)) {
+        return false;
+    }
     flight runs;
     flight_start(&runs, RUNS_IN_FLIGHT, devices);
     builder state = {PURPOSE_RUN, all, subject, .programs = programs, .runs = &runs};

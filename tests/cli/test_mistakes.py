@@ -133,6 +133,8 @@ class Mistakes(CommandTest):
             ("{kernel: add, range: n, args: [n, 0.5]}", "not an integer"),
             ("{kernel: by_struct, range: n, args: [n, [1, 2]]}", "struct"),
             ("{kernel: triples, range: rgb, args: [rgb]}", "strides by four"),
+            ("{repeat: 1, tasks: [{repeat: 50000, tasks: [{fill: b, at: [0], value: 1}]}, "
+             "{copy: b, to: a}]}", "undefined"),
             ("{swap: [a, n]}", "one shape"),
         ]:
             self.refuses(f"{DATA}tasks:\n- {task}", 9, words, kernels=True)

@@ -34,11 +34,16 @@ class Stops(CommandTest):
     def stop_midway(self, number):
         """Returns the stopped process, and how many items it has saved."""
         self.write_job(SPIN_SWEEP)
+
+        # The last item waits for a reader, so the batch cannot finish before the signal.
+        os.mkdir("out")
+        os.mkfifo("out/599.npy")
         process = self.start(*MANY_ITEMS)
         while process.poll() is None and len(list(Path("out").glob("*.npy"))) < 20:
             time.sleep(0.001)
         process.send_signal(number)
         process.wait(60)
+        os.remove("out/599.npy")
         return process, len(list(Path("out").glob("*.npy")))
 
     def resume(self):
@@ -101,6 +106,10 @@ class Stops(CommandTest):
         self.assertEqual(listed("out"), ["a.npy", "b.npy"])
         self.assert_saved("out/b.npy", 2 * inputs["b"])
         self.assert_items(self.run_job("--resume"), done=1, skipped=1)
+
+    def test_what_the_host_cannot_hold_fails_at_once(self):
+        self.write_job("data: {a: {type: u8, size: [1.5e13], fill: 0, save: a.raw}}", kernels=False)
+        self.assert_items(self.run_job(status=1, says="takes 13.6 TiB"), failed=1)
 
     def test_a_full_disk_is_named_for_every_format(self):
         for name in ("a.npy", "a.png", "a.raw"):
