@@ -10,6 +10,9 @@ extern const bench_implementation bench_on_clweave;
 extern const bench_implementation bench_on_opencl;
 extern const bench_implementation bench_on_starpu; /* only if BENCH_HAS_STARPU */
 
+/* Plain OpenCL that copies pinned arrays up and down at once, with no kernel: the link's limit. */
+extern const bench_implementation bench_on_link;
+
 /* clweave on one simulated GPU. No kernel runs, so only the number of launches is verified. */
 extern const bench_implementation bench_on_core;
 
@@ -31,7 +34,7 @@ uint64_t bench_launches(cw_runtime *runtime);
 /* ---- For code on OpenCL ---- */
 
 void bench_check(cl_int status, const char *call);
-const char *bench_device_name(cl_device_id device);
+const char *bench_device_name(cl_device_id id);
 
 /* Enqueues a task. `buffers` are those of its arrays, in order. */
 void bench_launch(cl_command_queue queue, cl_kernel kernel, const bench_case *work,

@@ -12,6 +12,7 @@ typedef struct array {
     uint32_t *host;
 } array;
 
+static cl_device_id device;
 static cl_context context;
 static cl_command_queue the_queue;
 static cl_kernel kernels[BENCH_KERNELS];
@@ -24,10 +25,10 @@ void bench_check(cl_int status, const char *call)
     }
 }
 
-const char *bench_device_name(cl_device_id device)
+const char *bench_device_name(cl_device_id id)
 {
     static char name[BENCH_TEXT];
-    clGetDeviceInfo(device, CL_DEVICE_NAME, sizeof name, name, NULL);
+    clGetDeviceInfo(id, CL_DEVICE_NAME, sizeof name, name, NULL);
     return name;
 }
 
@@ -37,9 +38,9 @@ static cl_device_id find_device(cl_device_type type)
     cl_uint count = 0;
     clGetPlatformIDs(MAX_PLATFORMS, platforms, &count);
     for (cl_uint at = 0; at < count && at < MAX_PLATFORMS; at++) {
-        cl_device_id device;
-        if (clGetDeviceIDs(platforms[at], type, 1, &device, NULL) == CL_SUCCESS) {
-            return device;
+        cl_device_id found;
+        if (clGetDeviceIDs(platforms[at], type, 1, &found, NULL) == CL_SUCCESS) {
+            return found;
         }
     }
     return NULL;
@@ -55,7 +56,7 @@ double bench_has_gpu(const bench_workload *workload, unsigned variant)
 static const char *start(const bench_setting *setting)
 {
     bool gpu = strcmp(setting->devices, "gpu") == 0;
-    cl_device_id device = find_device(gpu ? CL_DEVICE_TYPE_GPU : CL_DEVICE_TYPE_CPU);
+    device = find_device(gpu ? CL_DEVICE_TYPE_GPU : CL_DEVICE_TYPE_CPU);
     if (!device) {
         bench_fail("there is no %s device", setting->devices);
     }
@@ -198,3 +199,61 @@ static void unload(const bench_case *work)
 }
 
 const bench_implementation bench_on_opencl = {"plain", false, start, load, run, verify, unload};
+
+/* ---- The link alone ---- */
+
+/* The first half of the arrays go up in turn, while a second queue brings a buffer that holds the
+ * first array down into the second half. */
+static cl_command_queue down_queue;
+static cl_mem down_buffer;
+
+static void load_link(const bench_case *work)
+{
+    load(work);
+    cl_int status;
+    down_queue = clCreateCommandQueue(context, device, 0, &status);
+    bench_check(status, "clCreateCommandQueue");
+    down_buffer = create_buffer(0, work->array_bytes);
+    upload(&(array){.buffer = down_buffer, .host = arrays[0].host}, work->array_bytes);
+    finish();
+}
+
+static void run_link(const bench_case *work)
+{
+    size_t half = work->workload.arrays / 2;
+    for (size_t number = 0; number < work->workload.tasks; number++) {
+        upload(&arrays[number % half], work->array_bytes);
+        bench_check(clEnqueueReadBuffer(down_queue, down_buffer, CL_FALSE, 0, work->array_bytes,
+                                        arrays[half + number % half].host, 0, NULL, NULL),
+                    "clEnqueueReadBuffer");
+        clFlush(the_queue);
+        clFlush(down_queue);
+    }
+    finish();
+    bench_check(clFinish(down_queue), "clFinish");
+}
+
+static void verify_link(const bench_case *work)
+{
+    size_t half = work->workload.arrays / 2;
+    bool right = true;
+    for (size_t at = half; at < 2 * half; at++) {
+        right &= memcmp(arrays[at].host, arrays[0].host, work->array_bytes) == 0;
+    }
+    download(&arrays[half], work->array_bytes);
+    finish();
+    const uint32_t *last_up = arrays[(work->workload.tasks - 1) % half].host;
+    if (!right || memcmp(arrays[half].host, last_up, work->array_bytes) != 0) {
+        bench_fail("a copy came out wrong");
+    }
+}
+
+static void unload_link(const bench_case *work)
+{
+    clReleaseMemObject(down_buffer);
+    clReleaseCommandQueue(down_queue);
+    unload(work);
+}
+
+const bench_implementation bench_on_link = {"plain",  false,       start,      load_link,
+                                            run_link, verify_link, unload_link};

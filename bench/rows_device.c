@@ -56,8 +56,12 @@ static void stream_owned(bench_row *row, unsigned home)
     /* One queue uses one direction at a time, whatever the number of arrays. */
     setting.implementation = &bench_on_opencl;
     bench_enter(row, "plain, 4 pinned arrays", setting, bench_shrunk(workload, STREAM_ARRAYS / 4));
+    setting.implementation = &bench_on_link;
+    workload.arrays = STREAM_ARRAYS / 4;
+    bench_enter(row, "the link, both ways", setting, workload);
     bench_race_and_show(row, BENCH_GIGABYTES_A_SECOND);
     bench_at_least(row, "GB/s", row->series[BENCH_OURS].median, 70);
+    bench_show(row, "share of the link", bench_ratio(row, BENCH_OURS, 2));
 }
 
 static void oversize(bench_row *row, unsigned factor)

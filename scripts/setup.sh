@@ -8,7 +8,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
     build_packages=(gcc libc6-dev cmake ninja-build pkgconf ocl-icd-opencl-dev pocl-opencl-icd
         libuv1-dev libhwloc-dev libjansson-dev libyaml-dev libpng-dev)
     test_packages=(g++ git file dpkg-dev libcmocka-dev oclgrind libopenmpi-dev openmpi-bin
-        libclblast-dev libstarpu-dev python3 python3-numpy python3-pil)
+        libclblast-dev libstarpu-dev python3 python3-numpy python3-pil python3-jsonschema python3-yaml)
 }
 
 # Installs those of the named packages that are missing, through sudo unless run by root.
