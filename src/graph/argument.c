@@ -201,8 +201,9 @@ static bool check_image(cwi_draft *draft, const cw_parameter *parameter, const c
     if (data->bytes == 0 && cwi_box_volume(&range)) {
         return cwi_reject(draft, "\"%s\" is empty, and an image cannot be", data->name);
     }
-    draft->body->footprint +=
-        CWI_MIN(cwi_box_volume(&data->whole) * bytes * 4, SIZE_MAX / 2 - draft->body->footprint);
+    size_t padded = cwi_box_volume(&data->whole) * bytes * 4;
+    draft->body->footprint += CWI_MIN(padded, SIZE_MAX / 2 - draft->body->footprint);
+    draft->body->largest = CWI_MAX(draft->body->largest, padded);
     return true;
 }
 

@@ -112,7 +112,7 @@ typedef struct cwi_body {
     CWI_ARRAY(char) bytes;          /* values and names */
     CWI_ARRAY(uint32_t) order; /* the tasks, sorted along the edges; empty if they already are */
     size_t footprint;          /* the bytes of all its data, with room for images of it */
-    size_t largest;            /* the bytes of its largest data */
+    size_t largest;            /* the bytes of its largest data or image */
 } cwi_body;
 
 /* A body that is done with is left on the shelf, for the next one to reuse its arrays: touching

@@ -197,6 +197,30 @@ TEST(arrays_of_ten_times_the_budget_stream_through_it_and_one_that_cannot_is_ref
     assert_ok(cw_runtime_destroy(f.runtime));
 }
 
+TEST(a_prediction_counts_launches_and_bytes_on_imagined_devices_and_touches_nothing)
+{
+    enum { COPIES = 3 };
+    fixture f =
+        open_fixture(cw_runtime_params(.devices = "cpu", .no_zero_copy = true, .simulate = COPIES));
+    assert_int_equal(cw_runtime_device_count(f.runtime), COPIES);
+    static uint32_t array[ITEMS];
+    cw_data *data = cw_data_create(
+        f.runtime, cw_data_params(.type = CW_U32, .size = cw_size1(ITEMS), .host = array));
+    cw_graph *graph = cw_graph_create(f.runtime);
+    for (size_t device = 0; device < COPIES; device++) {
+        add_advance(&f, graph, data, data, ON_DEVICE(&f, device));
+    }
+    assert_runs(graph);
+    for (size_t device = 0; device < COPIES; device++) {
+        cw_device_stats mark = {0};
+        assert_moved(&f, device, &mark, BYTES, BYTES);
+        assert_int_equal(mark.launches, 1);
+    }
+    assert_true(cw_runtime_seconds(f.runtime) > 0);
+    assert_int_equal(array[ITEMS - 1], 0);
+    assert_ok(cw_runtime_destroy(f.runtime));
+}
+
 /* The bounds are wide because the machine may be busy; the simulator has the exact shares. */
 TEST(two_equal_devices_both_take_a_fair_share_of_independent_tasks)
 {

@@ -73,6 +73,34 @@ TEST(the_naive_policy_ignores_speed)
     assert_share(r, TASKS, 49, 51);
 }
 
+static void note_turn(cw_run *run, cw_task task, cw_status status, void *user)
+{
+    (void)run;
+    size_t *turns = user;
+    turns[task] = status == CW_OK ? ++turns[0] : 0;
+}
+
+TEST(among_ready_tasks_the_higher_priority_goes_first)
+{
+    enum { COUNT = 11 };
+    rig r = {.device_count = 1, .seconds_per_item = 1e-6, .only_times = true};
+    rig_open(&r);
+    size_t turns[1 + COUNT] = {0};
+    cw_graph *graph = cw_graph_create(r.runtime);
+    for (int task = 1; task <= COUNT; task++) {
+        cw_data *out = rig_data(&r, "out", cw_size1(ITEMS));
+        cw_graph_add_kernel(
+            graph, cw_task_params(.kernel = r.kernels[RIG_COUNT], .range = cw_size1(ITEMS),
+                                  .priority = task * 7 % COUNT, .on_done = note_turn, .user = turns,
+                                  .args = CW_ARGS(cw_write(out, cw_same()), cw_u32(0))));
+    }
+    assert_runs(graph);
+    for (size_t task = 1; task <= COUNT; task++) {
+        assert_int_equal(turns[task], COUNT - task * 7 % COUNT);
+    }
+    rig_close(&r);
+}
+
 /* Repeats one launch, and returns the first device's share of the last round in percent. */
 static size_t share_of_launch(rig *r, size_t items, size_t rounds)
 {
