@@ -232,7 +232,7 @@ static bool check_mode(cwi_draft *draft, const cw_arg *arg, cw_mode mode)
 
 static bool add_data(cwi_draft *draft, const cw_arg *arg, cwi_slot *slot)
 {
-    if (!cwi_draft_accepts(draft, arg->data ? &arg->data->object : NULL, "data")) {
+    if (!cwi_draft_accepts(draft, arg->data ? &arg->data->object : NULL, "data") || !arg->data) {
         return false;
     }
     const cw_parameter *parameter = parameter_of(draft);

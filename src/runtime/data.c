@@ -81,7 +81,7 @@ cw_status cw_data_map(cw_data *data, cw_box box, cw_mode mode, cw_view *view)
         *view = (cw_view){0};
     }
     cw_status status = check_access(data, view);
-    return status == CW_OK ? map(data, box, mode, view) : status;
+    return status == CW_OK && view ? map(data, box, mode, view) : status;
 }
 
 void cw_data_unmap(cw_view *view)

@@ -148,7 +148,7 @@ cw_status cw_graph_submit(cw_graph *graph, const cw_submit_params *params, cw_ru
         *handle = run;
     }
     cw_status status = cw_graph_status(graph);
-    status = status == CW_OK ? graph->last_failure.status : status;
+    status = graph && status == CW_OK ? graph->last_failure.status : status;
     if (!handle) {
         cw_run_release(run);
     }

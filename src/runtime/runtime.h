@@ -20,21 +20,25 @@ typedef struct cwi_settings {
 struct cw_runtime {
     cwi_error error; /* why it could not be made; nothing but the handles works then */
     cwi_backend *backend;
-    bool is_virtual;
+    cwi_workers *workers;
+    cwi_courier *courier;
     char *cache;
     bool saves_costs;
+    bool is_virtual;
     bool waiters_spin;
+    atomic_bool closing;
+    atomic_bool tracing;
+    bool stepping; /* the virtual backend is moving, and must not be called */
+    bool has_loop;
+    bool loop_stops;
 
-    /* Whoever holds this lock is in the core. It is never held while user code runs. */
+    /* Whoever holds this lock is in the core. */
     uv_mutex_t lock;
     uv_cond_t changed;
     cwi_core core;
-    bool stepping; /* the virtual backend is moving, and must not be called */
     size_t waiters;
     atomic_size_t releasing; /* threads that have left the core with ended runs to let go of */
     atomic_size_t open_maps;
-    atomic_bool closing;
-    atomic_bool tracing;
 
     /* Reports from threads that have other things to do wait here for the runtime's loop. */
     uv_mutex_t inbox_lock;
@@ -42,11 +46,6 @@ struct cw_runtime {
     uv_loop_t loop;
     uv_async_t bell;
     uv_thread_t thread;
-    bool has_loop;
-    bool loop_stops;
-
-    cwi_workers *workers;
-    cwi_courier *courier;
 
     uv_mutex_t handles_lock;
     cwi_list handles;
