@@ -209,7 +209,7 @@ bool check_overwrites(const job *work, const item_list *items, option_file *othe
     if (all.uses) {
         qsort(all.uses, all.count, sizeof *all.uses, compare_uses);
     }
-    for (size_t i = 1; i < all.count; i++) {
+    for (size_t i = 1; all.uses && i < all.count; i++) {
         /* After a mistake it still matters whether an option's file may be written. */
         bool matters = trouble->outcome == OUTCOME_DONE || all.uses[i - 1].role == ROLE_OPTION;
         if (matters && all.uses[i - 1].digest == all.uses[i].digest) {

@@ -1,4 +1,5 @@
 """Batches: their items, mistakes, shards and --resume."""
+import json
 import os
 import unittest
 from pathlib import Path
@@ -52,6 +53,20 @@ class Batches(CommandTest):
         self.assert_items(self.run_job("--shard", "6/7"))
         self.assert_items(self.run_job("--resume", "--window", 1), done=4, skipped=2)
         self.assert_saved("out/1.50_-1.npy", np.array([0.5]))
+
+    def test_a_program_is_built_once_for_each_value_of_its_options(self):
+        self.write_job("""
+            for_each: {seed: 0..5, n: [2, 3]}
+            programs:
+              - {source: "kernel void times(global int *a) { *a *= N; }", options: -DN=$(n)}
+            data: {a: {type: i32, size: [1], fill: $(seed), save: out/$(seed)x$(n).npy}}
+            tasks: [{kernel: times, range: a, args: [a]}]
+        """, kernels=False)
+        self.assert_items(self.run_job("--devices", "cpu", "--trace", "trace.json"), done=10)
+        events = json.loads(Path("trace.json").read_text())["traceEvents"]
+        self.assertEqual(sum(event.get("cat") == "build" for event in events), 2)
+        self.assert_saved("out/4x2.npy", np.array([8], "i4"))
+        self.assert_saved("out/4x3.npy", np.array([12], "i4"))
 
     def test_files_are_sorted_bytewise(self):
         self.make_inputs(["a", "B", "é", "10", "9"])

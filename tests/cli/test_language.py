@@ -223,6 +223,18 @@ class Language(CommandTest):
         self.assert_items(self.run_job("--resume"), done=1)
         self.assert_saved("a.npy", np.array([162], "i4"))
 
+    def test_data_larger_than_the_budget_streams_through(self):
+        values = np.arange(1 << 20, dtype="f4")
+        np.save("a.npy", values)
+        self.write_job("""
+            data: {a: {load: a.npy}, b: {like: a, save: b.npy}}
+            tasks: [{kernel: scale, range: a, args: [{read: a, at: [x]}, {write: b, at: [x]}, 2]}]
+        """)
+        stats = self.run_job("--memory-limit", "1M", *TWO_DEVICES)
+        self.assertLessEqual(max(device["peak_bytes"] for device in stats["devices"]), 1 << 20)
+        self.assertEqual(total(stats, "bytes_in"), values.nbytes)
+        self.assert_saved("b.npy", 2 * values)
+
     def test_a_check_finding_and_a_task_that_cannot_fit_fail_the_run(self):
         self.write_job("""
             params: {size: 64}
