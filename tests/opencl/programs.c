@@ -1,9 +1,11 @@
 /* Builds: included files, logs, fingerprints and signatures. */
 #include "backend/opencl/source.h"
 #include "opencl/rig.h"
+#include "support/scratch.h"
 
 #include <stdio.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #define FOLDER "kernels \"of\" mine"
 
@@ -16,6 +18,8 @@ static const char signatures[] =
     "kernel void named(global other *restrict a, real b, triple c, pair d, row e) {}\n"
     "__attribute__((reqd_work_group_size(4, 2, 1))) kernel void tiled(global int *a) {\n"
     "    local int t[64]; t[a[0]] = a[3]; barrier(CLK_LOCAL_MEM_FENCE); a[1] = t[a[2]]; }\n";
+
+static scratch home;
 
 static void save(const char *name, const char *text)
 {
@@ -150,9 +154,15 @@ static void the_scan_sees_what_a_part_could_notice(void **state)
 
 static int open_rig(void **state)
 {
-    (void)mkdir(FOLDER, 0777);
     *state = rig_open(true, signatures, NULL);
-    return 0;
+    home = scratch_make();
+    return chdir(home.path) || mkdir(FOLDER, 0777);
+}
+
+static int close_rig(void **state)
+{
+    scratch_remove(&home);
+    return rig_teardown(state);
 }
 
 int main(void)
@@ -165,5 +175,5 @@ int main(void)
         cmocka_unit_test(the_fingerprint_covers_included_files_and_options),
         cmocka_unit_test(the_scan_sees_what_a_part_could_notice),
     };
-    return cmocka_run_group_tests(tests, open_rig, rig_teardown);
+    return cmocka_run_group_tests(tests, open_rig, close_rig);
 }

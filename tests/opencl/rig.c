@@ -91,7 +91,9 @@ cwi_kernel_facts *rig_kernel(rig *own, const char *name)
     cwi_kernel_facts *kernel =
         own->backend->functions->open_kernel(own->backend, own->program, name, &error);
     assert_string_equal(cwi_error_text(&error), "");
-    assert_true(CWI_PUSH(own->kernels, kernel));
+    if (!CWI_PUSH(own->kernels, kernel)) {
+        abort();
+    }
     return kernel;
 }
 
@@ -100,7 +102,9 @@ static cwi_buffer *add_buffer(rig *own, unsigned memory, size_t bytes)
     cwi_buffer *buffer = kept(calloc(1, sizeof *buffer));
     buffer->memory = memory;
     buffer->bytes = bytes;
-    assert_true(CWI_PUSH(own->buffers, buffer));
+    if (!CWI_PUSH(own->buffers, buffer)) {
+        abort();
+    }
     return buffer;
 }
 
@@ -149,7 +153,9 @@ cwi_command *rig_add(rig *own, cwi_command_kind kind, unsigned queue)
     command->kind = kind;
     command->queue = queue;
     command->sequence = queue == CWI_NO_QUEUE ? 0 : ++own->sequences[queue];
-    assert_true(CWI_PUSH(own->commands, command));
+    if (!CWI_PUSH(own->commands, command)) {
+        abort();
+    }
     return command;
 }
 

@@ -165,11 +165,11 @@ static void choose_group(const cw_device *facts, const size_t extent[3], size_t 
         room = CWI_MIN(room, facts->max_work_items[axis]);
         size_t power = CWI_MIN(extent[axis] & -extent[axis], room);
         size_t size = CWI_MIN(extent[axis], 2 * power >= room ? power : room);
-        while (extent[axis] % size != 0) {
+        while (size > 1 && extent[axis] % size != 0) {
             size--;
         }
-        chosen[axis] = size;
-        items *= size;
+        chosen[axis] = CWI_MAX(size, 1);
+        items *= chosen[axis];
     }
     if (items >= USUAL_GROUP / 2 || items == extent[0] * extent[1] * extent[2]) {
         memcpy(local, chosen, sizeof chosen);
