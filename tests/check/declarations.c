@@ -306,7 +306,7 @@ static void a_late_pass_of_a_split_loop_is_checked_too(void **state)
 static int start(void **state)
 {
     runtime = cw_runtime_create(cw_runtime_params(.devices = "cpu/2", .check = true));
-    program = cw_program_create(runtime, cw_program_params(.file = KERNELS));
+    program = cw_program_create(runtime, cw_program_params(.file = "tests/check/kernels.cl"));
     assert_string_equal(cw_program_error(program), "");
     (void)state;
     return 0;

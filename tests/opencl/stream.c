@@ -7,7 +7,11 @@
 enum { CELLS = 8 };
 
 static const char source[] = "kernel void mix_in(global uint *a, global const uint *b, uint k) {\n"
-                             "    a[0] = a[0] * 31 + b[0] + k; }\n";
+                             "    a[0] = a[0] * 31 + b[0] + k; }\n"
+                             "kernel void dawdle(global uint *a, uint n) {\n"
+                             "    uint x = 1; if (get_global_id(0) != 1) return;\n"
+                             "    for (uint i = 0; i < n; i++) x = x * x + i;\n"
+                             "    a[0] = x; }\n";
 
 static const uint32_t constants[] = {1, 2, 3};
 
@@ -62,6 +66,34 @@ static void launches_on_several_queues_keep_their_order(void **state)
         assert_int_equal(value_of(own, cells[i]), model[i]);
     }
     test_free(args);
+}
+
+/* PoCL 4 and 5, where built with assertions, abort if these overlap. */
+static void unlike_launches_of_one_kernel_on_several_queues_all_run(void **state)
+{
+    enum { LAUNCHES = 24 };
+    rig *own = *state;
+    const uint32_t steps = own->device->speed < 1 ? 10 : 1000000;
+    const cwi_kernel_facts *kernel = rig_kernel(own, "dawdle");
+    cwi_launch_arg args[LAUNCHES][2];
+    for (size_t i = 0; i < LAUNCHES; i++) {
+        args[i][0] = rig_data(cell(own, 0), 0);
+        args[i][1] = RIG_VALUE(&steps);
+    }
+    for (unsigned i = 0; i < LAUNCHES; i++) {
+        cwi_launch *launch = &rig_launch(own, i % 3, kernel, 100, args[i])->launch;
+        launch->local[0] = 1;
+        launch->offset[0] = i % 2;
+        launch->extent[0] = 2 + i / 4;
+    }
+    rig_run(own);
+    uint32_t expected = 1;
+    for (uint32_t i = 0; i < steps; i++) {
+        expected = expected * expected + i;
+    }
+    for (size_t i = 0; i < LAUNCHES; i++) {
+        assert_int_equal(value_of(own, args[i][0].buffer), expected);
+    }
 }
 
 static void times_are_on_the_hosts_clock_and_in_order(void **state)
@@ -200,6 +232,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(launches_on_several_queues_keep_their_order),
+        cmocka_unit_test(unlike_launches_of_one_kernel_on_several_queues_all_run),
         cmocka_unit_test(times_are_on_the_hosts_clock_and_in_order),
         cmocka_unit_test(a_refused_launch_halts_its_run_and_no_other),
         cmocka_unit_test(an_allocation_that_is_too_large_is_refused),

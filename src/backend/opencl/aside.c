@@ -84,7 +84,7 @@ static cl_int open_mirrors(cwi_cl_enqueue *enqueue, cwi_launch_arg *args, mirror
 static void run(cwi_cl_device *device, const cwi_launch *launch, cwi_launch_arg *args,
                 mirror *mirrors, cwi_error *error)
 {
-    cwi_cl_enqueue enqueue = {.device = device, .wants_events = true};
+    cwi_cl_enqueue enqueue = {.device = device, .wants_events = true, .aside = true};
     cl_int code = open_mirrors(&enqueue, args, mirrors, launch->arg_count);
     bool launched = code == CL_SUCCESS;
     if (launched) {

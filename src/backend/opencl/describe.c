@@ -63,7 +63,6 @@ cl_int cwi_cl_describe(cwi_cl_device *device, const cwi_opencl_options *options)
     cw_device *facts = device->facts;
     cwi_cl_inquiry inquiry = {.device = device->id};
     device->vendor = cwi_cl_ask_text(&inquiry, CL_DEVICE_VENDOR);
-    device->driver = cwi_cl_ask_text(&inquiry, CL_DRIVER_VERSION);
     device->shares_host_memory = cwi_cl_ask_uint(&inquiry, CL_DEVICE_HOST_UNIFIED_MEMORY) ||
                                  facts->info.kind == CW_DEVICE_CPU ||
                                  device->quirks.single_threaded;
@@ -87,7 +86,7 @@ cl_int cwi_cl_describe(cwi_cl_device *device, const cwi_opencl_options *options)
     }
     cl_int code = clGetContextInfo(device->context, CL_CONTEXT_DEVICES, sizeof device->member,
                                    &device->member, NULL);
-    return code == CL_SUCCESS ? cwi_cl_list_image_formats(device->context, facts) : code;
+    return code == CL_SUCCESS ? cwi_cl_list_image_formats(device) : code;
 }
 
 static bool share_memory(const cwi_cl_device *a, const cwi_cl_device *b)

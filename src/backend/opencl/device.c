@@ -1,6 +1,7 @@
 /* What the threads that use a device share: its side queue, its samplers and its loss. */
 #include "backend/opencl/device.h"
 
+#include "backend/opencl/overlap.h"
 #include "backend/opencl/stream.h"
 
 #include <uv.h>
@@ -144,6 +145,7 @@ void cwi_cl_release_device(cwi_cl_device *device)
     if (device->id != device->root && !device->still_used) {
         clReleaseDevice(device->id);
     }
+    cwi_cl_return_identity(device->identity);
     cwi_cl_leave(&device->quirks);
 }
 

@@ -21,6 +21,7 @@ typedef struct cwi_cl_device {
     cl_context context;
     cl_device_id member; /* what the context says that it holds: `id`, or with PoCL 3 `root` */
     cwi_cl_quirks quirks;
+    unsigned identity; /* see overlap.h; 0 if it needs none */
     bool shares_host_memory;
     cwi_phrase name, vendor, platform_name, driver;
     cl_int start_code;                 /* why it did not start */

@@ -1,6 +1,7 @@
 /* Finds the machine's devices, and picks those that a device list names. */
 #include "backend/opencl/device.h"
 #include "backend/opencl/list.h"
+#include "backend/opencl/overlap.h"
 
 #include <CL/cl_ext.h>
 
@@ -11,7 +12,7 @@ typedef struct found_device {
     cl_device_id id;
     cw_device_kind kind;
     cl_uint compute_units;
-    cwi_phrase name, platform_name;
+    cwi_phrase name, platform_name, driver;
     bool usable;
 } found_device;
 
@@ -46,6 +47,7 @@ static void examine(search *own, found_device *device)
 {
     cwi_cl_inquiry inquiry = {.device = device->id};
     device->name = cwi_cl_ask_text(&inquiry, CL_DEVICE_NAME);
+    device->driver = cwi_cl_ask_text(&inquiry, CL_DRIVER_VERSION);
     device->kind = kind_of(cwi_cl_ask_ulong(&inquiry, CL_DEVICE_TYPE));
     device->compute_units = cwi_cl_ask_uint(&inquiry, CL_DEVICE_MAX_COMPUTE_UNITS);
     cwi_phrase version = cwi_cl_ask_text(&inquiry, CL_DEVICE_VERSION);
@@ -125,11 +127,15 @@ static void add_device(search *own, const found_device *found, cl_device_id id)
         .platform = found->platform,
         .id = id,
         .root = found->id,
-        .quirks = cwi_cl_quirks_of(found->platform_name.text, found->kind),
+        .quirks = cwi_cl_quirks_of(found->platform_name.text, found->driver.text, found->kind),
         .name = found->name,
         .platform_name = found->platform_name,
+        .driver = found->driver,
         .lock = PTHREAD_MUTEX_INITIALIZER,
     };
+    if (backend->devices[position].quirks.miscounts_launches) {
+        backend->devices[position].identity = cwi_cl_take_identity();
+    }
 }
 
 /* All pieces come from one call, or else PoCL gives each of them the same cores. */

@@ -2,15 +2,19 @@
 #include "backend/opencl/driver.h"
 
 #include <pthread.h>
+#include <stdlib.h>
 
-cwi_cl_quirks cwi_cl_quirks_of(const char *platform, cw_device_kind kind)
+cwi_cl_quirks cwi_cl_quirks_of(const char *platform, const char *version, cw_device_kind kind)
 {
     if (strstr(platform, "Portable Computing Language")) {
         bool cpu = kind == CW_DEVICE_CPU;
+        long major = strtol(version, NULL, 10);
         return (cwi_cl_quirks){.works_in_place = cpu,
                                .cheap_callbacks = cpu,
                                .calls_local_kernels = cpu,
                                .releases_late = cpu,
+                               .miscounts_launches = cpu && major >= 4 && major <= 5,
+                               .misreads_halves = cpu,
                                .assumes_small_offsets = true};
     }
     if (strstr(platform, "NVIDIA CUDA")) {

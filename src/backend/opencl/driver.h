@@ -18,10 +18,12 @@ typedef struct cwi_cl_quirks {
     bool mirrors_pinned;        /* CL_MEM_ALLOC_HOST_PTR takes as much of the device's memory too */
     bool chooses_slowly;        /* picking a work-group size takes it longer than the launch */
     bool releases_late;         /* its threads use a command's device after they call it complete */
+    bool miscounts_launches;    /* see overlap.h */
+    bool misreads_halves;       /* in images of fewer than four channels */
     bool single_threaded;
 } cwi_cl_quirks;
 
-cwi_cl_quirks cwi_cl_quirks_of(const char *platform, cw_device_kind kind);
+cwi_cl_quirks cwi_cl_quirks_of(const char *platform, const char *version, cw_device_kind kind);
 
 /* Brackets calls into a driver that may be single-threaded. The brackets nest. */
 void cwi_cl_enter(const cwi_cl_quirks *quirks);

@@ -15,6 +15,7 @@ typedef struct cwi_cl_enqueue {
     cwi_cl_device *device;
     cl_command_queue queue;
     bool wants_events;
+    bool aside; /* a launch outside the stream */
 
     cl_uint wait_count; /* only the first call waits, and clears this */
     cl_event waits[CWI_QUEUE_COUNT];

@@ -7,6 +7,7 @@
 
 #include "backend/opencl/bell.h"
 #include "backend/opencl/bounce.h"
+#include "backend/opencl/overlap.h"
 
 enum {
     CWI_CL_SLOTS = 1024,
@@ -58,6 +59,7 @@ typedef struct cwi_cl_flight {
     unsigned busy;            /* the queues that hold issued commands */
     cwi_cl_clock clock;
     cwi_cl_queue queues[CWI_CL_QUEUE_COUNT];
+    cwi_cl_overlap overlap;
 } cwi_cl_flight;
 
 static inline cwi_cl_slot *cwi_cl_slot_at(cwi_cl_queue *queue, uint64_t sequence)

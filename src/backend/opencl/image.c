@@ -34,18 +34,19 @@ static uint8_t fewest_channels(const cl_image_format *formats, size_t count, cl_
     return 0;
 }
 
-cl_int cwi_cl_list_image_formats(cl_context context, cw_device *facts)
+cl_int cwi_cl_list_image_formats(cwi_cl_device *device)
 {
     cl_image_format formats[MOST_FORMATS];
     cl_uint count = 0;
-    cl_int code = clGetSupportedImageFormats(context, CL_MEM_READ_WRITE, CL_MEM_OBJECT_IMAGE2D,
-                                             MOST_FORMATS, formats, &count);
+    cl_int code = clGetSupportedImageFormats(device->context, CL_MEM_READ_WRITE,
+                                             CL_MEM_OBJECT_IMAGE2D, MOST_FORMATS, formats, &count);
     for (size_t type = 0; type <= CW_F64 && code == CL_SUCCESS; type++) {
         for (size_t as_integer = 0; as_integer < 2; as_integer++) {
             for (uint8_t channels = 1; channels <= 4; channels++) {
-                facts->image_channels[type][as_integer][channels - 1] =
+                uint8_t least = type == CW_F16 && device->quirks.misreads_halves ? 4 : channels;
+                device->facts->image_channels[type][as_integer][channels - 1] =
                     fewest_channels(formats, CWI_MIN(count, MOST_FORMATS),
-                                    encodings[type][as_integer].channel_type, channels);
+                                    encodings[type][as_integer].channel_type, least);
             }
         }
     }

@@ -4,8 +4,8 @@
 
 #include "backend/opencl/device.h"
 
-/* Fills in facts->image_channels. */
-cl_int cwi_cl_list_image_formats(cl_context context, cw_device *facts);
+/* Fills in the device's image_channels. */
+cl_int cwi_cl_list_image_formats(cwi_cl_device *device);
 
 cl_mem cwi_cl_create_image(cl_context context, const cwi_image_form *form, cl_int *code);
 

@@ -266,6 +266,19 @@ static void prefetch_after(const cwi_command *command)
     }
 }
 
+static bool may_start(cwi_cl_flight *flight, const cwi_command *command)
+{
+    if (!flight->device->quirks.miscounts_launches ||
+        (command->kind != CWI_LAUNCH && command->kind != CWI_LIBRARY)) {
+        return true;
+    }
+    uint64_t complete[CWI_MAX_COMPUTE_QUEUES];
+    for (size_t queue = 0; queue < CWI_MAX_COMPUTE_QUEUES; queue++) {
+        complete[queue] = flight->queues[queue].seen;
+    }
+    return cwi_cl_may_overlap(&flight->overlap, command, complete);
+}
+
 /* False if the command has to wait, or the device has been lost. */
 static bool issue_first(cwi_cl_flight *flight)
 {
@@ -275,7 +288,7 @@ static bool issue_first(cwi_cl_flight *flight)
     cwi_cl_slot *slot = cwi_cl_slot_at(queue, queue->issued + 1);
     prefetch_after(command);
     bool with_host = command->queue == CWI_UPLOAD_QUEUE || command->queue == CWI_DOWNLOAD_QUEUE;
-    if (with_host && !prepare_host_copy(flight, queue, slot)) {
+    if (with_host ? !prepare_host_copy(flight, queue, slot) : !may_start(flight, command)) {
         return false;
     }
     cl_int code = cwi_cl_need_queue(device, &queue->queue, true);

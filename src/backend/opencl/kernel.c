@@ -1,6 +1,8 @@
 /* A kernel on all devices, and the driver's objects that launch it. */
 #include "backend/opencl/kernel.h"
 
+#include "base/hash.h"
+
 static const cwi_cl_signature *find_signature(const cwi_cl_build *build, const char *name)
 {
     for (size_t i = 0; build->program && i < build->signature_count; i++) {
@@ -119,6 +121,7 @@ cwi_kernel_facts *cwi_cl_open_kernel(cwi_backend *backend, cwi_program_facts *pr
         return NULL;
     }
     kernel->program = CWI_CONTAINER(program, cwi_cl_program, facts);
+    kernel->name_hash = cwi_hash_text(CWI_HASH_START, name);
     kernel->facts.handle = kernel;
     kernel->facts.observes_groups = kernel->program->source.uses & CWI_USES_GROUPS;
     kernel->facts.unsplittable = kernel->program->source.unsplittable;

@@ -23,6 +23,7 @@ typedef struct cwi_cl_instance {
 typedef struct cwi_cl_kernel {
     cwi_kernel_facts facts;
     cwi_cl_program *program;
+    uint64_t name_hash;
     struct {
         const cwi_cl_signature *signature;
         cwi_cl_instance *instances; /* those of the device's thread */

@@ -9,7 +9,7 @@
 static const size_t LARGEST_ID = INT32_MAX;
 static const size_t MOST_GROUPS = (size_t)1 << 31;
 
-/* PoCL takes a launch for small if all its extents are below this. */
+/* PoCL takes a launch for small if its extents along x and y are below this. */
 static const size_t SMALL_GRID = UINT16_MAX;
 
 /* Any kernel fits a work-group of this size on the drivers for which one is chosen here. */
@@ -126,7 +126,7 @@ static cwi_cl_disguise disguise_for(const cwi_cl_device *device, const cwi_launc
         disguise.base[axis] = own->base[axis];
         disguise.disguised |= own->base[axis] != 0;
         farthest = CWI_MAX(farthest, own->offset[axis]);
-        widest = CWI_MAX(widest, own->extent[axis]);
+        widest = CWI_MAX(widest, axis < 2 ? own->extent[axis] : 0);
     }
     /* A variant that is needed anyway serves every offset, which saves building a second one. */
     bool noticed = (uses & CWI_USES_OFFSET) && (farthest > 0 || disguise.shifted);
@@ -181,6 +181,7 @@ static cw_status enqueue_piece(cwi_cl_enqueue *enqueue, const cwi_launch *launch
 {
     cwi_cl_device *device = enqueue->device;
     cwi_cl_disguise disguise = disguise_for(device, launch, &own);
+    disguise.apart = enqueue->aside && device->quirks.miscounts_launches;
     cwi_cl_instance *instance =
         cwi_cl_instance_of(device, launch->kernel, instances, &disguise, error);
     if (!instance || pass_arguments(device, instance, launch, error) != CW_OK) {

@@ -4,6 +4,8 @@
 #include "backend/opencl/bounce.h"
 #include "backend/opencl/image.h"
 
+#include <sys/sysinfo.h>
+
 typedef struct pinning {
     cwi_cl_device *device;
     cl_command_queue queue;
@@ -175,6 +177,12 @@ static cwi_cl_device *pinning_device(cwi_cl_backend *backend)
 
 bool cwi_cl_allocate_host(cwi_backend *backend, cwi_buffer *buffer)
 {
+    /* A system that promises more than it has would end the process when the pages are touched. */
+    struct sysinfo system;
+    if (sysinfo(&system) == 0 &&
+        buffer->bytes / system.mem_unit > system.totalram + system.totalswap) {
+        return false;
+    }
     bool pays = buffer->bytes > CWI_CL_LARGEST_BOUNCE;
     return cwi_cl_allocate_pinned(pays ? pinning_device(cwi_cl_backend_of(backend)) : NULL, buffer);
 }

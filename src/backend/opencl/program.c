@@ -29,7 +29,12 @@ cl_program cwi_cl_compile(cwi_cl_device *device, const cwi_cl_source *source, co
                           const char *after, cwi_error *error)
 {
     char *text = cwi_format("%s%s#line 1 \"clweave\"\n%s", before, source->text, after);
-    if (!text) {
+    char *options = device->identity
+                        ? cwi_format("%s -DCLWEAVE_BUILD=%u", source->options, device->identity)
+                        : cwi_strdup(source->options);
+    if (!text || !options) {
+        free(options);
+        free(text);
         cwi_fail_memory(error);
         return NULL;
     }
@@ -37,7 +42,7 @@ cl_program cwi_cl_compile(cwi_cl_device *device, const cwi_cl_source *source, co
     cl_program program =
         clCreateProgramWithSource(device->context, 1, &(const char *){text}, NULL, &code);
     if (code == CL_SUCCESS) {
-        code = clBuildProgram(program, 1, &device->id, source->options, NULL, NULL);
+        code = clBuildProgram(program, 1, &device->id, options, NULL, NULL);
     }
     /* NVIDIA reports what its assembler rejects as an invalid binary. */
     if (code == CL_BUILD_PROGRAM_FAILURE || code == CL_INVALID_BUILD_OPTIONS ||
@@ -46,6 +51,7 @@ cl_program cwi_cl_compile(cwi_cl_device *device, const cwi_cl_source *source, co
     } else if (code != CL_SUCCESS) {
         cwi_cl_fail(error, code, cwi_phrase_of("'%s' could not build it", device->name.text).text);
     }
+    free(options);
     free(text);
     if (code != CL_SUCCESS && program) {
         clReleaseProgram(program);
@@ -93,7 +99,8 @@ static void build_everywhere(cwi_cl_backend *backend, cwi_cl_program *program)
     cwi_device_set twins = 0;
     for (unsigned position = 0; position < backend->public.device_count; position++) {
         for (unsigned earlier = 0; earlier < position; earlier++) {
-            if (backend->facts[earlier].model == backend->facts[position].model) {
+            if (backend->facts[earlier].model == backend->facts[position].model &&
+                !backend->devices[position].identity) {
                 twins |= cwi_device_bit(position);
             }
         }

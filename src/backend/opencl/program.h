@@ -26,7 +26,8 @@ typedef struct cwi_cl_disguise {
     uint16_t carrier_rank;
     uint16_t carried_axis;
     uint16_t disguised; /* the work-item functions are replaced */
-    uint16_t shifted;   /* there are entry kernels, which take a shift for each pointer */
+    uint8_t shifted;    /* there are entry kernels, which take a shift for each pointer */
+    uint8_t apart;      /* the driver must not take it for the stream's; see overlap.h */
 } cwi_cl_disguise;
 
 typedef struct cwi_cl_variant {

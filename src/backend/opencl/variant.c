@@ -68,6 +68,9 @@ static void write_functions(cwi_cl_text *text, const cwi_cl_disguise *disguise)
 static char *write_prelude(const cwi_cl_disguise *disguise, const cwi_cl_quirks *quirks)
 {
     cwi_cl_text text = {0};
+    if (disguise->apart) {
+        cwi_cl_text_print(&text, "typedef int clweave_apart;\n");
+    }
     if (!disguise->disguised) {
         return cwi_cl_text_finish(&text);
     }
@@ -191,7 +194,7 @@ cl_program cwi_cl_variant_of(cwi_cl_device *device, cwi_cl_program *program,
                              const cwi_cl_disguise *disguise, cwi_error *error)
 {
     cwi_cl_build *build = &program->builds[device->facts->position];
-    if (!disguise->disguised && !disguise->shifted) {
+    if (!disguise->disguised && !disguise->shifted && !disguise->apart) {
         return build->program;
     }
     pthread_mutex_lock(&build->lock);
