@@ -205,7 +205,10 @@ cw_status cw_run_wait(cw_run *run)
 
 cw_status cw_graph_run(cw_graph *graph)
 {
-    if (graph && cwi_in_task_function() && prepare(graph) == CW_OK) {
+    if (!graph) {
+        return CW_ERROR_NO_MEMORY;
+    }
+    if (cwi_in_task_function() && prepare(graph) == CW_OK) {
         return cwi_fail(&graph->last_failure, CW_ERROR_DEADLOCK,
                         "a task's function cannot wait for a run; submit it with a callback");
     }
