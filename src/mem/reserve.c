@@ -4,6 +4,8 @@
 enum {
     STRIKES_TO_DRAIN = 2, /* refusals after which all else is evicted first */
     STRIKES_TO_GIVE_UP = 4,
+    MOST_SLICES =
+        128, /* small boxes share a slice, as each write visits all the slices of its data */
     CALM_TO_RAISE = 64 /* reservations without a refusal, after which more is tried again */
 };
 
@@ -37,10 +39,18 @@ static cwi_need widened(const cwi_mem *mem, const cwi_work *work, const cwi_need
     size_t row = volume / data->whole.extent[data->whole.rank - 1];
     size_t margin = work->roomy || work->margin > volume / row ? volume : work->margin * row;
     cwi_need wide = *need;
-    wide.first = cwi_slice_start(data, need->first - CWI_MIN(need->first, margin));
-    wide.past = CWI_MIN(need->past + margin, volume);
-    size_t most = mem->memories[work->lane].device->info.max_allocation_bytes;
-    return (wide.past - wide.first) * data->element_bytes <= most ? wide : *need;
+    wide.first = need->first - CWI_MIN(need->first, margin);
+    wide.past = need->past + margin;
+    const cw_device_info *info = &mem->memories[work->lane].device->info;
+    size_t grain = info->budget_bytes / MOST_SLICES / data->element_bytes;
+    if (wide.past - wide.first < grain) {
+        wide.first = wide.first / grain * grain;
+        wide.past = (wide.past + grain - 1) / grain * grain;
+    }
+    wide.first = cwi_slice_start(data, wide.first);
+    wide.past = CWI_MIN(wide.past, volume);
+    size_t bytes = (wide.past - wide.first) * data->element_bytes;
+    return bytes <= info->max_allocation_bytes ? wide : *need;
 }
 
 static size_t need_bytes(const cwi_mem *mem, const cwi_need *need, unsigned lane)

@@ -12,36 +12,50 @@ static uint64_t add_one(void *context, uint64_t value)
     return value + 1;
 }
 
-static uint64_t take_one(void *context, uint64_t value)
-{
-    (void)context;
-    return value - 1;
-}
-
-/* A count that is too high only costs time, so running out of memory halfway does no harm. */
-bool cwi_core_add_data(cwi_core *core, cw_data *data)
+static bool count_bytes(cwi_region_map *counts, const cw_data *data, bool *overlaps)
 {
     cw_box bytes = bytes_of(data);
-    if (data->host) {
-        core->overlaps += cwi_region_map_count(&core->borrowed_bytes, &bytes) > 0;
-        if (!cwi_region_map_change(&core->borrowed_bytes, &bytes, add_one, NULL)) {
-            return false;
-        }
+    *overlaps |= cwi_region_map_count(counts, &bytes) > 0;
+    return cwi_region_map_change(counts, &bytes, add_one, NULL);
+}
+
+bool cwi_core_add_data(cwi_core *core, cw_data *data)
+{
+    if (data->host && !count_bytes(&core->borrowed_bytes, data, &core->may_overlap)) {
+        return false;
     }
     data->state = cwi_state_create(&core->mem, data);
     if (data->state && data->host) {
         cwi_list_append(&core->borrows, &data->state->borrow);
+        core->borrow_count++;
     }
     return data->state != NULL;
 }
 
+static void recount(cwi_core *core)
+{
+    cwi_region_map counts = {.whole = &core->address_space};
+    bool overlaps = false;
+    CWI_EACH(cwi_data_state, state, core->borrows, borrow) {
+        if (!count_bytes(&counts, state->data, &overlaps)) {
+            cwi_region_map_reset(&counts, 0);
+            return;
+        }
+    }
+    cwi_region_map_reset(&core->borrowed_bytes, 0);
+    core->borrowed_bytes = counts;
+    core->may_overlap = overlaps;
+    core->stale_borrows = 0;
+}
+
+/* A count that is too high only costs time, so the counts are corrected once half are stale. */
 void cwi_core_remove_data(cwi_core *core, cw_data *data)
 {
     if (data->host) {
-        cw_box bytes = bytes_of(data);
-        cwi_region_map_change(&core->borrowed_bytes, &bytes, take_one, NULL);
         cwi_list_remove(&core->borrows, &data->state->borrow);
-        core->overlaps = core->borrows.first ? core->overlaps : 0;
+        if (++core->stale_borrows > --core->borrow_count) {
+            recount(core);
+        }
     }
     cwi_state_destroy(&core->mem, data->state);
 }
@@ -86,7 +100,7 @@ static const cw_data *find_conflict(cwi_core *core, const cwi_body *body, const 
 
 cw_status cwi_check_borrows(cwi_core *core, const cwi_body *body, cwi_error *error, cw_task *task)
 {
-    for (size_t i = 0; core->overlaps && i < body->uses.count; i++) {
+    for (size_t i = 0; core->may_overlap && i < body->uses.count; i++) {
         const cwi_use *use = &body->uses.items[i];
         const cw_data *other = find_conflict(core, body, use);
         if (other) {

@@ -122,9 +122,11 @@ struct cwi_core {
     struct cwi_part *spare_parts;
 
     cw_box address_space;
-    cwi_region_map borrowed_bytes; /* how many data borrow each byte */
+    cwi_region_map borrowed_bytes; /* at least how many data borrow each byte */
     cwi_list borrows;
-    size_t overlaps; /* borrows that met an earlier one when they were made */
+    size_t borrow_count;
+    size_t stale_borrows;
+    bool may_overlap;
 
     /* For the runtime to take. An ended run comes with the core's reference to it. */
     cwi_list notices;
