@@ -10,7 +10,7 @@ find_program(CLWEAVE_CHROMIUM NAMES chromium google-chrome)
 find_program(CLWEAVE_NPM npm)
 if(TARGET clweave_command AND CLWEAVE_CHROMIUM AND CLWEAVE_NPM)
   clweave_add_test(report_page
-    COMMAND sh -c "npm ci --no-audit --no-fund --silent && npm test"
+    COMMAND sh -c "npm ci --no-audit --no-fund --loglevel=error && npm test"
     ENVIRONMENT CHROMIUM=${CLWEAVE_CHROMIUM} CLWEAVE_COMMAND=$<TARGET_FILE:clweave_command>)
   set_tests_properties(report_page PROPERTIES WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 elseif(CLWEAVE_BUILD_COMMAND)
