@@ -16,6 +16,12 @@ clweave_add_test(faults_sweep_copies COMMAND test_faults_sweep copies* ENVIRONME
                  LABELS sanitize)
 clweave_add_test(faults_sweep_kernels COMMAND test_faults_sweep kernels* ENVIRONMENT ${layered})
 
+clweave_test(faults_heap heap.c ../sim/heap.c LIBRARIES fault_workloads fault_layer
+             ENVIRONMENT ${layered})
+foreach(function malloc calloc realloc posix_memalign free)
+  target_link_options(test_faults_heap PRIVATE LINKER:--wrap=${function})
+endforeach()
+
 # A folder of drivers that holds just PoCL and Oclgrind.
 find_library(OCLGRIND_ICD oclgrind-rt-icd PATH_SUFFIXES oclgrind)
 find_file(POCL_ICD pocl.icd PATHS /etc/OpenCL/vendors)
