@@ -1,5 +1,6 @@
 /* The bytes that move between memories, and the memory that they take. */
 #include "api/fixture.h"
+#include "support/dice.h"
 
 enum { ITEMS = 4096, BYTES = ITEMS * sizeof(uint32_t) };
 
@@ -195,6 +196,39 @@ TEST(arrays_of_ten_times_the_budget_stream_through_it_and_one_that_cannot_is_ref
     assert_int_equal(totals_of(f.runtime).launches, launches);
     assert_advanced(u, 4);
     assert_ok(cw_runtime_destroy(f.runtime));
+}
+
+/* Large enough for the pinned chunks of a GPU, with odd rows that no chunk ends on. */
+TEST(large_boxes_of_an_unaligned_borrowed_array_pass_between_devices)
+{
+    enum { COLUMNS = 1031, ROWS = 769, CHANNELS = 3, TASKS = 8 };
+    static unsigned char memory[1 + (size_t)ROWS * COLUMNS * CHANNELS];
+    static unsigned char expected[ROWS][COLUMNS * CHANNELS];
+    const fixture *f = apart();
+    dice source = {1};
+    for (size_t i = 0; i < sizeof expected; i++) {
+        memory[1 + i] = expected[i / sizeof *expected][i % sizeof *expected] =
+            (unsigned char)roll(&source);
+    }
+    cw_data *data = cw_data_create(f->runtime, cw_data_params(.type = CW_U8, .channels = CHANNELS,
+                                                              .size = cw_size2(COLUMNS, ROWS),
+                                                              .host = memory + 1));
+    cw_kernel *invert = kernel_named(f, "invert_bytes");
+    cw_graph *graph = cw_graph_create(f->runtime);
+    for (size_t task = 0; task < TASKS; task++) {
+        size_t columns = task ? roll_between(&source, COLUMNS / 4, COLUMNS) : COLUMNS;
+        size_t rows = roll_between(&source, ROWS / 4, ROWS);
+        cw_graph_add_kernel(
+            graph, cw_task_params(.kernel = invert, .range = cw_size2(columns, rows),
+                                  .local = cw_size2(1, 1), .devices = ON_DEVICE(f, task % 2),
+                                  .args = CW_ARGS(cw_update(data, cw_same()),
+                                                  cw_u32(COLUMNS * CHANNELS), cw_u32(CHANNELS))));
+        for (size_t i = 0; i < rows * columns * CHANNELS; i++) {
+            expected[i / (columns * CHANNELS)][i % (columns * CHANNELS)] ^= 255;
+        }
+    }
+    assert_runs(graph);
+    assert_int_equal(memcmp(memory + 1, expected, sizeof expected), 0);
 }
 
 TEST(a_prediction_counts_launches_and_bytes_on_imagined_devices_and_touches_nothing)

@@ -25,8 +25,8 @@ static bool grants(void)
     bool fails = heap.attempts >= heap.first_failure &&
                  heap.attempts - heap.first_failure < heap.failure_count;
     if (fails) {
-heap.has_failed = true;
-}
+        heap.has_failed = true;
+    }
     return !fails;
 }
 

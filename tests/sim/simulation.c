@@ -60,8 +60,8 @@ static void arm_heap(world *w)
     size_t first = roll_between(&w->dice, 1, (size_t)100 << roll_below(&w->dice, 5));
     size_t count = ROLL_ONE_OF(&w->dice, counts);
     bool fails = roll_percent(&w->dice, 8) && !w->setup->faultless;
-/* When a trace's thread allocates does not follow from the seed. */
-w->traces = roll_percent(&w->dice, 3) && !fails && !w->setup->faultless;
+    /* When a trace's thread allocates does not follow from the seed. */
+    w->traces = roll_percent(&w->dice, 3) && !fails && !w->setup->faultless;
     if (w->setup->failing_allocation) {
         heap_fail(w->setup->failing_allocation, w->setup->failing_count);
     } else {
@@ -86,7 +86,8 @@ static void live(world *w)
         return;
     }
     w->objects.runtime =
-        cwi_runtime_create_on(w->backend, cw_runtime_params(.policy = policy, .cache = "", .trace = w->traces ? "/dev/null" : ""));
+        cwi_runtime_create_on(w->backend, cw_runtime_params(.policy = policy, .cache = "",
+                                                            .trace = w->traces ? "/dev/null" : ""));
     if (cw_runtime_status(w->objects.runtime) != CW_OK) {
         if (!heap_has_failed()) {
             violation(w, VIOLATION_ENDING, "no runtime: %s", cw_runtime_error(w->objects.runtime));

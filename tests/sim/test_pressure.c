@@ -229,16 +229,20 @@ static void shuffle_large_arrays(dice *source)
         for (size_t at = 0; at < sizes[i]; at++) {
             borrowed[i][at] = expected[i][at] = (uint32_t)(at * ARRAYS + i);
         }
-        arrays[i] = cw_data_create(r.runtime, cw_data_params(.type = CW_U32, .size = cw_size1(sizes[i]),
-            .host = i % 2 ? borrowed[i] : NULL, .initial = i % 2 ? NULL : expected[i]));
+        arrays[i] =
+            cw_data_create(r.runtime, cw_data_params(.type = CW_U32, .size = cw_size1(sizes[i]),
+                                                     .host = i % 2 ? borrowed[i] : NULL,
+                                                     .initial = i % 2 ? NULL : expected[i]));
     }
     for (size_t task = 0; task < TASKS; task++) {
         size_t from = roll_below(source, ARRAYS);
         size_t to = roll_below(source, ARRAYS);
         size_t items = CWI_MIN(sizes[from], sizes[to]);
         cw_graph *graph = cw_graph_create(r.runtime);
-        cw_graph_add_kernel(graph, cw_task_params(.kernel = r.kernels[RIG_STEP], .range = cw_size1(items),
-            .args = CW_ARGS(cw_read(arrays[from], cw_same()), cw_write(arrays[to], cw_same()))));
+        cw_graph_add_kernel(graph,
+                            cw_task_params(.kernel = r.kernels[RIG_STEP], .range = cw_size1(items),
+                                           .args = CW_ARGS(cw_read(arrays[from], cw_same()),
+                                                           cw_write(arrays[to], cw_same()))));
         assert_ok(cw_graph_submit(graph, NULL, NULL));
         for (size_t at = 0; at < items; at++) {
             expected[to][at] = rig_step(expected[from][at]);

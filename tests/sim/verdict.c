@@ -19,7 +19,7 @@ typedef struct obstacles {
     bool no_device;
     bool devices_lost;
     bool no_room;
-bool no_room_for_parts;
+    bool no_room_for_parts;
 } obstacles;
 
 static obstacles obstacles_of(const world *w, const run_record *record)
@@ -32,8 +32,9 @@ static obstacles obstacles_of(const world *w, const run_record *record)
             found.no_device |= devices == 0;
             found.devices_lost |= devices && (devices & ~w->lost) == 0;
             bool fits = surely_fits(w, task, devices & ~w->lost);
-found.no_room |= !fits;
-found.no_room_for_parts |= !fits && task->kind == PLAN_KERNEL && task->split != CW_SPLIT_OFF;
+            found.no_room |= !fits;
+            found.no_room_for_parts |=
+                !fits && task->kind == PLAN_KERNEL && task->split != CW_SPLIT_OFF;
         }
     }
     return found;
@@ -60,8 +61,8 @@ static bool has_cause(const world *w, const run_record *record)
         return record->may_read_unwritten || source_failed || touched_by_loss || starved;
     case CW_ERROR_TOO_LARGE:
         /* It must be refused at once, unless only some odd part of a launch is too large. */
-return (found.no_room && (record->refused || w->lost || w->device_was_full)) || found.no_room_for_parts ||
-               w->device_refused || heap_has_failed();
+        return (found.no_room && (record->refused || w->lost || w->device_was_full)) ||
+               found.no_room_for_parts || w->device_refused || heap_has_failed();
     case CW_ERROR_TASK:
     case CW_ERROR_DRIVER:
         return record->faulted;

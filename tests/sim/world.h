@@ -80,15 +80,14 @@ typedef struct world {
     findings *found;
     dice dice;
     struct block *blocks;
-    bool traces;
 
     /* machine.c */
     cwi_sim_device devices[WORLD_MAX_DEVICES];
     unsigned device_count;
+    unsigned disorder; /* how far times stray from the model: 0 to 2 */
     cwi_sim_kernel kernels[PLAN_SHAPE_COUNT];
     cw_parameter parameters[PLAN_SHAPE_COUNT][PLAN_MAX_ACCESSES + 2];
     cwi_backend *backend;
-    unsigned disorder; /* how far times stray from the model: 0 to 2 */
     fault_rates faults;
     uint64_t lost;
     size_t runs_before_loss; /* those numbered up to this may have had results on a lost device */
@@ -119,7 +118,8 @@ typedef struct world {
     held_map maps[WORLD_MAX_MAPS];
     unsigned accessing; /* a bit for each data with a read, write or map on the stack */
     unsigned depth;     /* of callbacks */
-    bool quiet;         /* callbacks take no actions */
+    bool traces;
+    bool quiet; /* callbacks take no actions */
 } world;
 
 /* ---- simulation.c ---- */

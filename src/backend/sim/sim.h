@@ -6,13 +6,13 @@
 
 /* One device. A field left at zero takes the default named beside it. */
 typedef struct cwi_sim_device {
-    cw_device_kind kind; /* a CPU if `in_place`, else a GPU */
-    uint64_t model;      /* equal for devices of one kind, speed and width */
-    bool in_place;       /* works on the host's copy of the data */
+    cw_device_kind kind;     /* a CPU if `in_place`, else a GPU */
+    unsigned compute_queues; /* 1 */
+    uint64_t model;          /* equal for devices of one kind, speed and width */
+    bool in_place;           /* works on the host's copy of the data */
     bool stages;
     bool no_images;
-    bool
-        commits_early; /* looks at `halted` on submission only, as a driver with deep queues does */
+    bool commits_early; /* looks at `halted` on submission only, as with deep queues */
 
     double speed;                   /* 1 */
     double claimed_speed;           /* the guess that the core is given; `speed` */
@@ -21,7 +21,6 @@ typedef struct cwi_sim_device {
     double link_seconds;            /* 5 us, for each upload and download */
     double memory_bytes_per_second; /* 500 GB/s, for fills and copies within the device */
     size_t compute_units;           /* 1; a launch occupies one for each of its work-groups */
-    unsigned compute_queues;        /* 1 */
 
     size_t budget_bytes;         /* 16 GiB */
     size_t memory_bytes;         /* past which allocations are refused; the budget */
