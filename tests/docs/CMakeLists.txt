@@ -15,6 +15,6 @@ if(CLWEAVE_INSTALL AND CLWEAVE_BUILD_COMMAND)
     cmake_path(GET page STEM name)
     clweave_add_test(docs.${name} INSTALLED
                      COMMAND ${CLWEAVE_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/examples.py ${page}
-                     ENVIRONMENT CLWEAVE_SOURCE=${PROJECT_SOURCE_DIR})
+                     ENVIRONMENT CLWEAVE_PYTHON=${CLWEAVE_PYTHON})
   endforeach()
 endif()

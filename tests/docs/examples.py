@@ -11,7 +11,8 @@ Usage: examples.py PAGE. A fenced block's first line says what is done with it:
   text, or ... norun   left alone
 
 "..." in expected output stands for any text. The files in inputs/PAGE/ beside this script are
-copied in first, and setup.sh among them is run.
+copied in first. If around.md is among them, its blocks run too, with the page in the place of the
+words THE PAGE.
 """
 import os
 import re
@@ -43,10 +44,10 @@ def run_program(pieces, expected):
     run(f"{COMPILE} && ./page", expected)
 
 
-def run_page(page):
+def run_blocks(text):
     pieces = []
     output = ""
-    for info, body in re.findall(r"^```([^\n]*)\n(.*?)^```$", page.read_text(), re.S | re.M):
+    for info, body in re.findall(r"^```([^\n]*)\n(.*?)^```$", text, re.S | re.M):
         if saved := re.search(r"file=(\S+)", info):
             Path(saved[1]).parent.mkdir(parents=True, exist_ok=True)
             Path(saved[1]).write_text(body)
@@ -83,9 +84,8 @@ def main():
         os.chdir(folder)
         if inputs.exists():
             shutil.copytree(inputs, ".", dirs_exist_ok=True)
-        if Path("setup.sh").exists():
-            run("source setup.sh")
-        run_page(page)
+        around = Path("around.md").read_text() if Path("around.md").exists() else "THE PAGE"
+        run_blocks(around.replace("THE PAGE", page.read_text()))
     check_links(page)
 
 
