@@ -9,6 +9,11 @@ find_program(CLWEAVE_PYTHON python3 HINTS /usr/bin REQUIRED)
 # All builds share PoCL's cache: the sanitizers report its compiler unless that is warm.
 set(CLWEAVE_TEST_ENVIRONMENT CLWEAVE_CACHE= POCL_MAX_PTHREAD_COUNT=4
                              POCL_CACHE_DIR=${PROJECT_SOURCE_DIR}/build/pocl-cache)
+if(CLWEAVE_SANITIZE)
+  list(APPEND CLWEAVE_TEST_ENVIRONMENT
+       ASAN_OPTIONS=allocator_may_return_null=1 TSAN_OPTIONS=allocator_may_return_null=1
+       LSAN_OPTIONS=print_suppressions=0:suppressions=${PROJECT_SOURCE_DIR}/tests/support/leaks.supp)
+endif()
 
 # Two devices that each have memory of their own, like GPUs.
 set(CLWEAVE_TWO_DEVICES CLWEAVE_DEVICES=cpu/2 CLWEAVE_ZERO_COPY=0)

@@ -10,26 +10,6 @@ void (*after_all_tests)(void);
 static struct CMUnitTest tests[MOST_TESTS];
 static size_t test_count;
 
-/* NOLINTBEGIN(bugprone-reserved-identifier): the sanitizers look for these names. */
-
-/* Which variants of a kernel are built follows the timing, so PoCL's cache is not always warm, and
- * its compiler leaks. That is C++; its buffers and events come from malloc, and still count. */
-const char *__lsan_default_suppressions(void)
-{
-    return "leak:operator new\nleak:libLLVM\nleak:libclang-cpp\n";
-}
-
-const char *__asan_default_options(void)
-{
-    return "allocator_may_return_null=1";
-}
-
-const char *__tsan_default_options(void)
-{
-    return __asan_default_options();
-}
-/* NOLINTEND(bugprone-reserved-identifier) */
-
 void list_test(const char *name, CMUnitTestFunction function)
 {
     if (test_count == MOST_TESTS) {
