@@ -388,7 +388,7 @@ typedef struct cw_submit_params {
  * from the loop's next iteration. */
 CW_API cw_status cw_graph_submit(cw_graph *graph, const cw_submit_params *params, cw_run **run);
 
-/* Submits, and blocks until the run has ended. */
+/* Submits, and blocks until the run has ended. A run that could not be waited for is refused. */
 CW_API cw_status cw_graph_run(cw_graph *graph);
 
 /* Blocks until the run has ended, and returns how; its callback may come later. CW_ERROR_DEADLOCK

@@ -97,29 +97,27 @@ static cw_status read_params(cw_graph *graph, const cw_submit_params *params, cw
     return CW_OK;
 }
 
-static void start(cw_graph *graph, cw_run *run)
+static void start(cw_graph *graph, cw_run *run, cwi_intent intent)
 {
     cw_runtime *runtime = graph->object.runtime;
     cwi_error *error = &graph->last_failure;
     cwi_core *core = cwi_enter(runtime);
-    if (runtime->closing && !run->holder) {
+    if (runtime->closing && intent != CWI_TO_MAP) {
         cwi_fail(error, CW_ERROR_INVALID, "the runtime is being destroyed");
+    } else if (intent != CWI_TO_LEAVE && cwi_core_is_behind(core, run, &this_thread)) {
+        cwi_fail(error, CW_ERROR_DEADLOCK,
+                 "it would wait for ever behind a map that this thread holds; unmap that first");
     } else if (cwi_core_admit(core, run->body, run->devices, error, &graph->error_task) == CW_OK) {
         if (!cwi_core_submit(core, run)) {
             cwi_fail_memory(error);
         } else if (run->notifies) {
             cwi_courier_expect(runtime->courier);
-        } else if (run->holder && run->ungranted && cwi_core_is_behind(core, run, run->holder)) {
-            cwi_core_unmap(core, run);
-            cwi_fail(
-                error, CW_ERROR_DEADLOCK,
-                "it would wait for ever behind a map that this thread holds; unmap that first");
         }
     }
     cwi_leave(runtime);
 }
 
-cw_run *cwi_submit(cw_graph *graph, const cw_submit_params *params, bool maps)
+cw_run *cwi_submit(cw_graph *graph, const cw_submit_params *params, cwi_intent intent)
 {
     cw_status status = prepare(graph);
     cw_run *run = cwi_handle_create(graph->object.runtime, sizeof *run, destroy_run);
@@ -128,9 +126,9 @@ cw_run *cwi_submit(cw_graph *graph, const cw_submit_params *params, bool maps)
         return NULL;
     }
     atomic_init(&run->status, CW_PENDING);
-    run->holder = maps ? &this_thread : NULL;
+    run->holder = intent == CWI_TO_MAP ? &this_thread : NULL;
     if (status == CW_OK && read_params(graph, params, run) == CW_OK) {
-        start(graph, run);
+        start(graph, run, intent);
     }
     const cwi_error *refusal = status == CW_OK ? &graph->last_failure : &graph->object.error;
     if (refusal->status != CW_OK) {
@@ -141,18 +139,21 @@ cw_run *cwi_submit(cw_graph *graph, const cw_submit_params *params, bool maps)
     return run;
 }
 
+static cw_status refusal_of(const cw_graph *graph)
+{
+    bool is_sound = graph && graph->object.error.status == CW_OK;
+    return is_sound ? graph->last_failure.status : cw_graph_status(graph);
+}
+
 cw_status cw_graph_submit(cw_graph *graph, const cw_submit_params *params, cw_run **handle)
 {
-    cw_run *run = graph ? cwi_submit(graph, params, false) : NULL;
+    cw_run *run = graph ? cwi_submit(graph, params, CWI_TO_LEAVE) : NULL;
     if (handle) {
         *handle = run;
-    }
-    cw_status status = cw_graph_status(graph);
-    status = graph && status == CW_OK ? graph->last_failure.status : status;
-    if (!handle) {
+    } else {
         cw_run_release(run);
     }
-    return status;
+    return refusal_of(graph);
 }
 
 static bool has_ended(cw_runtime *runtime, const void *run)
@@ -212,17 +213,14 @@ cw_status cw_graph_run(cw_graph *graph)
         return cwi_fail(&graph->last_failure, CW_ERROR_DEADLOCK,
                         "a task's function cannot wait for a run; submit it with a callback");
     }
-    cw_run *run = NULL;
-    cw_status status = cw_graph_submit(graph, NULL, &run);
+    cw_run *run = cwi_submit(graph, NULL, CWI_TO_WAIT);
+    cw_status status = refusal_of(graph);
     if (status == CW_OK && (status = cw_run_wait(run)) != CW_OK) {
         /* A callback that ran meanwhile may have used the graph. */
         cwi_error_clear(&graph->last_failure);
         graph->error_task = cw_run_error_task(run);
         cwi_fail(&graph->last_failure, status, "%s",
-                 run->status == CW_PENDING
-                     ? "the run is behind a map that this thread holds, and goes on once that is "
-                       "unmapped"
-                     : cw_run_error(run));
+                 run->status == CW_PENDING ? cw_status_text(status) : cw_run_error(run));
     }
     cw_run_release(run);
     return status;

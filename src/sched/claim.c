@@ -116,29 +116,35 @@ bool cwi_claim_is_superseded(const cwi_claim *claim)
     return next && next->writes && !claim->run->holder;
 }
 
-/* Goes through the runs in order, marking the data that a run which cannot end has a claim on. */
+static bool meets_mark(const cwi_body *body, uint64_t walk)
+{
+    for (size_t i = 0; i < body->uses.count; i++) {
+        const cwi_use *use = &body->uses.items[i];
+        const cwi_data_state *state = use->data->state;
+        if (state->stuck_writer == walk || (state->stuck_reader == walk && use->written)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Goes through the earlier runs in order, marking the data that one which cannot end has claimed.
+ * A map counts before it is held: on a virtual backend a callback can run inside the wait for it.
+ */
 bool cwi_core_is_behind(cwi_core *core, const cw_run *run, const void *holder)
 {
+    if (core->maps == 0 || run->phase != CWI_ACTIVE) {
+        return false;
+    }
     uint64_t walk = ++core->last_walk;
-    bool has_other_maps = core->maps > (run->holder != NULL);
-    for (cwi_link *link = has_other_maps ? core->runs.first : NULL; link; link = link->next) {
+    for (cwi_link *link = core->runs.first; link && link != &run->link; link = link->next) {
         const cw_run *other = CWI_MEMBER(link, cw_run, link);
         const cwi_body *body = other->body;
-        /* On a virtual backend a callback can run inside the wait for a map that is not held yet.
-         */
-        bool stuck = other != run && other->holder == holder;
-        for (size_t i = 0; i < body->uses.count && other->ungranted; i++) {
-            const cwi_data_state *state = body->uses.items[i].data->state;
-            stuck |= state->stuck_writer == walk ||
-                     (state->stuck_reader == walk && other->claims[i].writes);
-        }
-        if (other == run) {
-            return stuck;
-        }
+        bool stuck = other->holder == holder || (other->ungranted && meets_mark(body, walk));
         for (size_t i = 0; i < body->uses.count && stuck; i++) {
             cwi_data_state *state = body->uses.items[i].data->state;
             *(other->claims[i].writes ? &state->stuck_writer : &state->stuck_reader) = walk;
         }
     }
-    return false;
+    return meets_mark(run->body, walk);
 }

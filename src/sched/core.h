@@ -161,11 +161,10 @@ cw_status cwi_core_admit(cwi_core *core, const cwi_body *body, cwi_device_set de
 bool cwi_core_submit(cwi_core *core, cw_run *run);
 
 void cwi_core_cancel(cwi_core *core, cw_run *run);
-
-/* Ends a map that is held, or one that has just been submitted and is behind another. */
 void cwi_core_unmap(cwi_core *core, cw_run *run);
 
-/* Whether the run cannot end until a map of this holder has been unmapped. */
+/* Whether a run, pending or about to be submitted, cannot end until a map of this holder has been
+ * unmapped. */
 bool cwi_core_is_behind(cwi_core *core, const cw_run *run, const void *holder);
 
 /* The task that `inspect` is called for, and a device that can run it. */

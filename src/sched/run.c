@@ -302,6 +302,6 @@ void cwi_run_review(cwi_core *core, cw_run *run)
 
 void cwi_core_unmap(cwi_core *core, cw_run *run)
 {
-    core->held_maps -= run->phase == CWI_HELD;
+    core->held_maps--;
     end(core, run);
 }

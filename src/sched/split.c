@@ -11,6 +11,7 @@ static const double LEAST_GAIN = 0.1;   /* for splitting what ran on one device 
 static const double LEAST_SHIFT = 0.05; /* of gain, for moving the cuts */
 static const double PROBE_SHARE = 0.25; /* of what an unmeasured device would get by its claim */
 static const double MOST_PROBE_LOSS = 0.5;
+static const double MOST_EQUAL_LOSS = 0.25;
 
 /* What a partition is predicted to take. */
 typedef struct appraisal {
@@ -247,14 +248,30 @@ static cwi_device_set free_in_time(const cwi_core *core, const cwi_choice *choic
     return devices;
 }
 
-/* Keeps the cuts that are in force if they beat one device. Says whether they are beyond doubt. */
+/* How much worse than one device a split may look before it is undone. Between equal devices the
+ * loss is no more than the overhead of a part, which noise would otherwise hide and show in turn.
+ */
+static double tolerance(const cwi_core *core, const cwi_partition *partition)
+{
+    for (unsigned part = 1; part < partition->count; part++) {
+        if (core->lanes[partition->devices[part]].device->model !=
+            core->lanes[partition->devices[0]].device->model) {
+            return 0;
+        }
+    }
+    return MOST_EQUAL_LOSS;
+}
+
+/* Keeps the cuts that are in force unless one device is better. Says whether they are beyond doubt.
+ */
 static bool consider_inherited(cwi_core *core, cwi_choice *choice, cwi_partition *inherited)
 {
     appraisal found;
     appraise(core, choice, inherited, &found);
     inherited->traffic = found.crossing;
     found.score += (choice->repeats - 1) * inherited->traffic;
-    if (found.score > choice->score) {
+    double span = choice->score - cwi_choice_start(core, choice, choice->device);
+    if (found.score > choice->score + span * tolerance(core, inherited)) {
         return false;
     }
     choice->partition = inherited;

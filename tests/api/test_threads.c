@@ -155,8 +155,8 @@ TEST(a_wait_behind_ones_own_map_is_an_error_however_far_behind)
     assert_runs(new_relay().graph);
     cw_data_unmap(&view);
     assert_ok(cw_run_wait(run));
-    /* The run that could not be waited for has gone on too. */
-    assert_advanced(next, 3);
+    /* The run that could not be waited for was refused, and so had no effect. */
+    assert_advanced(next, 2);
 }
 
 static void run_relay(void *user)
