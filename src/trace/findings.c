@@ -17,6 +17,7 @@ typedef struct writer {
     uint64_t build_time;    /* left out of the shares, where it would drown all else */
     uint64_t whole;         /* what the shares are of ... */
     const char *whole_name; /* ... in words */
+    bool has_told_a_wait;
     bool failed;
 } writer;
 
@@ -143,7 +144,7 @@ static void note_waits(writer *out)
             }
         }
         if (worst > 0) {
-            told[worst_wait] = true;
+            told[worst_wait] = out->has_told_a_wait = true;
             note_wait(out, worst, worst_wait);
         }
     }
@@ -161,10 +162,12 @@ static void note_devices(writer *out)
             most_evicting = place;
         }
     }
-    if (count > 0 && least_busy >= BUSY_PERCENT) {
-        add(out, cwi_format("%s was busy %s%u%% of %s: the kernels themselves set the pace.",
+    if (count > 0 && (least_busy >= BUSY_PERCENT || !out->has_told_a_wait)) {
+        add(out, cwi_format("%s was busy %s%u%% of %s: %s",
                             count == 1 ? subject(out, 1).text : "Every device",
-                            count == 1 ? "" : "at least ", least_busy, out->whole_name));
+                            count == 1 ? "" : "at least ", least_busy, out->whole_name,
+                            least_busy >= BUSY_PERCENT ? "the kernels themselves set the pace."
+                                                       : "no one cause of idle time stands out."));
     }
     if (most_evicting > 0) {
         add(out,

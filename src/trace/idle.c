@@ -14,7 +14,8 @@ typedef struct walker {
     const cwi_event **awaited; /* for each event, its dependency that ended last, or NULL */
     cover uploads[CWI_MAX_PLACES];
     cover downloads[CWI_MAX_PLACES];
-    cover evictions[CWI_MAX_PLACES]; /* the downloads that make room */
+    cover evictions[CWI_MAX_PLACES];    /* the downloads that make room */
+    cover cpu_launches[CWI_MAX_PLACES]; /* a CPU device copies with the threads that compute */
     cover builds;
     cover files;
     cwi_usage *usage; /* of the device in hand */
@@ -58,6 +59,11 @@ static cover *cover_for(walker *walk, const cwi_event *event)
     switch (event->category) {
     case CWI_CATEGORY_TRANSFER:
         return event->download ? &walk->downloads[event->place] : &walk->uploads[event->place];
+    case CWI_CATEGORY_KERNEL:
+        return strcmp(cwi_word_text(walk->timeline, walk->timeline->places[event->place].kind),
+                      "cpu") == 0
+                   ? &walk->cpu_launches[event->place]
+                   : NULL;
     case CWI_CATEGORY_BUILD:
         return &walk->builds;
     case CWI_CATEGORY_FILE:
@@ -154,10 +160,14 @@ static void explain_gap(walker *walk, uint64_t start, const cwi_event *launch)
         /* The event had all that it needed, and did not start. A transfer may have been in line,
          * and anything may have waited for room. */
         uint64_t ready = awaited ? clamp(awaited->end, floor, time) : floor;
-        const cover *suspects[] = {&walk->uploads[event->place], &walk->downloads[event->place],
-                                   &walk->evictions[event->place], &walk->builds, NULL};
+        const cover *suspects[] = {&walk->uploads[event->place],
+                                   &walk->downloads[event->place],
+                                   &walk->cpu_launches[event->place],
+                                   &walk->evictions[event->place],
+                                   &walk->builds,
+                                   NULL};
         bool in_line = event->category == CWI_CATEGORY_TRANSFER;
-        blame_among(walk, ready, time, in_line ? suspects : suspects + 2, CWI_WAIT_ISSUE);
+        blame_among(walk, ready, time, in_line ? suspects : suspects + 3, CWI_WAIT_ISSUE);
 
         /* Whatever held up another device's launch is that device's story. */
         if (awaited) {
@@ -219,6 +229,7 @@ bool cwi_explain_idle_time(const cwi_timeline *timeline, cwi_analysis *analysis)
         free(walk.uploads[place].items);
         free(walk.downloads[place].items);
         free(walk.evictions[place].items);
+        free(walk.cpu_launches[place].items);
     }
     free(walk.builds.items);
     free(walk.files.items);

@@ -76,6 +76,20 @@ static void waiting_for_room_counts_as_a_transfer(void **state)
     assert_finding("The GPU waited for downloads 30% of the run.");
 }
 
+static void a_download_behind_a_cpus_launch_is_a_dependency(void **state)
+{
+    (void)state;
+    cwi_trace *trace = begin_trace();
+    add_command(trace, (cwi_trace_command){1, CWI_TRACE_KERNEL, 1, .start = 0, .end = 10});
+    add_command(trace, (cwi_trace_command){2, CWI_TRACE_KERNEL, 1, .start = 10, .end = 70});
+    add_command(trace,
+                (cwi_trace_command){3, CWI_TRACE_DOWNLOAD, 1, .start = 70, .end = 71, AFTER(1)});
+    add_command(trace,
+                (cwi_trace_command){4, CWI_TRACE_KERNEL, 0, .start = 71, .end = 100, AFTER(3)});
+    end_trace(trace);
+    assert_finding("The GPU waited for work on other devices 70% of the run.");
+}
+
 static void a_failure_and_a_long_build_are_told_first(void **state)
 {
     (void)state;
@@ -168,6 +182,7 @@ int main(void)
         cmocka_unit_test(time_before_a_submission_is_out_of_work),
         cmocka_unit_test(waiting_in_line_for_the_link_counts_as_a_transfer),
         cmocka_unit_test(waiting_for_room_counts_as_a_transfer),
+        cmocka_unit_test(a_download_behind_a_cpus_launch_is_a_dependency),
         cmocka_unit_test(a_failure_and_a_long_build_are_told_first),
         cmocka_unit_test(a_trace_without_events_has_a_report),
         cmocka_unit_test(random_runs_agree_with_a_plain_reference),
