@@ -50,6 +50,8 @@ static bool has_cause(const world *w, const run_record *record)
     }
     obstacles found = obstacles_of(w, record);
     bool starved = heap_has_failed() || w->host_refused;
+    bool may_lack_contents =
+        record->may_read_unwritten || source_failed || touched_by_loss || starved;
     switch (record->status) {
     case CW_CANCELLED:
         return record->cancelled;
@@ -58,7 +60,7 @@ static bool has_cause(const world *w, const run_record *record)
     case CW_ERROR_NO_MEMORY:
         return starved;
     case CW_ERROR_UNDEFINED:
-        return record->may_read_unwritten || source_failed || touched_by_loss || starved;
+        return may_lack_contents;
     case CW_ERROR_TOO_LARGE:
         /* It must be refused at once, unless only some odd part of a launch is too large. */
         return (found.no_room && (record->refused || w->lost || w->device_was_full)) ||
@@ -67,7 +69,8 @@ static bool has_cause(const world *w, const run_record *record)
     case CW_ERROR_DRIVER:
         return record->faulted;
     case CW_ERROR_DEVICE_LOST:
-        return touched_by_loss || found.devices_lost || (source_failed && w->lost);
+        /* Data remembers only the latest reason for which some of it is undefined. */
+        return found.devices_lost || (may_lack_contents && w->lost);
     case CW_ERROR_DEVICE_FAULT:
         return record->saw_loss;
     case CW_ERROR_DEADLOCK:
