@@ -30,8 +30,11 @@ static cw_status find_program(cw_kernel *kernel, const cw_kernel_params *params)
         (params->program && params->options)) {
         return cwi_fail(error, CW_ERROR_INVALID,
                         "kernel \"%s\" needs either a .program, or a .file or .source with any "
-                        ".options",
-                        params->name);
+                        ".options%s",
+                        params->name,
+                        params->program || params->file || params->source
+                            ? ""
+                            : "; none was given, or there was no memory for the program");
     }
     if (params->program && params->program->object.runtime != kernel->object.runtime) {
         return cwi_fail(error, CW_ERROR_INVALID,

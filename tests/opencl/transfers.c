@@ -17,8 +17,9 @@ typedef struct store {
 static unsigned char *noise(dice *luck, size_t bytes)
 {
     unsigned char *memory = test_malloc(bytes);
-    for (size_t i = 0; i < bytes; i++) {
-        memory[i] = (unsigned char)roll_below(luck, 256);
+    for (size_t done = 0; done < bytes; done += sizeof(uint64_t)) {
+        uint64_t word = roll(luck);
+        memcpy(memory + done, &word, CWI_MIN(sizeof word, bytes - done));
     }
     return memory;
 }
@@ -61,8 +62,10 @@ static void model_transfer(const cwi_transfer *box, unsigned char *to, const uns
         for (size_t y = 0; y < box->extent[1]; y++) {
             size_t target = box->to.offset + y * box->to.row_pitch + z * box->to.slice_pitch;
             size_t origin = box->from.offset + y * box->from.row_pitch + z * box->from.slice_pitch;
-            for (size_t x = 0; x < box->extent[0] * box->element_bytes; x++) {
-                to[target + x] = from[box->pattern ? x % box->element_bytes : origin + x];
+            size_t row = box->extent[0] * box->element_bytes;
+            size_t step = box->pattern ? box->element_bytes : row;
+            for (size_t x = 0; x < row; x += step) {
+                memcpy(to + target + x, box->pattern ? from : from + origin, step);
             }
         }
     }
