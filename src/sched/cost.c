@@ -5,7 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SAMPLE_EVERY = 64 };
+/* Shorter launches are timed once in so many, or once in so long if that is rarer. */
+enum { SAMPLE_EVERY = 64, RAREST_SAMPLES = 256 };
+static const double SAMPLE_SECONDS = 2e-3;
 
 /* What a work-item is taken to cost on a device of speed 1 before anything is known. */
 static const double GUESSED_ITEM_SECONDS = 4e-9;
@@ -104,7 +106,8 @@ bool cwi_estimate_wants_sample(const cwi_estimate *estimate)
         timing->untimed--;
         return false;
     }
-    timing->untimed = SAMPLE_EVERY - 1;
+    double every = CWI_MIN(SAMPLE_SECONDS / estimate->seconds, RAREST_SAMPLES);
+    timing->untimed = CWI_MAX((unsigned)every, SAMPLE_EVERY) - 1;
     return true;
 }
 

@@ -60,11 +60,11 @@ size_t cwi_group_count(const cwi_task *task, const cw_box *items)
 unsigned cwi_spread(const cw_device *device, const cwi_task *task, const cw_box *items,
                     double seconds)
 {
-    if (!task->kernel || device->compute_queues == 1 || seconds < 9e-6) {
+    if (!task->kernel || device->compute_queues == 1 || seconds < 12e-6) {
         return 1;
     }
     size_t groups = cwi_group_count(task, items);
-    unsigned spread = seconds < 16e-6 ? 2 : seconds < 45e-6 ? 4 : CWI_MAX_COMPUTE_QUEUES;
+    unsigned spread = seconds < 18e-6 ? 2 : seconds < 45e-6 ? 4 : CWI_MAX_COMPUTE_QUEUES;
     while (spread > 1 &&
            (spread > device->compute_queues || groups > device->info.compute_units / spread)) {
         spread /= 2;

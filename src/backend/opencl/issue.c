@@ -7,8 +7,8 @@
 #include "backend/opencl/stage.h"
 
 /* A completion is noticed at least every so many commands, and after so much predicted work. */
-enum { BATCH = 64 };
-static const double PROMPT_SECONDS = 400e-6;
+enum { BATCH = 128 };
+static const double PROMPT_SECONDS = 700e-6;
 
 /* FREE and staged copies, which take no slot. */
 static void do_unqueued(cwi_cl_flight *flight, cwi_command *command)
