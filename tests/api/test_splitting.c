@@ -111,6 +111,26 @@ TEST(a_forced_split_is_dealt_over_the_devices)
                 stats_of(f->runtime, 1).launches > before[1]);
 }
 
+/* PoCL before 6 aborts on this unless its devices have builds of their own. */
+TEST(parts_of_ever_new_widths_run_at_once_on_four_devices)
+{
+    enum { PARTS = 4, LAUNCHES = 60 };
+    fixture f = open_fixture(cw_runtime_params(.devices = "cpu/4"));
+    cw_kernel *spin = kernel_named(&f, "spin");
+    for (uint32_t i = 1; i <= LAUNCHES; i++) {
+        cw_size range = cw_size1(i * PARTS + i % PARTS);
+        cw_graph *graph = cw_graph_create(f.runtime);
+        cw_graph_add_kernel(
+            graph,
+            cw_task_params(.kernel = spin, .range = range, .local = cw_size1(1), .split = PARTS,
+                           .args = CW_ARGS(cw_write(new_words(&f, "out", range), cw_same()),
+                                           cw_u32(2000000 / i))));
+        assert_runs(graph);
+    }
+    assert_int_equal(totals_of(f.runtime).launches, PARTS * LAUNCHES);
+    assert_ok(cw_runtime_destroy(f.runtime));
+}
+
 TEST(ids_do_not_wrap_in_a_range_that_reaches_two_to_the_thirty_first)
 {
     enum { RECORDED = 8192 };

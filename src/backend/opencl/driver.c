@@ -13,7 +13,7 @@ cwi_cl_quirks cwi_cl_quirks_of(const char *platform, const char *version, cw_dev
                                .cheap_callbacks = cpu,
                                .calls_local_kernels = cpu,
                                .releases_late = cpu,
-                               .miscounts_launches = cpu && major >= 4 && major <= 5,
+                               .miscounts_launches = cpu && major <= 5,
                                .misreads_halves = cpu,
                                .assumes_small_offsets = true};
     }

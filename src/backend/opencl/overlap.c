@@ -1,4 +1,4 @@
-/* Keeps apart the launches that PoCL 4 and 5 cannot run at once. */
+/* Keeps apart the launches that PoCL before 6 cannot run at once. */
 #include "backend/opencl/overlap.h"
 
 #include "backend/opencl/kernel.h"

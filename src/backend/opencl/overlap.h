@@ -1,6 +1,6 @@
-/* Keeps apart the launches that PoCL 4 and 5 cannot run at once.
+/* Keeps apart the launches that PoCL before 6 cannot run at once.
  *
- * They load one copy of a kernel for each width of launch, with an offset and without, but count
+ * It loads one copy of a kernel for each width of launch, with an offset and without, but counts
  * the end of any launch against the copy that was last looked up. When two launches that use
  * different copies overlap, a count falls below zero and an assertion ends the process.
  *
