@@ -132,7 +132,8 @@ typedef enum cwi_command_kind {
  * A COPY or FILL on a device that cannot be done loses the device. Whatever the outcome, a command
  * is reported only when it can no longer touch host memory. */
 typedef struct cwi_command {
-    struct cwi_command *next; /* free for the holder's lists */
+    struct cwi_command *next;  /* free for the holder's lists */
+    struct cwi_command *ahead; /* likewise */
     cwi_command_kind kind;
     unsigned lane;                   /* a device, or CWI_HOST */
     unsigned queue;                  /* or CWI_NO_QUEUE */

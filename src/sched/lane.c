@@ -11,14 +11,14 @@ enum {
 };
 
 /* Short launches are given in large batches, as each batch costs the device's thread events and a
- * flush: a lane that has been topped up gets no more of them until it is half empty. */
+ * flush: a lane that has been topped up gets no more of them until a quarter has been done. */
 static void review_level(cwi_lane *lane)
 {
     size_t window = CWI_MIN(FIRST_WINDOW + 2 * lane->done, LARGEST_WINDOW);
     size_t count = lane->issued + lane->blocked;
     if (count >= window || lane->issued_seconds >= CWI_HORIZON_SECONDS) {
         lane->topped_up = true;
-    } else if (count <= window / 2 && lane->issued_seconds <= CWI_HORIZON_SECONDS / 2) {
+    } else if (count <= window * 3 / 4 && lane->issued_seconds <= CWI_HORIZON_SECONDS * 3 / 4) {
         lane->topped_up = false;
     }
 }

@@ -87,7 +87,7 @@ static bool would_stall(const cwi_core *core, const cwi_choice *choice)
     }
     const cwi_lane *lane = &core->lanes[choice->device];
     return state->unsure || choice->ready_at > cwi_lane_free_at(core, choice->device) +
-                                                   lane->held_seconds + CWI_HORIZON_SECONDS / 4;
+                                                   lane->held_seconds + CWI_HORIZON_SECONDS / 8;
 }
 
 static void fail_placement(cwi_core *core, const cwi_choice *choice)

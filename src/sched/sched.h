@@ -9,7 +9,7 @@
 #include "sched/core.h"
 
 /* How far ahead of a device the scheduler commits itself. */
-#define CWI_HORIZON_SECONDS 2e-3
+#define CWI_HORIZON_SECONDS 4e-3
 
 /* What it takes for one device to learn, through the host, that another has finished. */
 #define CWI_CROSSING_SECONDS 30e-6

@@ -33,6 +33,7 @@ static void admit(cwi_cl_flight *flight)
 {
     while (flight->waiting.first && !atomic_load(&flight->device->lost)) {
         cwi_command *command = flight->waiting.first;
+        __builtin_prefetch(command->ahead);
         if (command->queue == CWI_NO_QUEUE && command->kind != CWI_ALLOCATE) {
             do_unqueued(flight, cwi_cl_take(&flight->waiting));
             continue;

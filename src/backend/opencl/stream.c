@@ -8,14 +8,16 @@
 #include <sys/prctl.h>
 #include <uv.h>
 
-enum { TIMER_SLACK_NANOSECONDS = 2000 };
+enum { TIMER_SLACK_NANOSECONDS = 2000, PREFETCH_DISTANCE = 12 };
 
 struct cwi_cl_stream {
     uv_thread_t thread;
     bool started;
     cwi_cl_bell *bell;
     atomic_bool stopping;
-    _Atomic(cwi_command *) inbox; /* the newest first */
+    atomic_bool has_mail;
+    pthread_mutex_t lock; /* for the inbox */
+    cwi_cl_commands inbox;
     cwi_cl_flight flight;
 };
 
@@ -24,17 +26,20 @@ void cwi_cl_stream_wake(cwi_cl_stream *stream)
     cwi_cl_bell_ring(stream->bell);
 }
 
-/* Returns the new first command; the old first becomes the last. */
-static cwi_command *reverse(cwi_command *commands)
+/* Points each command at one further on, while they are in this core's cache, so that the device's
+ * thread need not wait for them one after the other. Returns the last. */
+static cwi_command *link_ahead(cwi_command *commands)
 {
-    cwi_command *reversed = NULL;
-    while (commands) {
-        cwi_command *next = commands->next;
-        commands->next = reversed;
-        reversed = commands;
-        commands = next;
+    cwi_command *behind = commands;
+    cwi_command *last = commands;
+    for (size_t lead = 1; last->next; lead++) {
+        last = last->next;
+        if (lead >= PREFETCH_DISTANCE) {
+            behind->ahead = last;
+            behind = behind->next;
+        }
     }
-    return reversed;
+    return last;
 }
 
 void cwi_cl_stream_submit(cwi_cl_stream *stream, cwi_command *commands)
@@ -42,21 +47,27 @@ void cwi_cl_stream_submit(cwi_cl_stream *stream, cwi_command *commands)
     if (!commands) {
         return;
     }
-    cwi_command *newest = reverse(commands);
-    commands->next = atomic_load(&stream->inbox);
-    while (!atomic_compare_exchange_weak(&stream->inbox, &commands->next, newest)) {
-    }
+    cwi_command *last = link_ahead(commands);
+    pthread_mutex_lock(&stream->lock);
+    *(stream->inbox.first ? &stream->inbox.last->next : &stream->inbox.first) = commands;
+    stream->inbox.last = last;
+    atomic_store(&stream->has_mail, true);
+    pthread_mutex_unlock(&stream->lock);
     cwi_cl_bell_ring(stream->bell);
 }
 
 static void take_inbox(cwi_cl_stream *stream)
 {
-    cwi_command *newest = atomic_exchange(&stream->inbox, NULL);
-    if (newest) {
-        cwi_cl_commands *waiting = &stream->flight.waiting;
-        *(waiting->first ? &waiting->last->next : &waiting->first) = reverse(newest);
-        waiting->last = newest;
+    if (!atomic_load(&stream->has_mail)) {
+        return;
     }
+    cwi_cl_commands *waiting = &stream->flight.waiting;
+    pthread_mutex_lock(&stream->lock);
+    *(waiting->first ? &waiting->last->next : &waiting->first) = stream->inbox.first;
+    waiting->last = stream->inbox.last;
+    stream->inbox.first = NULL;
+    atomic_store(&stream->has_mail, false);
+    pthread_mutex_unlock(&stream->lock);
 }
 
 /* Returns whether there is more to issue at once. */
@@ -88,8 +99,8 @@ static void run(void *argument)
         cwi_command *finished = flight->finished.first;
         if (finished) {
             flight->finished.first = NULL;
-            bool idle =
-                !flight->waiting.first && !flight->admitted.first && !atomic_load(&stream->inbox);
+            bool idle = !flight->waiting.first && !flight->admitted.first &&
+                        !atomic_load(&stream->has_mail);
             backend->report(backend->receiver, finished, idle);
         } else if (!more) {
             cwi_cl_rest(flight, stream->bell);
@@ -104,6 +115,7 @@ cw_status cwi_cl_stream_open(cwi_cl_device *device, cwi_error *error)
         return cwi_fail_memory(error);
     }
     stream->flight.device = device;
+    stream->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     stream->bell = cwi_cl_bell_create();
     if (!stream->bell) {
         return cwi_fail_memory(error);
