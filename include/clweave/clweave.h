@@ -385,7 +385,8 @@ typedef struct cw_submit_params {
  *
  * `params` and `run` may be NULL. Otherwise *run is a handle to release; that of a refused run
  * holds the refusal. Submitted from another thread than the loop's, a run keeps the loop alive only
- * from the loop's next iteration. */
+ * from the loop's next iteration. A callback can come before this returns: *run is set by then, and
+ * the callback may use or release the graph. */
 CW_API cw_status cw_graph_submit(cw_graph *graph, const cw_submit_params *params, cw_run **run);
 
 /* Submits, and blocks until the run has ended. A run that could not be waited for is refused. */

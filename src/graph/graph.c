@@ -230,6 +230,18 @@ static bool take_order(cwi_draft *draft, const cw_task_params *params)
     return true;
 }
 
+/* The accesses stay in the lists of their data, so they must no longer claim to touch anything. */
+static void make_idle(cwi_draft *draft)
+{
+    cwi_task *task = draft->task;
+    for (size_t i = 0; i < task->access_count; i++) {
+        draft->body->accesses.items[task->first_access + i].box.extent[0] = 0;
+    }
+    task->kind = CWI_TASK_FETCH;
+    task->access_count = 0;
+    task->split_axes = 0;
+}
+
 static bool fill_task(cwi_draft *draft, const cw_task_params *params)
 {
     cwi_task *task = draft->task;
@@ -244,9 +256,7 @@ static bool fill_task(cwi_draft *draft, const cw_task_params *params)
     }
     cw_box range = cwi_task_range(task);
     if (cwi_box_volume(&range) == 0) {
-        task->kind = CWI_TASK_FETCH;
-        task->access_count = 0;
-        task->split_axes = 0;
+        make_idle(draft);
     }
     return cwi_draft_infer(draft) && take_order(draft, params);
 }

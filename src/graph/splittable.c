@@ -1,7 +1,13 @@
 /* Decides along which axes a launch can be cut without changing its result. */
 #include "graph/draft.h"
 
-typedef enum hindrance { NONE, DOES_NOT_FOLLOW, CROSSES_PARTS, REDUCES_SHARED } hindrance;
+typedef enum hindrance {
+    NONE,
+    DOES_NOT_FOLLOW,
+    CROSSES_PARTS,
+    REDUCES_SHARED,
+    REDUCES_RETYPED
+} hindrance;
 
 typedef struct verdict {
     hindrance kind;
@@ -39,6 +45,15 @@ static bool keeps_apart(const cwi_body *body, const cwi_access *writer, const cw
     return false;
 }
 
+/* Bytes may be given to a pointer of any type, but private copies are combined as the data's type,
+ * which would drop the carries of a wider one, or compare with the wrong sign. */
+static bool is_retyped(const cwi_draft *draft, const cwi_access *access)
+{
+    const cw_parameter *parameter = &draft->task->kernel->facts->parameters[access->position];
+    cw_type type = cwi_access_data(draft->body, access)->type;
+    return cw_type_bytes(type) == 1 && parameter->bytes && parameter->type != type;
+}
+
 static verdict judge_axis(const cwi_draft *draft, unsigned launch_axis)
 {
     const cwi_access *accesses = cwi_task_accesses(draft->body, draft->task);
@@ -48,6 +63,9 @@ static verdict judge_axis(const cwi_draft *draft, unsigned launch_axis)
         bool reduces = cwi_mode_reduces(writer->mode);
         if (writer->mode == CW_READ) {
             continue;
+        }
+        if (reduces && is_retyped(draft, writer)) {
+            return (verdict){REDUCES_RETYPED, writer, writer};
         }
         if (!reduces && !keeps_apart(draft->body, writer, writer, launch_axis)) {
             return (verdict){DOES_NOT_FOLLOW, writer, writer};
@@ -87,6 +105,12 @@ static bool refuse(cwi_draft *draft, size_t split, const verdict *why)
                           "the task cannot be split into %zu parts, as they would write the same "
                           "elements of \"%s\": every written region must follow one and the same "
                           "axis of the launch. Say what a work-item writes, or declare a reduction",
+                          split, name);
+    }
+    if (why->kind == REDUCES_RETYPED) {
+        return cwi_reject(draft,
+                          "the task cannot be split into %zu parts, as it reduces into the bytes "
+                          "of \"%s\" as another type; give the data the type of the parameter",
                           split, name);
     }
     if (why->kind == REDUCES_SHARED) {

@@ -42,7 +42,8 @@ static cw_status map(cw_data *data, cw_box box, cw_mode mode, cw_view *view)
         box = graph.body->accesses.items[0].box;
     }
     runtime->open_maps++;
-    cw_run *run = cwi_submit(&graph, NULL, CWI_TO_MAP);
+    cw_run *run = NULL;
+    cwi_submit(&graph, NULL, CWI_TO_MAP, &run);
     cwi_graph_clear(&graph);
     cw_status status = run ? cwi_run_await(run) : CW_ERROR_NO_MEMORY;
     if (status != CW_OK) {

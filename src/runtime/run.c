@@ -8,8 +8,16 @@
 /* Falling asleep and being woken takes about this long, so a shorter wait is spent awake. */
 static const double SPIN_SECONDS = 60e-6;
 
-/* Its address names the thread. */
-static _Thread_local char this_thread;
+/* Never 0, and never reused as an address or id is: a map can outlive the thread that made it. */
+static uint64_t this_thread(void)
+{
+    static _Atomic(uint64_t) last_number;
+    static _Thread_local uint64_t number;
+    if (number == 0) {
+        number = ++last_number;
+    }
+    return number;
+}
 
 void cwi_graph_open(cw_graph *graph)
 {
@@ -97,14 +105,15 @@ static cw_status read_params(cw_graph *graph, const cw_submit_params *params, cw
     return CW_OK;
 }
 
-static void start(cw_graph *graph, cw_run *run, cwi_intent intent)
+/* Once the core is left, a callback may use or release the graph and the run on another thread. */
+static cw_status start(cw_graph *graph, cw_run *run, cwi_intent intent)
 {
     cw_runtime *runtime = graph->object.runtime;
     cwi_error *error = &graph->last_failure;
     cwi_core *core = cwi_enter(runtime);
     if (runtime->closing && intent != CWI_TO_MAP) {
         cwi_fail(error, CW_ERROR_INVALID, "the runtime is being destroyed");
-    } else if (intent != CWI_TO_LEAVE && cwi_core_is_behind(core, run, &this_thread)) {
+    } else if (intent != CWI_TO_LEAVE && cwi_core_is_behind(core, run, this_thread())) {
         cwi_fail(error, CW_ERROR_DEADLOCK,
                  "it would wait for ever behind a map that this thread holds; unmap that first");
     } else if (cwi_core_admit(core, run->body, run->devices, error, &graph->error_task) == CW_OK) {
@@ -114,46 +123,40 @@ static void start(cw_graph *graph, cw_run *run, cwi_intent intent)
             cwi_courier_expect(runtime->courier);
         }
     }
+    cw_status status = error->status;
     cwi_leave(runtime);
+    return status;
 }
 
-cw_run *cwi_submit(cw_graph *graph, const cw_submit_params *params, cwi_intent intent)
+cw_status cwi_submit(cw_graph *graph, const cw_submit_params *params, cwi_intent intent,
+                     cw_run **handle)
 {
-    cw_status status = prepare(graph);
-    cw_run *run = cwi_handle_create(graph->object.runtime, sizeof *run, destroy_run);
+    cw_status mistake = prepare(graph);
+    cw_run *run = *handle = cwi_handle_create(graph->object.runtime, sizeof *run, destroy_run);
     if (!run) {
-        cwi_fail_memory(&graph->last_failure);
-        return NULL;
+        return mistake != CW_OK ? mistake : cwi_fail_memory(&graph->last_failure);
     }
     atomic_init(&run->status, CW_PENDING);
-    run->holder = intent == CWI_TO_MAP ? &this_thread : NULL;
-    if (status == CW_OK && read_params(graph, params, run) == CW_OK) {
-        start(graph, run, intent);
+    run->holder = intent == CWI_TO_MAP ? this_thread() : 0;
+    if (mistake == CW_OK && read_params(graph, params, run) == CW_OK &&
+        start(graph, run, intent) == CW_OK) {
+        return CW_OK;
     }
-    const cwi_error *refusal = status == CW_OK ? &graph->last_failure : &graph->object.error;
-    if (refusal->status != CW_OK) {
-        run->phase = CWI_ENDED;
-        run->error_task = graph->error_task;
-        run->status = cwi_fail_from(&run->error, refusal);
-    }
-    return run;
-}
-
-static cw_status refusal_of(const cw_graph *graph)
-{
-    bool is_sound = graph && graph->object.error.status == CW_OK;
-    return is_sound ? graph->last_failure.status : cw_graph_status(graph);
+    run->phase = CWI_ENDED;
+    run->error_task = graph->error_task;
+    run->status =
+        cwi_fail_from(&run->error, mistake == CW_OK ? &graph->last_failure : &graph->object.error);
+    return run->status;
 }
 
 cw_status cw_graph_submit(cw_graph *graph, const cw_submit_params *params, cw_run **handle)
 {
-    cw_run *run = graph ? cwi_submit(graph, params, CWI_TO_LEAVE) : NULL;
-    if (handle) {
-        *handle = run;
-    } else {
-        cw_run_release(run);
-    }
-    return refusal_of(graph);
+    cw_run *unwanted = NULL;
+    handle = handle ? handle : &unwanted;
+    *handle = NULL;
+    cw_status status = graph ? cwi_submit(graph, params, CWI_TO_LEAVE, handle) : CW_ERROR_NO_MEMORY;
+    cw_run_release(unwanted);
+    return status;
 }
 
 static bool has_ended(cw_runtime *runtime, const void *run)
@@ -183,7 +186,7 @@ static bool is_behind_own_map(cw_run *run)
         return false;
     }
     uv_mutex_lock(&runtime->lock);
-    bool behind = cwi_core_is_behind(&runtime->core, run, &this_thread);
+    bool behind = cwi_core_is_behind(&runtime->core, run, this_thread());
     uv_mutex_unlock(&runtime->lock);
     return behind;
 }
@@ -213,8 +216,8 @@ cw_status cw_graph_run(cw_graph *graph)
         return cwi_fail(&graph->last_failure, CW_ERROR_DEADLOCK,
                         "a task's function cannot wait for a run; submit it with a callback");
     }
-    cw_run *run = cwi_submit(graph, NULL, CWI_TO_WAIT);
-    cw_status status = refusal_of(graph);
+    cw_run *run = NULL;
+    cw_status status = cwi_submit(graph, NULL, CWI_TO_WAIT, &run);
     if (status == CW_OK && (status = cw_run_wait(run)) != CW_OK) {
         /* A callback that ran meanwhile may have used the graph. */
         cwi_error_clear(&graph->last_failure);

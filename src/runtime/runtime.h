@@ -123,8 +123,10 @@ void cwi_graph_open(cw_graph *graph);
 /* What the thread that submits a run will do about it. */
 typedef enum cwi_intent { CWI_TO_LEAVE, CWI_TO_WAIT, CWI_TO_MAP } cwi_intent;
 
-/* Returns a handle, with its refusal if there is one; NULL if there is no memory. */
-cw_run *cwi_submit(cw_graph *graph, const cw_submit_params *params, cwi_intent intent);
+/* Returns the refusal, if any. The handle is set before the run starts, and holds the refusal too;
+ * it is NULL if there is no memory. */
+cw_status cwi_submit(cw_graph *graph, const cw_submit_params *params, cwi_intent intent,
+                     cw_run **handle);
 cw_status cwi_run_await(cw_run *run);
 
 /* ---- tracing.c, inspect.c ---- */

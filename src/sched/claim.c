@@ -131,7 +131,7 @@ static bool meets_mark(const cwi_body *body, uint64_t walk)
 /* Goes through the earlier runs in order, marking the data that one which cannot end has claimed.
  * A map counts before it is held: on a virtual backend a callback can run inside the wait for it.
  */
-bool cwi_core_is_behind(cwi_core *core, const cw_run *run, const void *holder)
+bool cwi_core_is_behind(cwi_core *core, const cw_run *run, uint64_t holder)
 {
     if (core->maps == 0 || run->phase != CWI_ACTIVE) {
         return false;

@@ -121,6 +121,19 @@ static void retire_device(cwi_core *core, unsigned device, const cwi_error *caus
     cwi_mem_lose_device(&core->mem, device, &lane->loss);
 }
 
+/* No task waits for an eviction, so a run would go on computing results that have nowhere to go. */
+static void fail_writer(cwi_core *core, const cwi_node *allocation)
+{
+    const cwi_replica *replica = allocation->block->replica;
+    const cwi_claim *claim =
+        replica ? CWI_MEMBER(replica->state->claims.first, cwi_claim, link) : NULL;
+    if (claim && claim->writes && claim->run->phase == CWI_ACTIVE) {
+        cwi_run_fail(core, claim->run, 0, CW_ERROR_NO_MEMORY,
+                     "what the run writes to \"%s\" cannot be kept: %s; use smaller arrays",
+                     replica->state->data->name, cwi_error_text(&allocation->command.outcome));
+    }
+}
+
 void cwi_complete(cwi_core *core, cwi_node *node)
 {
     const cwi_command *command = &node->command;
@@ -132,6 +145,9 @@ void cwi_complete(cwi_core *core, cwi_node *node)
     }
     if (command->kind == CWI_COPY && status == CW_OK && command->end > command->start) {
         learn_link(core, command);
+    }
+    if (command->kind == CWI_ALLOCATE && command->lane == CWI_HOST && status != CW_OK) {
+        fail_writer(core, node);
     }
     if (command->kind < CWI_LAUNCH || node->traced) {
         cwi_mem_retired(&core->mem, node);

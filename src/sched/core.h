@@ -40,9 +40,9 @@ struct cw_run {
     int priority;
     cw_run_callback on_done;
     void *user;
-    const void *holder; /* of a map: names the thread that made it */
-    void *mapped;       /* the host's copy of the data, once a map is held */
-    bool notifies;      /* it has callbacks; the core sets this, and ends them with a notice */
+    uint64_t holder; /* of a map: the number of the thread that made it; else 0 */
+    void *mapped;    /* the host's copy of the data, once a map is held */
+    bool notifies;   /* it has callbacks; the core sets this, and ends them with a notice */
 
     /* The core's. */
     cwi_owner owner;
@@ -165,7 +165,7 @@ void cwi_core_unmap(cwi_core *core, cw_run *run);
 
 /* Whether a run, pending or about to be submitted, cannot end until a map of this holder has been
  * unmapped. */
-bool cwi_core_is_behind(cwi_core *core, const cw_run *run, const void *holder);
+bool cwi_core_is_behind(cwi_core *core, const cw_run *run, uint64_t holder);
 
 /* The task that `inspect` is called for, and a device that can run it. */
 const cwi_task *cwi_part_inspected(const struct cwi_part *part, const cwi_body **body,

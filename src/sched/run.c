@@ -62,7 +62,7 @@ bool cwi_core_submit(cwi_core *core, cw_run *run)
     atomic_fetch_add(&body->references, 1);
     atomic_fetch_add(&body->pending_runs, 1);
     cwi_list_append(&core->runs, &run->link);
-    core->maps += run->holder != NULL;
+    core->maps += run->holder != 0;
     run->owner.id = ++core->last_run;
     run->owner.submitted = cwi_core_now(core);
     run->unfinished = body->tasks.count;
@@ -100,6 +100,9 @@ void cwi_run_stop(cwi_core *core, cw_run *run, cwi_error error, cw_task task)
     /* That one of its own kernels may have caused a loss matters more than the loss. */
     bool sharper =
         run->error.status == CW_ERROR_DEVICE_LOST && error.status == CW_ERROR_DEVICE_FAULT;
+    /* And a lack of memory is best told by a task that it stopped. */
+    sharper |= run->error.status == CW_ERROR_NO_MEMORY && error.status == CW_ERROR_NO_MEMORY &&
+               task && !run->error_task;
     if (run->error.status == CW_OK || sharper) {
         cwi_error_clear(&run->error);
         run->error = error;
@@ -248,7 +251,7 @@ static void end(cwi_core *core, cw_run *run)
         cwi_list_remove(&core->stirred, &run->stir);
     }
     cwi_claims_leave(core, run);
-    core->maps -= run->holder != NULL;
+    core->maps -= run->holder != 0;
     free_records(run);
     cwi_list_remove(&core->runs, &run->link);
     cwi_list_append(&core->ended, &run->link);

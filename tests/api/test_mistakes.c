@@ -180,6 +180,20 @@ TEST(an_array_larger_than_the_host_is_an_error_and_no_crash)
     }
 }
 
+TEST(a_run_that_streams_out_more_than_the_host_holds_stops_at_once)
+{
+    fixture f = open_fixture(cw_runtime_params(.memory_limit = 1 << 20));
+    cw_size size = cw_size1((size_t)1 << 43);
+    cw_data *vast = new_words(&f, "vast", size);
+    cw_graph *graph = cw_graph_create(f.runtime);
+    cw_graph_add_kernel(graph,
+                        cw_task_params(.kernel = kernel_named(&f, "spin"), .range = size,
+                                       .args = CW_ARGS(cw_write(vast, cw_same()), cw_u32(0))));
+    assert_outcome(cw_graph_run(graph), CW_ERROR_NO_MEMORY, cw_graph_error(graph), "\"vast\"",
+                   "32 TiB");
+    cw_runtime_destroy(f.runtime);
+}
+
 TEST(a_cycle_of_edges_is_named)
 {
     const fixture *f = apart();

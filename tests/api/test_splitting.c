@@ -338,3 +338,30 @@ TEST(a_forced_split_that_would_change_the_result_is_refused_with_the_reason)
     assert_split_refused(cw_read(u, cw_whole()), cw_write(u, cw_same()), "that another writes");
     assert_split_refused(cw_read(u, cw_same()), cw_reduce(u, CW_REDUCE_MAX), "reduces into");
 }
+
+TEST(bytes_that_are_reduced_as_words_are_never_split)
+{
+    enum { BINS = 7, EACH = 400 };
+    const fixture *f = apart();
+    cw_size range = cw_size1((size_t)BINS * EACH);
+    for (size_t split = CW_SPLIT_AUTO; split <= 2; split += 2) {
+        uint32_t counts[BINS] = {0};
+        cw_data *bytes = cw_data_create(f->runtime, cw_data_params(.name = "raw", .type = CW_U8,
+                                                                   .size = cw_size1(sizeof counts),
+                                                                   .initial = counts));
+        cw_graph *graph = cw_graph_create(f->runtime);
+        cw_graph_add_kernel(
+            graph,
+            cw_task_params(.kernel = kernel_named(f, "histogram"), .range = range, .split = split,
+                           .args = CW_ARGS(cw_read(new_ramp(f, "in", range), cw_same()),
+                                           cw_reduce(bytes, CW_REDUCE_SUM))));
+        if (split == CW_SPLIT_AUTO) {
+            assert_runs(graph);
+            assert_ok(cw_data_read(bytes, cw_box_all(), counts));
+            assert_int_equal(counts[0], EACH);
+        } else {
+            assert_outcome(cw_graph_run(graph), CW_ERROR_INVALID, cw_graph_error(graph), "\"raw\"",
+                           "another type");
+        }
+    }
+}

@@ -67,6 +67,7 @@ typedef struct relay {
     atomic_uint legs;
     cw_status outcomes[4];
     uint32_t word;
+    cw_view view;
 } relay;
 
 static void pass_on(cw_run *run, cw_status status, void *user)
@@ -103,6 +104,33 @@ TEST(a_callback_on_the_librarys_thread_may_submit_wait_and_read_but_not_destroy)
     assert_ok(r.outcomes[1]);
     assert_int_equal(r.outcomes[2], CW_ERROR_DEADLOCK);
     assert_int_equal(r.word, advanced(9, RUNS));
+}
+
+typedef struct disposal {
+    cw_graph *graph;
+    cw_run *run;
+    atomic_uint own_handles;
+} disposal;
+
+static void dispose(cw_run *run, cw_status status, void *user)
+{
+    disposal *d = user;
+    bool is_own = status == CW_OK && d->run == run;
+    cw_graph_add_edge(d->graph, 0, 0);
+    cw_graph_release(d->graph);
+    cw_run_release(run);
+    d->own_handles += is_own;
+}
+
+TEST(a_callback_may_spoil_and_release_its_graph_before_the_submission_returns)
+{
+    static disposal d;
+    for (unsigned i = 1; i <= 300; i++) {
+        d.graph = cw_graph_create(apart()->runtime);
+        assert_ok(
+            cw_graph_submit(d.graph, cw_submit_params(.on_done = dispose, .user = &d), &d.run));
+        await_count(&d.own_handles, i);
+    }
 }
 
 static int try_to_wait(cw_call *call, void *user)
@@ -181,6 +209,28 @@ TEST(a_wait_behind_another_threads_map_lasts_until_it_is_unmapped)
     cw_data_unmap(&view);
     assert_int_equal(uv_thread_join(&other), 0);
     assert_true(was_held_back);
+    assert_ok(r.outcomes[0]);
+    assert_advanced(r.data, 1);
+}
+
+static void map_relay(void *user)
+{
+    relay *r = user;
+    cw_data_map(r->data, cw_box_all(), CW_UPDATE, &r->view);
+}
+
+TEST(a_new_thread_does_not_inherit_the_maps_of_one_that_has_ended)
+{
+    relay r = new_relay();
+    uv_thread_t thread;
+    assert_int_equal(uv_thread_create(&thread, map_relay, &r), 0);
+    assert_int_equal(uv_thread_join(&thread), 0);
+    assert_non_null(r.view.pointer);
+    assert_int_equal(uv_thread_create(&thread, run_relay, &r), 0);
+    await_count(&r.legs, 1);
+    uv_sleep(30);
+    cw_data_unmap(&r.view);
+    assert_int_equal(uv_thread_join(&thread), 0);
     assert_ok(r.outcomes[0]);
     assert_advanced(r.data, 1);
 }

@@ -322,3 +322,21 @@ TEST(so_does_a_stencil_on_unequal_devices_once_they_are_measured)
     assert_in_range(100 * r.items[0] / ((size_t)WIDTH * HEIGHT * STEPS), 71, 79);
     rig_close(&r);
 }
+
+TEST(a_launch_over_an_empty_range_overwrites_nothing_so_its_output_is_saved)
+{
+    rig r = with_budget(1, 2 * (size_t)ARRAY_BYTES);
+    rig_open(&r);
+    cw_data *kept = rig_ramp(&r, "kept", cw_size1(ITEMS));
+    cw_graph *graph = cw_graph_create(r.runtime);
+    rig_add_step(&r, graph, kept, kept, RIG_ANYWHERE);
+    rig_add_step(&r, graph, rig_ramp(&r, "in", cw_size1(ITEMS)),
+                 rig_data(&r, "out", cw_size1(ITEMS)), RIG_ANYWHERE);
+    cw_graph_add_kernel(graph,
+                        cw_task_params(.kernel = r.kernels[RIG_COUNT], .range = cw_size1(0),
+                                       .after = CW_TASKS(2),
+                                       .args = CW_ARGS(cw_write(kept, cw_whole()), cw_u32(0))));
+    assert_runs(graph);
+    assert_line(kept, 3, 1);
+    close_within_budget(&r);
+}
