@@ -65,6 +65,7 @@ struct cw_run {
     size_t margin;
     double first_key;
     double seconds; /* a guess at the time of all its tasks */
+    size_t breadth; /* that over its critical path, if that was worked out; else 0 */
 };
 
 /* What a device, or the host's workers, have been given. */

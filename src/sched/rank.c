@@ -62,6 +62,7 @@ void cwi_rank(cwi_core *core, cw_run *run)
     bool by_path = width > 1 && (devices & run->roomy) == devices && core->policy->adapts;
     run->seconds = predict(core, run);
     double longest = by_path ? measure_paths(run) : 0;
+    run->breadth = longest > 0 ? (size_t)(run->seconds / longest) : 0;
     double position = 0;
     for (size_t i = 0; i < run->body->tasks.count; i++) {
         cwi_task_state *state = &run->tasks[i];

@@ -322,6 +322,7 @@ void cwi_consider_split(cwi_core *core, cwi_choice *choice)
     bool settled = in_force && consider_inherited(core, choice, inherited);
     /* Whole tasks use the devices better than parts do, if there are enough of them. */
     size_t other_work = CWI_MAX(core->ready.count + core->held + 1, core->working_runs);
+    other_work = CWI_MAX(other_work, choice->run->breadth / 2);
     bool probes = !settled && choice->seconds >= SHORTEST_SPLIT_SECONDS &&
                   other_work < cwi_device_total(choice->allowed) &&
                   consider_fresh(core, choice, start, inherited ? inherited->traffic : 0);

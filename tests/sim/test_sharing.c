@@ -135,6 +135,27 @@ TEST(a_chain_of_narrow_launches_finds_the_device_that_only_claims_to_be_slower)
     rig_close(&r);
 }
 
+TEST(a_graph_with_enough_tasks_for_every_device_is_not_cut)
+{
+    enum { CHAINS = 6, STEPS = 40 };
+    rig r = pair(1, NULL);
+    rig_open(&r);
+    cw_data *links[CHAINS];
+    cw_graph *graph = cw_graph_create(r.runtime);
+    for (size_t task = 0; task < (size_t)CHAINS * STEPS; task++) {
+        if (task < CHAINS) {
+            links[task] = rig_data(&r, "link", cw_size1(ITEMS));
+        }
+        cw_arg out = cw_write(links[task % CHAINS], cw_same());
+        cw_graph_add_kernel(graph,
+                            cw_task_params(.kernel = r.kernels[RIG_COUNT], .range = cw_size1(ITEMS),
+                                           .args = CW_ARGS(out, cw_u32(0))));
+    }
+    assert_runs(graph);
+    assert_int_equal(totals_of(r.runtime).launches, CHAINS * STEPS);
+    rig_close(&r);
+}
+
 TEST(a_launch_too_short_to_gain_is_not_cut)
 {
     rig r = pair(1, NULL);
