@@ -9,19 +9,6 @@ const DEMOS = {
   histogram: ["passes=20", "out=."],
 };
 
-/**
- * From the first launch of a trace to the end of the last, which leaves out builds and files as the
- * prediction does.
- * @param {string} trace
- */
-function launchSeconds(trace) {
-  /** @type {{ cat: string, ts: number, dur: number }[]} */
-  const events = JSON.parse(readFileSync(join(scratch, trace), "utf8")).traceEvents;
-  const launches = events.filter(({ cat }) => cat === "kernel");
-  const first = Math.min(...launches.map(({ ts }) => ts));
-  return (Math.max(...launches.map(({ ts, dur }) => ts + dur)) - first) / 1e6;
-}
-
 console.log("Two sub-devices, predicted from a run on one; the target is within 15%");
 for (const [demo, settings] of Object.entries(DEMOS)) {
   const job = [
@@ -39,10 +26,10 @@ for (const [demo, settings] of Object.entries(DEMOS)) {
     const cache = { CLWEAVE_CACHE: join(scratch, `${demo}-${trial}`) };
     clweave(["run", ...job, ...one], cache);
     const plan = clweave(["plan", ...job, ...one, "--simulate", "2", "--json"], cache);
-    clweave(["run", ...job, ...two, "--trace", "two.json"], cache);
+    clweave(["run", ...job, ...two, "--stats", "two.json"], cache);
     return {
       predicted: JSON.parse(plan.output).prediction.seconds,
-      real: launchSeconds("two.json"),
+      real: JSON.parse(readFileSync(join(scratch, "two.json"), "utf8")).seconds,
     };
   });
   const predicted = trials.map((trial) => trial.predicted);

@@ -32,13 +32,16 @@ export class ColumnPicture {
    * @param {string} colour
    */
   fill(column, first, past, colour, opacity = 1) {
-    const [red, green, blue] = inkChannels(colour);
+    if (first >= past) {
+      return;
+    }
+    const channels = inkChannels(colour);
     const { data, width } = this.image;
     for (let line = first; line < past; line++) {
       const at = 4 * (line * width + Math.min(column, width - 1));
-      data[at] = red;
-      data[at + 1] = green;
-      data[at + 2] = blue;
+      data[at] = channels[0];
+      data[at + 1] = channels[1];
+      data[at + 2] = channels[2];
       data[at + 3] = 255 * opacity;
     }
   }

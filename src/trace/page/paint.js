@@ -5,7 +5,6 @@ import { byId, canvasById, freshContext } from "./dom.js";
 import { endOf, idleSeries, isCritical, kindOf, memories, runLength, starts } from "./model.js";
 import { colourOf, ink } from "./palette.js";
 import { RULER_HEIGHT, rowOf, rows } from "./rows.js";
-import { firstAbove } from "./series.js";
 import { formatMoment } from "./units.js";
 import { view } from "./view.js";
 
@@ -92,7 +91,7 @@ function drawSeries(area, series, opacity) {
   const { pixel, origin, image } = picture;
   const last = area.start + area.span;
   area.context.globalAlpha = opacity;
-  for (let at = firstAbove(series.ends, area.start - 1), column = 0; series.starts[at] <= last;) {
+  for (let at = series.after(area.start - 1), column = 0; series.starts[at] <= last;) {
     const start = series.starts[at];
     const end = series.ends[at];
     if (end - start >= NARROW * pixel) {
@@ -101,13 +100,14 @@ function drawSeries(area, series, opacity) {
     }
     column = Math.max(column, Math.floor((start - origin) / pixel));
     const from = picture.startOf(column);
-    const strength = 0.7 + (0.3 * (series.covered(from + pixel) - series.covered(from))) / pixel;
+    const before = series.covered(from);
     const event = series.nearest(from + pixel / 2);
+    const strength = 0.7 + (0.3 * (series.covered(from + pixel) - before)) / pixel;
     picture.fill(column, 0, image.height, colourOf(event), strength);
     if (isCritical[event]) {
       picture.fill(column, image.height - 1, image.height, "critical");
     }
-    at = firstAbove(series.ends, from + pixel);
+    at = series.after(from + pixel);
     column++;
   }
   picture.draw();
