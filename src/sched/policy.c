@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-enum { MOST_REPEATS = 32 };
+enum { MOST_REPEATS = 32, BUSY_CROSSING_WEIGHT = 8 };
 
 static const double LEAST_SPENT_SECONDS = 0.1;
 
@@ -108,6 +108,9 @@ static void choose_earliest(cwi_core *core, cwi_choice *choice)
         double overlap = forecast.launch.seconds * (1 - forecast.share);
         double score = start_of(core, choice, device, overlap) + forecast.moves +
                        choice->repeats * (forecast.launch.seconds + forecast.streamed);
+        /* A device that has work anyway gains little from taking more, so the links are spared. */
+        score += CWI_MIN(BUSY_CROSSING_WEIGHT * forecast.crossing,
+                         cwi_lane_free_at(core, device) - cwi_core_now(core));
         if (score < choice->score) {
             choice->score = score;
             choice->device = device;
