@@ -98,10 +98,12 @@ TEST(a_kernel_that_does_not_build_for_one_device_runs_on_the_other)
     cw_runtime *runtime = open_runtime("refuse:clBuildProgram:1", "cpu/2");
     uint32_t values[4] = {1, 2, 3, 4};
     cw_graph *graph = bump_on(runtime, bump_kernel(runtime), counters(runtime, 4, values), NULL);
-    assert_non_null(strstr(logged, "will not run on device 0"));
+    /* The devices may build at once, so either can be the one that is refused. */
+    size_t other = strstr(logged, "will not run on device 0") != NULL;
+    assert_int_equal(strstr(logged, "will not run on device 1") == NULL, other);
     assert_runs(graph);
     assert_int_equal(values[3], 5);
-    assert_int_equal(stats_of(runtime, 1).launches, 1);
+    assert_int_equal(stats_of(runtime, other).launches, 1);
     close_runtime(runtime);
 }
 
