@@ -11,16 +11,21 @@
 
 #define WILDCARDS "*?["
 
-static char *escape_wildcards(const char *text)
+static char *escape(const char *text, const char *characters)
 {
     char *escaped = allocate(strlen(text) * 2 + 1, 1);
     for (char *to = escaped; *text; text++) {
-        if (strchr(WILDCARDS "\\", *text)) {
+        if (strchr(characters, *text)) {
             *to++ = '\\';
         }
         *to++ = *text;
     }
     return escaped;
+}
+
+static char *escape_all_but_stars(const char *text)
+{
+    return escape(text, "?[\\");
 }
 
 static void add_file(item_list *items, const char *path)
@@ -36,17 +41,17 @@ static int is_fatal(const char *folder, int error)
     return error != ENOENT && error != ENOTDIR;
 }
 
-static bool add_matches(item_list *items, const node *value, char *(*escape)(const char *value),
-                        scope *names)
+static bool add_matches(item_list *items, const node *value,
+                        char *(*escape_value)(const char *text), scope *names)
 {
     expansion expanded;
-    if (!scope_expand(names, value->text, escape, &expanded)) {
+    if (!scope_expand(names, value->text, escape_value, &expanded)) {
         return locate(names->trouble, value);
     }
     bool is_anchored = expanded.is_from_caller || *expanded.text == '/';
     char *folder =
         text_format("%.*s", is_anchored ? 0 : path_folder_length(value->file), value->file);
-    char *escaped = escape_wildcards(folder);
+    char *escaped = escape(folder, WILDCARDS "\\");
     char *pattern = text_format("%s%s", escaped, expanded.text);
 
     glob_t found = {0};
@@ -67,17 +72,22 @@ static bool add_matches(item_list *items, const node *value, char *(*escape)(con
 }
 
 /* Names win over patterns: the entry is a path if that exists, and a parameter's value is a name,
- * such as the folder "scans [2024]", if the pattern then matches something. */
-static bool add_entry(item_list *items, const node *value, const char *path, scope *names)
+ * such as the folder "scans [2024]", if the pattern then matches something. A star stays a
+ * wildcard: it matches itself too, and a file called "*.png", which a slip in a shell leaves, must
+ * not hide the others. */
+static bool add_entry(item_list *items, const node *value, const char *path, bool has_star,
+                      scope *names)
 {
     struct stat status;
     size_t before = items->count;
-    if (stat(path, &status) == 0 && !S_ISDIR(status.st_mode)) {
+    bool is_file = stat(path, &status) == 0 && !S_ISDIR(status.st_mode);
+    bool valid = (is_file && !has_star) ||
+                 (add_matches(items, value, escape_all_but_stars, names) &&
+                  (items->count > before || add_matches(items, value, NULL, names)));
+    if (is_file) {
         add_file(items, path);
-        return true;
     }
-    return add_matches(items, value, escape_wildcards, names) &&
-           (items->count > before || add_matches(items, value, NULL, names));
+    return valid;
 }
 
 static int compare_paths(const void *a, const void *b)
@@ -111,7 +121,7 @@ bool find_files(item_list *items, const node *patterns, scope *names)
         size_t before = items->count;
         arena_clear(&names->scratch);
         if (!value_text(names, value, &text) || !value_path(names, value, &path) ||
-            !add_entry(items, value, path, names)) {
+            !add_entry(items, value, path, strchr(text, '*'), names)) {
             return false;
         }
         if (items->count == before && !strpbrk(text, WILDCARDS)) {

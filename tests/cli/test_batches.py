@@ -23,6 +23,14 @@ class Batches(CommandTest):
         for name, values in inputs.items():
             self.assert_saved(f"jobs [a]/out/{name}.npy", 2 * values)
 
+    def test_a_file_that_is_named_like_the_pattern_hides_no_other(self):
+        inputs = self.make_inputs(["*", "a", "b"], "in [1]")
+        for pattern, value in [("$(input)/*.npy", "in [1]"), ("$(input)", "in [1]/*.npy")]:
+            with self.subTest(pattern):
+                self.write_job(SCALE_BATCH.replace("$(input)/*.npy", pattern))
+                self.assert_items(self.run_job("--set", f"input={value}"), done=3)
+                self.assert_saved("out/b.npy", 2 * inputs["b"])
+
     def test_mistakes_of_the_job_stop_the_whole_batch(self):
         inputs = self.make_inputs("ab")
         os.symlink("in", "alias")
