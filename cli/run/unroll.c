@@ -4,7 +4,9 @@
 #include "run/builder.h"
 #include "run/contents.h"
 #include "support/interrupt.h"
-#include "support/path.h"
+#include "support/output.h"
+
+#include <errno.h>
 
 /* One running, one waiting behind it, and a spare for when this thread is slow to wake. */
 enum { RUNS_IN_FLIGHT = 3 };
@@ -54,14 +56,31 @@ bool unroll_predict(session *all, item *subject, const program_set *programs, fl
     return valid;
 }
 
+/* The library draws only to a path, which it overwrites, so it gets that of a scratch file. */
+static bool write_drawing(FILE *stream, const void *contents, problem *trouble)
+{
+    (void)trouble;
+    cw_graph *graph = ((const chunk *)contents)->graph;
+    FILE *scratch = tmpfile();
+    if (!scratch) {
+        return false;
+    }
+    cw_status status = cw_graph_write_dot(graph, phrase_of("/dev/fd/%d", fileno(scratch)).text);
+    int cause = errno;
+    for (int byte = getc(scratch); byte != EOF; byte = getc(scratch)) {
+        putc(byte, stream);
+    }
+    bool copied = status == CW_OK && !ferror(scratch);
+    fclose(scratch);
+    errno = cause;
+    return copied;
+}
+
 bool unroll_draw(session *all, item *subject, const program_set *programs, const char *path)
 {
     builder state = {PURPOSE_DRAW, all, subject, .programs = programs};
-    bool valid = build(&state) && path_make_folders(path, &subject->trouble);
-    cw_status status = valid ? cw_graph_write_dot(state.current->graph, path) : CW_OK;
-    if (status != CW_OK) {
-        valid = fail_with_status(&subject->trouble, status, cw_graph_error(state.current->graph));
-    }
+    bool valid =
+        build(&state) && output_write(path, write_drawing, state.current, &subject->trouble);
     builder_clear(&state);
     return valid;
 }

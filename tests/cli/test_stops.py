@@ -107,6 +107,20 @@ class Stops(CommandTest):
         self.assert_saved("out/b.npy", 2 * inputs["b"])
         self.assert_items(self.run_job("--resume"), done=1, skipped=1)
 
+    def test_a_drawing_appears_whole_or_not_at_all(self):
+        self.write_job("data: {a: {type: u8, size: [1]}}\n"
+                       "tasks: [{repeat: 900, tasks: [{fill: a, value: 0}]}]", kernels=False)
+        self.clweave("plan", "job.yaml", "--dot", "out/a.dot")
+        drawing = Path("out/a.dot").read_text()
+        self.assertEqual(drawing.count("shape=box"), 900)
+
+        def limit_files():
+            resource.setrlimit(resource.RLIMIT_FSIZE, (len(drawing) // 2,) * 2)
+        self.clweave("plan", "job.yaml", "--dot", "out/a.dot", preexec_fn=limit_files, status=1,
+                     says="cannot write out/a.dot: File too large")
+        self.assertEqual(listed("out"), ["a.dot"])
+        self.assertEqual(Path("out/a.dot").read_text(), drawing)
+
     def test_what_the_host_cannot_hold_fails_at_once(self):
         self.write_job("data: {a: {type: u8, size: [1.5e13], fill: 0, save: a.raw}}", kernels=False)
         self.assert_items(self.run_job(status=1, says="takes 13.6 TiB"), failed=1)
