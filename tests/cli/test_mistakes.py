@@ -119,6 +119,7 @@ class Mistakes(CommandTest):
             (scale("a, b, a"), "takes a value"),
             (scale("1, b, 1"), "takes data"),
             (scale("n, b, 1"), "holds i32"),
+            (scale(keys="range: a, local: [5]"), ': task "scale": the work-group size 5'),
             (scale("a, b, {f64: 1}"), "one f64"),
             (scale("b, a, 1"), '"b"'),
             (scale("a, table, 1"), "shared"),
