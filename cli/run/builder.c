@@ -32,6 +32,12 @@ static bool add_stand_in(builder *state, size_t position)
                           &(packed_values){.count = 1});
 }
 
+bool builder_assume_written(builder *state, size_t position)
+{
+    return state->subject->arrays[position].is_shared || state->bindings[position].was_written ||
+           add_stand_in(state, position);
+}
+
 static bool start_data(builder *state, size_t position)
 {
     const array *source = &state->subject->arrays[position];

@@ -50,6 +50,9 @@ bool builder_added(builder *state, const node *source);
 /* Ends the current chunk, which is to run `times` times, and begins the next. */
 bool builder_flush(builder *state, size_t times);
 
+/* For a rehearsal: takes the data at `position` as defined from here on. */
+bool builder_assume_written(builder *state, size_t position);
+
 /* Brings a box of the data at `position` to the host. */
 bool builder_fetch(builder *state, size_t position, cw_box box, const char *verb,
                    const node *source);

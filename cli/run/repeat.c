@@ -109,6 +109,18 @@ static bool add_pass(builder *state, loop *each)
     return valid;
 }
 
+/* The passes that a rehearsal leaves out may define more than those that it saw: any data if they
+ * differ from those, and else what the swaps bring round. The real run refuses what they do not. */
+static bool leave_out_passes(builder *state, const loop *each, bool may_differ)
+{
+    bool valid = true;
+    for (size_t i = 0; valid && i < state->subject->array_count; i++) {
+        bool has_moved = each->first_bindings[i] != state->bindings[i].data;
+        valid = !(may_differ || has_moved) || builder_assume_written(state, i);
+    }
+    return valid;
+}
+
 static bool add_passes(builder *state, loop *each, size_t end)
 {
     bool valid = true;
@@ -117,13 +129,26 @@ static bool add_passes(builder *state, loop *each, size_t end)
         if (state->purpose == PURPOSE_REHEARSE && state->steps >= REHEARSED_STEPS &&
             each->pass + 1 < end) {
             each->pass = end - 1;
-            valid = builder_flush(state, 1) && add_pass(state, each);
+            valid = builder_flush(state, 1) && leave_out_passes(state, each, true) &&
+                    add_pass(state, each);
         } else {
             valid = add_pass(state, each) &&
                     (state->purpose == PURPOSE_DRAW || settle_stretch(state, each, end));
         }
     }
     return valid;
+}
+
+/* An f32 that holds 0.1 is a little above the double 0.1, yet it is "at most 0.1". */
+static double round_to_type(double value, cw_type type)
+{
+    if ((type != CW_F16 && type != CW_F32) || !isfinite(value)) {
+        return value;
+    }
+    int digits = type == CW_F16 ? 11 : 24;
+    int exponent = 0;
+    double fraction = frexp(value, &exponent);
+    return ldexp(rint(ldexp(fraction, digits)), exponent - digits);
 }
 
 static bool read_stop_test(builder *state, const node *until, stop_test *test)
@@ -136,8 +161,8 @@ static bool read_stop_test(builder *state, const node *until, stop_test *test)
                      &test->every)) {
         return false;
     }
-    test->at_most = number_load(CW_F64, limit.bytes);
     const array *data = &state->subject->arrays[test->position];
+    test->at_most = round_to_type(number_load(CW_F64, limit.bytes), data->layout.type);
     return shape_bytes(&data->layout) ||
            mistake(state->trouble, until, "\"%s\" is empty, so it has no element to test",
                    data->name);
@@ -209,6 +234,9 @@ static bool add_passes_until(builder *state, loop *each, size_t count, const sto
             (state->purpose == PURPOSE_RUN && !(value > test->at_most))) {
             break;
         }
+    }
+    if (state->purpose == PURPOSE_REHEARSE && each->pass < count) {
+        return leave_out_passes(state, each, each->index.was_used);
     }
     return state->purpose != PURPOSE_RUN || conclude(state, test, each->pass, value);
 }

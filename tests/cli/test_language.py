@@ -159,6 +159,32 @@ class Language(CommandTest):
         self.assert_saved("b.npy", expected)
         self.assert_saved("n.npy", np.full(4, 3, "i4"))
 
+    def test_until_takes_its_limit_in_the_type_of_the_data(self):
+        for kind, limit, above in [("f32", 0.1, 0.10000002), ("f16", 0.3, 0.3003)]:
+            self.write_job(f"""
+                params: {{value: {limit}}}
+                data: {{a: {{type: {kind}, size: [1], fill: $(value)}}}}
+                tasks: [{{repeat: 1, until: {{data: a, at_most: {limit}}}, tasks: []}}]
+            """, kernels=False)
+            self.assert_items(self.run_job(), done=1)
+            self.assert_items(self.run_job("--set", f"value={above}", status=1), failed=1)
+
+    def test_data_may_first_be_written_in_a_pass_that_is_not_rehearsed(self):
+        until = "repeat: 9, until: {data: a, at_most: -3}"
+        for tasks, expected in [
+            (f"{{{until}, index: t, tasks: [{{fill: a, value: $(-t)}}, "
+             "{repeat: $(t), tasks: [{fill: c, value: $(t)}]}]}", 3),
+            ("{repeat: 9, until: {data: n, at_most: -3}, tasks: [{swap: [b, c]}, {swap: [a, b]}, "
+             "{kernel: add, range: n, args: [n, -1]}, {copy: n, to: a}]}", -1),
+            ("{repeat: 110000, index: t, tasks: [{fill: a, value: $(t)}]}, "
+             "{repeat: 2, index: t, tasks: [{repeat: $(1-t), tasks: [{copy: a, to: c}]}]}", 109999),
+        ]:
+            with self.subTest(tasks):
+                self.write_job("data: {n: {type: i32, size: [1], fill: 0}, a: {like: n}, "
+                               f"b: {{like: n}}, c: {{like: n, save: c.npy}}}}\ntasks: [{tasks}]")
+                self.run_job()
+                self.assert_saved("c.npy", np.array([expected], "i4"))
+
     def test_until_stops_at_the_first_test_that_holds_and_otherwise_fails(self):
         self.write_job("""
             params: {most: 100, start: 1}
