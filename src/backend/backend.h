@@ -4,6 +4,9 @@
 
 #include "backend/command.h"
 
+/* What it takes for one device to learn, through the host, that another has finished. */
+#define CWI_CROSSING_SECONDS 30e-6
+
 /* A program to build. The text has no byte-order mark. */
 typedef struct cwi_source {
     const char *text;

@@ -85,6 +85,7 @@ static cwi_backend *open_copies(const cwi_backend *real, size_t copies, cwi_erro
         .devices = devices,
         .device_count = real->device_count * (unsigned)copies,
         .host_workers = uv_available_parallelism(),
+        .latency_seconds = CWI_CROSSING_SECONDS,
     };
     for (unsigned device = 0; device < machine.device_count; device++) {
         const cw_device *original = &real->devices[device / copies];
