@@ -3,14 +3,16 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { REPETITIONS, clweave, inCheckout, median, scratch, spread } from "./command.js";
 
-const DEMOS = {
-  heat: ["steps=1000"],
-  matrix_product: ["size=1024", "out=."],
-  histogram: ["passes=20", "out=."],
-};
+/** The stencil comes with short steps, where the hand-over between devices weighs, and long ones. */
+const DEMOS = [
+  ["heat", "size=1024", "steps=1000"],
+  ["heat", "size=4096", "steps=100"],
+  ["matrix_product", "size=1024", "out=."],
+  ["histogram", "passes=20", "out=."],
+];
 
 console.log("Two sub-devices, predicted from a run on one; the target is within 15%");
-for (const [demo, settings] of Object.entries(DEMOS)) {
+for (const [demo, ...settings] of DEMOS) {
   const job = [
     inCheckout(`demos/jobs/${demo}/job.yaml`),
     ...settings.flatMap((setting) => ["--set", setting]),
@@ -23,7 +25,7 @@ for (const [demo, settings] of Object.entries(DEMOS)) {
   [one, two].forEach((devices) => clweave(["run", ...job, ...devices]));
 
   const trials = Array.from({ length: REPETITIONS }, (_, trial) => {
-    const cache = { CLWEAVE_CACHE: join(scratch, `${demo}-${trial}`) };
+    const cache = { CLWEAVE_CACHE: join(scratch, `${demo}-${settings[0]}-${trial}`) };
     clweave(["run", ...job, ...one], cache);
     const plan = clweave(["plan", ...job, ...one, "--simulate", "2", "--json"], cache);
     clweave(["run", ...job, ...two, "--stats", "two.json"], cache);
