@@ -85,7 +85,7 @@ static void stream(bench_row *row, unsigned home)
 static void sub_devices(bench_row *row, unsigned tasks)
 {
     bench_workload workload =
-        bench_crunch(tasks, bench_size(row, 1 << 20, 16 << 10), (uint32_t)bench_size(row, 512, 4));
+        bench_crunch(tasks, bench_size(row, 1 << 18, 16 << 10), (uint32_t)bench_size(row, 256, 4));
     bench_setting setting = {.implementation = &bench_on_clweave, .devices = "cpu/2"};
     bench_enter(row, "two", setting, workload)->request.warm_ups = WARM_UPS;
     setting.first_device_only = true;
