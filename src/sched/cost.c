@@ -17,6 +17,9 @@ static const double ALWAYS_TIMED_SECONDS = 200e-6;
 
 static const double NOTABLE_CHANGE = 1.5;
 
+/* A timing is doubted once other sizes have run for so many times its length without it. */
+static const double STALE_LENGTHS = 200;
+
 void cwi_costs_clear(cwi_costs *costs)
 {
     for (size_t chain = 0; chain < CWI_COST_CHAINS; chain++) {
@@ -61,6 +64,12 @@ static cwi_timing *nearer(cwi_timing *old, cwi_timing *next, int bucket)
     return old && abs(old->bucket - bucket) <= abs(next->bucket - bucket) ? old : next;
 }
 
+/* A size that looks slow is avoided, and so would never be found to have got better. */
+static bool is_stale(const cwi_timing *timing, double latest_sample)
+{
+    return latest_sample - timing->sampled_at > STALE_LENGTHS * timing->seconds;
+}
+
 cwi_estimate cwi_cost_estimate(cwi_cost *cost, const cw_device *device, double items)
 {
     cwi_estimate estimate = {0};
@@ -68,6 +77,7 @@ cwi_estimate cwi_cost_estimate(cwi_cost *cost, const cw_device *device, double i
     cwi_timing *own = NULL;
     cwi_timing *confirmed = NULL;
     cwi_timing *foreign = NULL;
+    const cwi_timing *latest = NULL;
     for (size_t i = 0; cost && i < cost->timings.count; i++) {
         cwi_timing *timing = &cost->timings.items[i];
         if (timing->model != device->model) {
@@ -79,8 +89,9 @@ cwi_estimate cwi_cost_estimate(cwi_cost *cost, const cw_device *device, double i
             confirmed = nearer(confirmed, timing, bucket);
         }
         estimate.evidence += timing->sample_count;
-        estimate.sampled_at = CWI_MAX(estimate.sampled_at, timing->sampled_at);
+        latest = latest && latest->sampled_at >= timing->sampled_at ? latest : timing;
     }
+    estimate.sampled_at = latest ? latest->sampled_at : 0;
     /* A single sample is believed only where it is the better news, so that it gets a second. */
     const cwi_timing *second = confirmed ? confirmed : foreign;
     if (own || second) {
@@ -90,6 +101,9 @@ cwi_estimate cwi_cost_estimate(cwi_cost *cost, const cw_device *device, double i
     }
     if (own && second && own != confirmed) {
         estimate.seconds = CWI_MIN(estimate.seconds, scaled(second, device, items));
+    }
+    if (own && is_stale(own, estimate.sampled_at)) {
+        estimate.seconds = CWI_MIN(estimate.seconds, scaled(latest, device, items));
     }
     estimate.timing = own && own->bucket == bucket ? own : NULL;
     return estimate;
@@ -146,7 +160,7 @@ bool cwi_cost_learn(cwi_costs *costs, cwi_cost *cost, const cw_device *device, d
     if (!cost) {
         return false;
     }
-    double before = cwi_cost_estimate(cost, device, items).seconds;
+    cwi_estimate before = cwi_cost_estimate(cost, device, items);
     cwi_timing *timing = find_timing(cost, device->model, bucket_of(items));
     if (!timing) {
         if (!CWI_PUSH(
@@ -155,6 +169,10 @@ bool cwi_cost_learn(cwi_costs *costs, cwi_cost *cost, const cw_device *device, d
             return false;
         }
         timing = &cost->timings.items[cost->timings.count - 1];
+    }
+    if (is_stale(timing, before.sampled_at) &&
+        seconds * NOTABLE_CHANGE < scaled(timing, device, items)) {
+        timing->sample_count = 0;
     }
     double least = device->launch_seconds;
     seconds = CWI_MAX(seconds, least);
@@ -170,7 +188,7 @@ bool cwi_cost_learn(cwi_costs *costs, cwi_cost *cost, const cw_device *device, d
     if (seconds > 4 * after || after > 4 * seconds) {
         timing->untimed = 0;
     }
-    return differ(before, after);
+    return differ(before.seconds, after);
 }
 
 void cwi_cost_adopt(cwi_cost *cost, cwi_timing timing)
