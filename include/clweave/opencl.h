@@ -26,7 +26,8 @@ typedef struct cw_buffer_view {
 
 /* Adds a task whose `function` enqueues work on cw_call_queue, and on no other queue, and returns
  * without waiting for it. Its arguments are values, and fixed regions of data. The function runs on
- * the chosen device's thread, so calls for different devices overlap. */
+ * the chosen device's thread. Such functions take turns in the whole process, so the library need
+ * not be thread-safe; the work that they enqueue overlaps. */
 CW_API cw_task cw_graph_add_library(cw_graph *graph, const cw_task_params *params);
 
 /* These are for the function of a library task. What they return is valid until it returns; in a

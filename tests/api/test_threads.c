@@ -1,6 +1,8 @@
 /* Several threads and runtimes at once, work from callbacks, and waits that could never end. */
 #include "api/fixture.h"
 
+#include <clweave/opencl.h>
+
 enum { ITEMS = 64, THREADS = 4, RUNS = 60 };
 
 typedef struct submitter {
@@ -253,4 +255,42 @@ TEST(blocked_host_tasks_hold_up_neither_each_other_nor_the_devices)
     assert_advanced(r.data, 1);
     g.is_open = true;
     assert_ok(cw_run_wait(run));
+}
+
+typedef struct visits {
+    atomic_uint inside;
+    atomic_uint calls;
+    atomic_uint meetings;
+} visits;
+
+static int visit(cw_call *call, void *user)
+{
+    (void)call;
+    visits *v = user;
+    v->meetings += v->inside++ > 0;
+    uv_sleep(2);
+    v->calls++;
+    v->inside--;
+    return 0;
+}
+
+TEST(the_functions_of_library_tasks_take_turns_across_devices_and_runtimes)
+{
+    enum { EACH = 10 };
+    const fixture *fixtures[2] = {apart(), in_place()};
+    static visits v;
+    cw_run *runs[2] = {NULL};
+    for (size_t i = 0; i < 2; i++) {
+        cw_graph *graph = cw_graph_create(fixtures[i]->runtime);
+        for (size_t task = 0; task < EACH; task++) {
+            cw_graph_add_library(graph,
+                                 cw_task_params(.function = visit, .user = &v,
+                                                .devices = ON_DEVICE(fixtures[i], task % 2)));
+        }
+        assert_ok(cw_graph_submit(graph, NULL, &runs[i]));
+    }
+    assert_ok(cw_run_wait(runs[0]));
+    assert_ok(cw_run_wait(runs[1]));
+    assert_int_equal(v.calls, 2 * EACH);
+    assert_int_equal(v.meetings, 0);
 }

@@ -242,6 +242,15 @@ cw_status cwi_cl_enqueue_launch(cwi_cl_enqueue *enqueue, const cwi_launch *launc
     return cwi_cl_enqueue_launch_with(enqueue, launch, instances, error);
 }
 
+/* Libraries such as CLBlast keep state for the whole process, and set it up without a lock. */
+static void call_in_turn(cw_call *call)
+{
+    static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&turn);
+    cwi_call_invoke(call);
+    pthread_mutex_unlock(&turn);
+}
+
 /* Barriers around the function's work carry the waits and the events. */
 void cwi_cl_enqueue_library(cwi_cl_enqueue *enqueue, cwi_command *command)
 {
@@ -260,7 +269,7 @@ void cwi_cl_enqueue_library(cwi_cl_enqueue *enqueue, cwi_command *command)
         code = cwi_cl_enqueue_barrier(enqueue);
     }
     if (code == CL_SUCCESS) {
-        cwi_call_invoke(&(cw_call){command, enqueue->queue, memories, device->facts});
+        call_in_turn(&(cw_call){command, enqueue->queue, memories, device->facts});
         code = enqueue->wants_events ? cwi_cl_enqueue_barrier(enqueue) : CL_SUCCESS;
     }
     if (code != CL_SUCCESS) {
