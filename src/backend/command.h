@@ -101,6 +101,12 @@ typedef struct cwi_launch {
     void *user;
 } cwi_launch;
 
+/* On the backend's clock. All zero is none. */
+typedef struct cwi_interval {
+    double start;
+    double end;
+} cwi_interval;
+
 typedef enum cwi_command_kind {
     CWI_ALLOCATE, /* the memory really exists when this completes */
     CWI_FREE,     /* always succeeds, on a lost device too */
@@ -155,7 +161,8 @@ typedef struct cwi_command {
     cwi_error outcome;
     double start; /* on the backend's clock; both stay 0 if it was not timed */
     double end;
-    unsigned worker; /* which host worker ran it */
+    cwi_interval building; /* LAUNCH: while variants of its program were built for it */
+    unsigned worker;       /* which host worker ran it */
 } cwi_command;
 
 /* What the function of a host task or library task is given. */

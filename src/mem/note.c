@@ -87,4 +87,9 @@ void cwi_note_record(const cwi_stream *stream, cwi_node *node)
     record.failure = status == CW_OK ? NULL : cwi_error_text(&command->outcome);
     record.predicted_seconds = command->predicted_seconds;
     cwi_trace_add_command(stream->trace, &record);
+    if (command->building.end > 0) {
+        cwi_trace_add_span(
+            stream->trace, "build", cwi_phrase_of("a variant of %s", record.kernel).text,
+            command->building.start - stream->epoch, command->building.end - stream->epoch);
+    }
 }

@@ -183,6 +183,34 @@ static void a_split_stencil_is_traced_as_it_ran(void **state)
     json_decref(builds);
 }
 
+static void the_build_of_a_variant_is_traced_once_on_each_device(void **state)
+{
+    (void)state;
+    static const char counting[] =
+        "kernel void count(global const float *in, global float *out, int side, int rounds) {\n"
+        "    out[get_global_id(1) * side + get_global_id(0)] = get_global_size(1);\n"
+        "}\n";
+    setup on = start_on_two_devices();
+    on.kernel = cw_kernel_create(on.runtime, cw_kernel_params(.source = counting, .name = "count"));
+    cw_data *grids[] = {grid(&on, "u"), grid(&on, "v")};
+    for (size_t pass = 0; pass < PASSES; pass++) {
+        add_pass(&on, "pass", grids[pass % 2], grids[1 - pass % 2], -1);
+    }
+    run(&on);
+    assert_int_equal(cw_runtime_destroy(on.runtime), CW_OK);
+
+    /* The two programs come first. */
+    json_t *builds = events_of(trace_path(), "build");
+    assert_int_equal(json_array_size(builds), 4);
+    for (size_t i = 2; i < 4; i++) {
+        const json_t *build = json_array_get(builds, i);
+        assert_string_equal(json_string_value(value_at(build, "name")), "a variant of count");
+        assert_true(nanoseconds_at(build, "ts") >= end_of(json_array_get(builds, 1)));
+        assert_true(nanoseconds_at(build, "dur") > 0);
+    }
+    json_decref(builds);
+}
+
 static void a_long_loop_names_only_its_recent_passes(void **state)
 {
     (void)state;
@@ -327,6 +355,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_split_stencil_is_traced_as_it_ran),
+        cmocka_unit_test(the_build_of_a_variant_is_traced_once_on_each_device),
         cmocka_unit_test(a_long_loop_names_only_its_recent_passes),
         cmocka_unit_test(evictions_are_traced),
         cmocka_unit_test(a_chain_over_devices_and_runs_is_all_critical),

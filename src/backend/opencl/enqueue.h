@@ -22,6 +22,7 @@ typedef struct cwi_cl_enqueue {
 
     cl_event fresh;
     cwi_cl_events events; /* for the caller to release */
+    cwi_interval building;
 } cwi_cl_enqueue;
 
 /* The last three arguments of a clEnqueue function, whose result goes to cwi_cl_enqueued. */

@@ -197,6 +197,7 @@ static void enqueue_command(cwi_cl_enqueue *enqueue, const cwi_cl_slot *slot)
     } else if (command->kind == CWI_LAUNCH || command->kind == CWI_LIBRARY) {
         if (command->kind == CWI_LAUNCH) {
             cwi_cl_enqueue_launch(enqueue, &command->launch, &command->outcome);
+            command->building = enqueue->building;
         } else {
             cwi_cl_enqueue_library(enqueue, command);
         }

@@ -150,12 +150,14 @@ void cwi_cl_release_kernel(cwi_backend *backend, cwi_kernel_facts *facts)
     free(kernel);
 }
 
-static cwi_cl_instance *create_instance(cwi_cl_device *device, cwi_cl_kernel *kernel,
+static cwi_cl_instance *create_instance(cwi_cl_enqueue *enqueue, cwi_cl_kernel *kernel,
                                         const cwi_cl_disguise *disguise, cwi_error *error)
 {
+    cwi_cl_device *device = enqueue->device;
     unsigned position = device->facts->position;
     const cwi_cl_signature *signature = kernel->on[position].signature;
-    cl_program program = cwi_cl_variant_of(device, kernel->program, disguise, error);
+    cl_program program =
+        cwi_cl_variant_of(device, kernel->program, disguise, &enqueue->building, error);
     if (!program) {
         return NULL;
     }
@@ -181,7 +183,7 @@ static cwi_cl_instance *create_instance(cwi_cl_device *device, cwi_cl_kernel *ke
     return instance;
 }
 
-cwi_cl_instance *cwi_cl_instance_of(cwi_cl_device *device, cwi_cl_kernel *kernel,
+cwi_cl_instance *cwi_cl_instance_of(cwi_cl_enqueue *enqueue, cwi_cl_kernel *kernel,
                                     cwi_cl_instance **instances, const cwi_cl_disguise *disguise,
                                     cwi_error *error)
 {
@@ -189,7 +191,7 @@ cwi_cl_instance *cwi_cl_instance_of(cwi_cl_device *device, cwi_cl_kernel *kernel
         instances = &(*instances)->next;
     }
     if (!*instances) {
-        *instances = create_instance(device, kernel, disguise, error);
+        *instances = create_instance(enqueue, kernel, disguise, error);
     }
     return *instances;
 }

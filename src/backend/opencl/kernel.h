@@ -2,6 +2,7 @@
 #ifndef CWI_BACKEND_OPENCL_KERNEL_H
 #define CWI_BACKEND_OPENCL_KERNEL_H
 
+#include "backend/opencl/enqueue.h"
 #include "backend/opencl/program.h"
 
 /* What an argument was last set to. */
@@ -36,7 +37,7 @@ void cwi_cl_release_kernel(cwi_backend *backend, cwi_kernel_facts *facts);
 
 /* These two run inside the driver's brackets. The first finds the instance in the list, or adds it.
  */
-cwi_cl_instance *cwi_cl_instance_of(cwi_cl_device *device, cwi_cl_kernel *kernel,
+cwi_cl_instance *cwi_cl_instance_of(cwi_cl_enqueue *enqueue, cwi_cl_kernel *kernel,
                                     cwi_cl_instance **instances, const cwi_cl_disguise *disguise,
                                     cwi_error *error);
 void cwi_cl_release_instances(cwi_cl_instance *instances);

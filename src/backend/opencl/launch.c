@@ -183,7 +183,7 @@ static cw_status enqueue_piece(cwi_cl_enqueue *enqueue, const cwi_launch *launch
     cwi_cl_disguise disguise = disguise_for(device, launch, &own);
     disguise.apart = enqueue->aside && device->quirks.miscounts_launches;
     cwi_cl_instance *instance =
-        cwi_cl_instance_of(device, launch->kernel, instances, &disguise, error);
+        cwi_cl_instance_of(enqueue, launch->kernel, instances, &disguise, error);
     if (!instance || pass_arguments(device, instance, launch, error) != CW_OK) {
         return error->status;
     }

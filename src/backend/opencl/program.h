@@ -91,9 +91,10 @@ cw_status cwi_cl_probe(cwi_cl_device *device, const cwi_cl_source *source, cwi_c
 
 /* ---- variant.c ---- */
 
-/* The program keeps what this returns. NULL on failure. */
+/* The program keeps what this returns. NULL on failure. A build extends `building`. */
 cl_program cwi_cl_variant_of(cwi_cl_device *device, cwi_cl_program *program,
-                             const cwi_cl_disguise *disguise, cwi_error *error);
+                             const cwi_cl_disguise *disguise, cwi_interval *building,
+                             cwi_error *error);
 
 /* The name of the entry kernel for the build's signature at `position`. */
 cwi_phrase cwi_cl_entry_name(size_t position);

@@ -2,6 +2,7 @@
  *
  * Macros before the source replace the work-item functions, which so reach helper functions too.
  * Entry kernels after it move each pointer from the start of its slice to that of the array. */
+#include "backend/host.h"
 #include "backend/opencl/program.h"
 #include "backend/opencl/text.h"
 
@@ -191,7 +192,8 @@ static cwi_cl_variant *add_variant(cwi_cl_device *device, cwi_cl_program *progra
 }
 
 cl_program cwi_cl_variant_of(cwi_cl_device *device, cwi_cl_program *program,
-                             const cwi_cl_disguise *disguise, cwi_error *error)
+                             const cwi_cl_disguise *disguise, cwi_interval *building,
+                             cwi_error *error)
 {
     cwi_cl_build *build = &program->builds[device->facts->position];
     if (!disguise->disguised && !disguise->shifted && !disguise->apart) {
@@ -203,7 +205,9 @@ cl_program cwi_cl_variant_of(cwi_cl_device *device, cwi_cl_program *program,
         variant = variant->next;
     }
     if (!variant) {
+        building->start = building->end > 0 ? building->start : cwi_wall_seconds();
         variant = add_variant(device, program, disguise, error);
+        building->end = cwi_wall_seconds();
     }
     pthread_mutex_unlock(&build->lock);
     return variant ? variant->program : NULL;
