@@ -1,4 +1,5 @@
 // `plan --simulate 2`, with the costs from a run on one sub-device, against the real run on two.
+// Usage: prediction.js [DEMO]...   (default: all)
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { REPETITIONS, clweave, inCheckout, median, scratch, spread } from "./command.js";
@@ -11,8 +12,11 @@ const DEMOS = [
   ["histogram", "passes=20", "out=."],
 ];
 
+const names = process.argv.slice(2);
+const chosen = DEMOS.filter(([demo]) => names.length === 0 || names.includes(demo));
+
 console.log("Two sub-devices, predicted from a run on one; the target is within 15%");
-for (const [demo, ...settings] of DEMOS) {
+for (const [demo, ...settings] of chosen) {
   const job = [
     inCheckout(`demos/jobs/${demo}/job.yaml`),
     ...settings.flatMap((setting) => ["--set", setting]),
