@@ -11,7 +11,7 @@ endif()
 # All that reads jobs and files and runs one item, which the fuzz targets and a benchmark use too.
 file(GLOB sources CONFIGURE_DEPENDS support/*.c files/*.c job/*.c run/*.c)
 add_library(clweave_jobs STATIC ${sources})
-target_include_directories(clweave_jobs PUBLIC .)
+target_include_directories(clweave_jobs PUBLIC . ${PROJECT_SOURCE_DIR})
 target_link_libraries(clweave_jobs PUBLIC clweave::clweave Threads::Threads m
                                    PRIVATE PkgConfig::YAML PkgConfig::PNG PkgConfig::UV)
 

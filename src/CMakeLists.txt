@@ -4,7 +4,8 @@ set(dependencies OpenCL::OpenCL PkgConfig::UV PkgConfig::HWLOC PkgConfig::JANSSO
 add_library(clweave_objects OBJECT ${sources})
 set_target_properties(clweave_objects PROPERTIES POSITION_INDEPENDENT_CODE ON
                                                  C_VISIBILITY_PRESET hidden)
-target_include_directories(clweave_objects PRIVATE ${PROJECT_SOURCE_DIR}/include .)
+target_include_directories(clweave_objects PRIVATE ${PROJECT_SOURCE_DIR}/include
+                                                   ${PROJECT_SOURCE_DIR} .)
 target_link_libraries(clweave_objects PRIVATE ${dependencies})
 include(trace/page/embed.cmake)
 clweave_embed_page(clweave_objects)
@@ -21,5 +22,5 @@ set_target_properties(clweave PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${
 
 # For the tests and benchmarks that reach below the public API.
 add_library(clweave_internal INTERFACE)
-target_include_directories(clweave_internal INTERFACE .)
+target_include_directories(clweave_internal INTERFACE . ${PROJECT_SOURCE_DIR})
 target_link_libraries(clweave_internal INTERFACE clweave_static ${dependencies})

@@ -1,6 +1,7 @@
 /* Numbers as a job writes them, and as the values of each element type. */
 #include "job/number.h"
 
+#include "common/half.h"
 #include <ctype.h>
 #include <errno.h>
 #include <math.h>
@@ -71,29 +72,6 @@ bool number_parse(const char *text, number *value)
     return is_infinite || strcasecmp(word, "nan") == 0;
 }
 
-/* Rounds to the nearest, and to even on a tie. */
-static uint16_t half_of(double real)
-{
-    unsigned sign = signbit(real) ? 0x8000 : 0;
-    if (isnan(real) || fabs(real) >= 65520) {
-        return (uint16_t)(sign | (isnan(real) ? 0x7e00 : 0x7c00));
-    }
-    int exponent = fabs(real) < 0x1p-14 ? -14 : ilogb(real);
-    unsigned significand = (unsigned)nearbyint(ldexp(fabs(real), 10 - exponent));
-    return (uint16_t)(sign | (((unsigned)(exponent + 14) << 10) + significand));
-}
-
-static double real_of_half(unsigned half)
-{
-    int exponent = (int)(half >> 10 & 31);
-    unsigned fraction = half & 1023;
-    double size = exponent ? ldexp(1024 + fraction, exponent - 25) : ldexp(fraction, -24);
-    if (exponent == 31) {
-        size = fraction ? NAN : INFINITY;
-    }
-    return half & 0x8000 ? -size : size;
-}
-
 static bool is_signed(cw_type type)
 {
     return cw_type_name(type)[0] == 'i';
@@ -111,7 +89,7 @@ double number_load(cw_type type, const void *from)
     if (type >= CW_F16) {
         return type == CW_F64   ? value.real
                : type == CW_F32 ? value.single
-                                : real_of_half((unsigned)value.bits);
+                                : cwi_from_half((uint16_t)value.bits);
     }
     return is_signed(type) ? (double)((int64_t)(value.bits << unused_bits) >> unused_bits)
                            : (double)value.bits;
@@ -121,7 +99,7 @@ double number_load(cw_type type, const void *from)
 static bool store_real(const char *text, const number *value, cw_type type, void *to)
 {
     if (type == CW_F16) {
-        uint16_t half = half_of(value->real);
+        uint16_t half = cwi_to_half(value->real);
         memcpy(to, &half, sizeof half);
     } else if (type == CW_F32) {
         /* From the text, as going through a double would round twice. */

@@ -5,7 +5,6 @@
 #include "support/terminal.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 typedef struct pending {
     cw_run *run;
@@ -17,6 +16,8 @@ chunk *chunk_create(cw_runtime *runtime)
 {
     chunk *tasks = allocate(1, sizeof *tasks);
     *tasks = (chunk){.graph = cw_graph_create(runtime), .holders = 1};
+    /* The library counts unrolled passes and stand-ins too: a number that the job does not show. */
+    cw_graph_number_tasks(tasks->graph, false);
     return tasks;
 }
 
@@ -29,23 +30,11 @@ void chunk_release(chunk *tasks)
     }
 }
 
-/* The library counts the tasks of a chunk, with its unrolled passes and stand-ins: a number that
- * the job does not show. The line takes its place. */
-static char *without_task_number(const char *message, cw_task task)
-{
-    phrase numbered = phrase_of("task %zu \"", (size_t)task);
-    size_t length = strlen(numbered.text);
-    return strncmp(message, numbered.text, length) == 0 ? text_format("task \"%s", message + length)
-                                                        : text_format("%s", message);
-}
-
 static bool refuse(const chunk *tasks, cw_task task, cw_status status, const char *message,
                    problem *trouble)
 {
     if (trouble->outcome == OUTCOME_DONE) {
-        char *text = without_task_number(message, task);
-        fail_with_status(trouble, status, text);
-        free(text);
+        fail_with_status(trouble, status, message);
         if (task > 0 && task <= tasks->count) {
             locate(trouble, tasks->sources[task - 1]);
         }

@@ -1,6 +1,8 @@
 /* Messages and the progress line on standard error, from any thread. */
 #include "support/terminal.h"
 
+#include "common/bytes.h"
+
 #include <pthread.h>
 #include <stdbool.h>
 #include <stdlib.h>
@@ -25,14 +27,8 @@ phrase phrase_of(const char *format, ...)
 
 phrase bytes_phrase(uint64_t bytes)
 {
-    static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB"};
-    double amount = (double)bytes;
-    size_t unit = 0;
-    while (amount >= 1024 && unit + 1 < COUNT_OF(units)) {
-        amount /= 1024;
-        unit++;
-    }
-    return phrase_of("%.*f %s", unit > 0, amount, units[unit]);
+    cwi_amount amount = cwi_byte_amount(bytes);
+    return phrase_of("%.*f %s", !amount.is_whole, amount.value, amount.unit);
 }
 
 phrase seconds_phrase(double seconds)

@@ -319,6 +319,10 @@ CW_API const char *cw_graph_error(const cw_graph *graph);
 /* The task that cw_graph_error is about, or 0, as for a task that could not be added. */
 CW_API cw_task cw_graph_error_task(const cw_graph *graph);
 
+/* Whether messages give a task's number beside its name, as they do at first. For programs whose
+ * users never see those numbers. */
+CW_API void cw_graph_number_tasks(cw_graph *graph, bool numbered);
+
 /* These add a task at the end of the program order and return it, or 0 after a mistake. A graph may
  * grow at any time; runs already submitted do not see the change. */
 

@@ -4,9 +4,6 @@
 
 #include "backend/command.h"
 
-/* What it takes for one device to learn, through the host, that another has finished. */
-#define CWI_CROSSING_SECONDS 30e-6
-
 /* A program to build. The text has no byte-order mark. */
 typedef struct cwi_source {
     const char *text;
@@ -54,8 +51,8 @@ typedef struct cwi_backend_functions {
      * which is copied to the device before and back after; one with an image form is packed data
      * that the kernel gets as such an image. Arguments may share a buffer, and a shift may be
      * negative. Real backends only. */
-    cw_status (*launch_aside)(cwi_backend *backend, unsigned device, const cwi_launch *launch,
-                              cwi_error *error);
+    cw_status (*launch_isolated)(cwi_backend *backend, unsigned device, const cwi_launch *launch,
+                                 cwi_error *error);
 
     /* A virtual backend has no threads and takes the host's lane too. `step` moves its clock to the
      * next event and returns the commands that finished, or NULL if it holds none. These two and

@@ -1,36 +1,8 @@
 /* The arithmetic of reductions, on the host. */
 #include "backend/host.h"
+#include "common/half.h"
 
 #include <math.h>
-
-static float half_to_float(uint16_t half)
-{
-    int exponent = (half >> 10) & 31;
-    int fraction = half & 1023;
-    float magnitude =
-        ldexpf((float)(fraction + (exponent ? 1024 : 0)), (exponent ? exponent : 1) - 25);
-    if (exponent == 31) {
-        magnitude = fraction ? NAN : INFINITY;
-    }
-    return half & 0x8000 ? -magnitude : magnitude;
-}
-
-/* Rounds to nearest, ties to even. */
-static uint16_t float_to_half(float value)
-{
-    int sign = signbit(value) ? 0x8000 : 0;
-    float magnitude = fabsf(value);
-    if (isnan(value)) {
-        return (uint16_t)(sign | 0x7e00);
-    }
-    if (magnitude >= 65520.0F) {
-        return (uint16_t)(sign | 0x7c00);
-    }
-    int exponent = magnitude < 0x1p-14F ? -14 : ilogbf(magnitude);
-    int steps = (int)nearbyintf(ldexpf(magnitude, 10 - exponent));
-    /* `steps` includes the leading one, which carries into the exponent's field. */
-    return (uint16_t)(sign | (((exponent + 14) << 10) + steps));
-}
 
 #define AS_IT_IS(value) (value)
 #define LESSER(a, b) ((b) < (a) ? (b) : (a))
@@ -66,7 +38,7 @@ INTEGER_REDUCER(reduce_i32, int32_t)
 INTEGER_REDUCER(reduce_u32, uint32_t)
 INTEGER_REDUCER(reduce_i64, int64_t)
 INTEGER_REDUCER(reduce_u64, uint64_t)
-REDUCER(reduce_f16, uint16_t, float, half_to_float, float_to_half, fminf, fmaxf)
+REDUCER(reduce_f16, uint16_t, float, cwi_from_half, cwi_to_half, fminf, fmaxf)
 REDUCER(reduce_f32, float, float, AS_IT_IS, AS_IT_IS, fminf, fmaxf)
 REDUCER(reduce_f64, double, double, AS_IT_IS, AS_IT_IS, fmin, fmax)
 

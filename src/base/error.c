@@ -2,6 +2,7 @@
 #include "base/error.h"
 
 #include "base/alloc.h"
+#include "common/bytes.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -93,17 +94,9 @@ cwi_phrase cwi_phrase_of(const char *format, ...)
 
 cwi_phrase cwi_bytes_phrase(size_t bytes)
 {
-    static const char *const units[] = {"KiB", "MiB", "GiB", "TiB"};
-    if (bytes < 1024) {
-        return cwi_phrase_of("%zu bytes", bytes);
-    }
-    double amount = (double)bytes / 1024;
-    size_t unit = 0;
-    while (amount >= 1024 && unit < 3) {
-        amount /= 1024;
-        unit++;
-    }
-    return cwi_phrase_of("%.4g %s (%zu bytes)", amount, units[unit], bytes);
+    cwi_amount amount = cwi_byte_amount(bytes);
+    return amount.is_whole ? cwi_phrase_of("%zu bytes", bytes)
+                           : cwi_phrase_of("%.4g %s (%zu bytes)", amount.value, amount.unit, bytes);
 }
 
 void cwi_warn(const cwi_log *log, const char *format, ...)

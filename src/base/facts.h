@@ -15,10 +15,19 @@ struct cw_device {
     unsigned position;
     uint64_t model; /* equal for devices that perform alike, and stable between processes */
 
-    /* Guesses that stand until something has been measured. */
-    double speed;                 /* about 1 for a CPU core and 250 for a large GPU */
-    double launch_seconds;        /* the least that a launch costs */
-    double link_bytes_per_second; /* to and from pinned host memory */
+    /* Guesses, which start as cwi_guess_figures sets them. The first three stand only until
+     * something has been measured. */
+    double speed;                     /* about 1 for a CPU core and 250 for a large GPU */
+    double link_bytes_per_second;     /* to and from pinned host memory */
+    double staged_share;              /* of that rate, which a copy that is staged reaches */
+    double launch_seconds;            /* the least that a launch costs */
+    double memory_bytes_per_second;   /* of fills and copies within it */
+    double combined_bytes_per_second; /* of a private copy, brought to the host and combined */
+    double handover_seconds;          /* for it to learn that another device has finished */
+    double
+        queue_wait_seconds;   /* that a launch may be delayed to spare it a wait on another queue */
+    double spread_seconds[3]; /* from which narrow launches go on 2, 4 and 8 queues */
+    size_t group_items;       /* the usual work-group, where a launch names none */
 
     unsigned compute_queues; /* 1 to CWI_MAX_COMPUTE_QUEUES */
     size_t alignment;        /* that host memory needs for work in place */
@@ -35,6 +44,10 @@ struct cw_device {
     void *native_context;
     cw_runtime *runtime; /* set by the runtime */
 };
+
+/* Sets the guesses for a device of its `info.kind`. A backend then corrects what it knows better.
+ */
+void cwi_guess_figures(cw_device *device);
 
 /* A kernel of a built program. The backend owns it. */
 typedef struct cwi_kernel_facts {

@@ -363,6 +363,6 @@ bool cwi_scratch_run(cwi_scratch *scratch, size_t poison, size_t values)
         launch.extent[axis] = scratch->items.extent[axis];
     }
     cwi_backend *backend = check->backend;
-    return backend->functions->launch_aside(backend, check->device, &launch, scratch->error) ==
+    return backend->functions->launch_isolated(backend, check->device, &launch, scratch->error) ==
            CW_OK;
 }

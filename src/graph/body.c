@@ -43,6 +43,7 @@ static void shelve(cwi_body *body)
     EACH_ARRAY(EMPTY_ARRAY)
     body->footprint = 0;
     body->largest = 0;
+    body->naming = CWI_BY_NUMBER_AND_NAME;
     free_body(bytes <= MOST_SHELVED_BYTES ? atomic_exchange(body->shelf, body) : body);
 }
 
@@ -67,6 +68,7 @@ cwi_body *cwi_body_copy(const cwi_body *body)
     }
     copy->footprint = body->footprint;
     copy->largest = body->largest;
+    copy->naming = body->naming;
     for (size_t i = 0; i < body->uses.count; i++) {
         cwi_retain(&body->uses.items[i].data->object);
     }
@@ -101,12 +103,21 @@ const char *cwi_task_name(const cwi_body *body, const cwi_task *task)
 
 cwi_phrase cwi_task_phrase(const cwi_body *body, const cwi_task *task)
 {
+    if (body->naming == CWI_BY_DATA) {
+        return cwi_phrase_of("data \"%.180s\"", body->data_name);
+    }
+    if (body->naming == CWI_BY_NAME) {
+        return cwi_phrase_of("task \"%.100s\"", cwi_task_name(body, task));
+    }
     return cwi_phrase_of("task %zu \"%.100s\"", (size_t)(task - body->tasks.items) + 1,
                          cwi_task_name(body, task));
 }
 
 cwi_phrase cwi_argument_phrase(const cwi_body *body, const cwi_task *task, size_t position)
 {
+    if (body->naming == CWI_BY_DATA) {
+        return cwi_task_phrase(body, task);
+    }
     cwi_phrase phrase =
         cwi_phrase_of("%s, argument %zu", cwi_task_phrase(body, task).text, position + 1);
     if (task->kernel && position < task->kernel->facts->parameter_count) {

@@ -96,6 +96,13 @@ typedef struct cwi_input {
     uint32_t access;
 } cwi_input;
 
+/* What messages call a task. */
+typedef enum cwi_naming {
+    CWI_BY_NUMBER_AND_NAME,
+    CWI_BY_NAME,
+    CWI_BY_DATA /* the one task of a read, write or map, which is not the user's */
+} cwi_naming;
+
 typedef struct cwi_body {
     atomic_size_t references;
     atomic_size_t pending_runs;
@@ -113,6 +120,8 @@ typedef struct cwi_body {
     CWI_ARRAY(uint32_t) order; /* the tasks, sorted along the edges; empty if they already are */
     size_t footprint;          /* the bytes of all its data, with room for images of it */
     size_t largest;            /* the bytes of its largest data or image */
+    cwi_naming naming;
+    const char *data_name; /* for CWI_BY_DATA */
 } cwi_body;
 
 /* A body that is done with is left on the shelf, for the next one to reuse its arrays: touching

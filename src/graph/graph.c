@@ -279,6 +279,8 @@ cw_task cwi_graph_add_map(cw_graph *graph, cw_data *data, cw_box box, cw_mode mo
     if (!open_body(graph) || !begin_task(graph, CWI_TASK_FETCH, &draft)) {
         return 0;
     }
+    graph->body->naming = CWI_BY_DATA;
+    graph->body->data_name = data->name;
     if (mode < CW_READ || mode > CW_UPDATE) {
         cwi_reject(&draft, "the mode of a map is CW_READ, CW_WRITE or CW_UPDATE");
         return 0;
@@ -347,6 +349,13 @@ cw_status cw_graph_set_values(cw_graph *graph, cw_task task, size_t first, cw_ar
         graph->error_task = cwi_draft_values(&draft, first, values) ? 0 : task;
     }
     return cw_graph_status(graph);
+}
+
+void cw_graph_number_tasks(cw_graph *graph, bool numbered)
+{
+    if (open_body(graph)) {
+        graph->body->naming = numbered ? CWI_BY_NUMBER_AND_NAME : CWI_BY_NAME;
+    }
 }
 
 cw_status cw_graph_status(const cw_graph *graph)

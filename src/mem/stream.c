@@ -173,10 +173,7 @@ static void unblock(cwi_stream *stream, cwi_node *node)
 
 static void post(cwi_stream *stream, cwi_command *command)
 {
-    cwi_outbox *outbox = &stream->outboxes[command->lane];
-    command->next = NULL;
-    *(outbox->first ? &outbox->last->next : &outbox->first) = command;
-    outbox->last = command;
+    cwi_commands_push(&stream->outboxes[command->lane], command);
     if (command->lane != CWI_HOST) {
         stream->filled_outboxes |= cwi_device_bit(command->lane);
     }
@@ -317,27 +314,26 @@ void cwi_stream_drain(cwi_stream *stream)
     }
 }
 
-static cwi_outbox empty_outbox(cwi_stream *stream, unsigned lane)
+static cwi_command *empty_outbox(cwi_stream *stream, unsigned lane)
 {
-    cwi_outbox outbox = stream->outboxes[lane];
-    stream->outboxes[lane].first = NULL;
-    for (cwi_command *command = outbox.first; command; command = command->next) {
+    cwi_command *commands = cwi_commands_take_all(&stream->outboxes[lane]);
+    for (cwi_command *command = commands; command; command = command->next) {
         CWI_CONTAINER(command, cwi_node, command)->sent = true;
     }
-    return outbox;
+    return commands;
 }
 
-void cwi_stream_flush(cwi_stream *stream, cwi_outbox *host)
+void cwi_stream_flush(cwi_stream *stream, cwi_command **host)
 {
     cwi_backend *backend = stream->backend;
     for (; stream->filled_outboxes; stream->filled_outboxes &= stream->filled_outboxes - 1) {
         unsigned lane = cwi_lowest_device(stream->filled_outboxes);
-        backend->functions->submit(backend, lane, empty_outbox(stream, lane).first);
+        backend->functions->submit(backend, lane, empty_outbox(stream, lane));
     }
     if (host) {
         *host = empty_outbox(stream, CWI_HOST);
     } else if (stream->outboxes[CWI_HOST].first) {
-        backend->functions->submit(backend, CWI_HOST, empty_outbox(stream, CWI_HOST).first);
+        backend->functions->submit(backend, CWI_HOST, empty_outbox(stream, CWI_HOST));
     }
 }
 

@@ -7,6 +7,7 @@
 #define CWI_MEM_STREAM_H
 
 #include "backend/backend.h"
+#include "backend/queue.h"
 #include "base/box.h"
 #include "trace/record.h"
 
@@ -89,11 +90,6 @@ typedef struct cwi_queues {
     double free_at[CWI_QUEUE_COUNT];                 /* as predicted */
 } cwi_queues;
 
-typedef struct cwi_outbox {
-    cwi_command *first;
-    cwi_command *last;
-} cwi_outbox;
-
 typedef struct cwi_stream {
     cwi_backend *backend;
     double now;   /* on the backend's clock; set by whoever enters the core */
@@ -113,7 +109,7 @@ typedef struct cwi_stream {
     cwi_node_list issued;  /* tasks' commands, for the scheduler to take */
     cwi_node_list retired; /* for the scheduler to take, and recycle */
     cwi_queues *queues;
-    cwi_outbox outboxes[CWI_LANE_COUNT];
+    cwi_command_queue outboxes[CWI_LANE_COUNT];
     cwi_device_set filled_outboxes;
 } cwi_stream;
 
@@ -160,7 +156,7 @@ void cwi_stream_drain(cwi_stream *stream);
 
 /* Hands the issued commands to the backend; those of the host's lane to `host`, if that is given.
  */
-void cwi_stream_flush(cwi_stream *stream, cwi_outbox *host);
+void cwi_stream_flush(cwi_stream *stream, cwi_command **host);
 
 /* These return NULL when there is none. Take all the issued nodes before any that has retired. */
 cwi_node *cwi_stream_take_issued(cwi_stream *stream);

@@ -21,14 +21,15 @@ static void destroy_data(cwi_object *object)
     free(data);
 }
 
-/* The one task of a map is not the user's, so its name is left out of the message. */
-static cw_status fail_access(cw_data *data, cw_status status, const char *message)
+static cw_status fail_access(cw_data *data, cw_status status, bool names_data, const char *message)
 {
-    const char *cause = strncmp(message, "task 1 ", 7) == 0 ? strstr(message, ": ") : NULL;
     uv_mutex_lock(&data->object.runtime->handles_lock);
     cwi_error_clear(&data->last_failure);
-    cwi_fail(&data->last_failure, status, "data \"%s\": %s", data->name,
-             cause ? cause + 2 : message);
+    if (names_data) {
+        cwi_fail(&data->last_failure, status, "%s", message);
+    } else {
+        cwi_fail(&data->last_failure, status, "data \"%s\": %s", data->name, message);
+    }
     uv_mutex_unlock(&data->object.runtime->handles_lock);
     return status;
 }
@@ -41,13 +42,14 @@ static cw_status map(cw_data *data, cw_box box, cw_mode mode, cw_view *view)
     if (cwi_graph_add_map(&graph, data, box, mode)) {
         box = graph.body->accesses.items[0].box;
     }
+    bool is_mistake = graph.object.error.status == CW_ERROR_INVALID;
     runtime->open_maps++;
     cw_run *run = NULL;
     cwi_submit(&graph, NULL, CWI_TO_MAP, &run);
     cwi_graph_clear(&graph);
     cw_status status = run ? cwi_run_await(run) : CW_ERROR_NO_MEMORY;
     if (status != CW_OK) {
-        fail_access(data, status, cw_run_error(run));
+        fail_access(data, status, is_mistake || cw_run_error_task(run), cw_run_error(run));
         runtime->open_maps--;
         cw_run_release(run);
         return status;
@@ -70,10 +72,11 @@ static cw_status check_access(cw_data *data, const void *other_side)
         return cw_data_status(data);
     }
     if (cwi_in_task_function()) {
-        return fail_access(data, CW_ERROR_DEADLOCK,
+        return fail_access(data, CW_ERROR_DEADLOCK, false,
                            "a task's function cannot wait for data; make it an argument instead");
     }
-    return other_side ? CW_OK : fail_access(data, CW_ERROR_INVALID, "the pointer given is NULL");
+    return other_side ? CW_OK
+                      : fail_access(data, CW_ERROR_INVALID, false, "the pointer given is NULL");
 }
 
 cw_status cw_data_map(cw_data *data, cw_box box, cw_mode mode, cw_view *view)

@@ -41,10 +41,10 @@ void cwi_leave(cw_runtime *runtime)
         return;
     }
     cwi_core_advance(core);
-    cwi_outbox host = {0};
+    cwi_command *host = NULL;
     cwi_stream_flush(&core->mem.stream, runtime->is_virtual ? NULL : &host);
-    if (host.first) {
-        cwi_workers_add(runtime->workers, host.first);
+    if (host) {
+        cwi_workers_add(runtime->workers, host);
     }
     if (core->notices.first) {
         cwi_courier_post(runtime->courier, &core->notices);
@@ -70,8 +70,7 @@ static void take_reports(cw_runtime *runtime, cwi_command *more)
 {
     cwi_core *core = cwi_enter(runtime);
     uv_mutex_lock(&runtime->inbox_lock);
-    cwi_command *earlier = runtime->inbox.first;
-    runtime->inbox.first = NULL;
+    cwi_command *earlier = cwi_commands_take_all(&runtime->inbox);
     uv_mutex_unlock(&runtime->inbox_lock);
     cwi_stream_report(&core->mem.stream, earlier);
     cwi_stream_report(&core->mem.stream, more);
@@ -85,13 +84,8 @@ void cwi_report(void *receiver, cwi_command *commands, bool idle)
         take_reports(runtime, commands);
         return;
     }
-    cwi_command *last = commands;
-    while (last->next) {
-        last = last->next;
-    }
     uv_mutex_lock(&runtime->inbox_lock);
-    *(runtime->inbox.first ? &runtime->inbox.last->next : &runtime->inbox.first) = commands;
-    runtime->inbox.last = last;
+    cwi_commands_push_all(&runtime->inbox, commands);
     uv_async_send(&runtime->bell);
     uv_mutex_unlock(&runtime->inbox_lock);
 }

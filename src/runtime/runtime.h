@@ -42,7 +42,7 @@ struct cw_runtime {
 
     /* Reports from threads that have other things to do wait here for the runtime's loop. */
     uv_mutex_t inbox_lock;
-    cwi_outbox inbox;
+    cwi_command_queue inbox;
     uv_loop_t loop;
     uv_async_t bell;
     uv_thread_t thread;

@@ -18,7 +18,7 @@ typedef struct worker {
 struct crew {
     cwi_workers *workers;
     uv_cond_t has_work;
-    cwi_outbox queue;
+    cwi_command_queue queue;
     size_t wanted; /* commands that are queued or being carried out */
     size_t count;
     size_t most;
@@ -54,14 +54,12 @@ static void work(void *argument)
     cwi_workers *workers = team->workers;
     uv_mutex_lock(&workers->lock);
     while (!workers->stopping) {
-        cwi_command *command = team->queue.first;
+        cwi_command *command = cwi_commands_take(&team->queue);
         if (!command) {
             uv_cond_wait(&team->has_work, &workers->lock);
             continue;
         }
-        team->queue.first = command->next;
         uv_mutex_unlock(&workers->lock);
-        command->next = NULL;
         command->worker = self->number;
         carry_out(workers->runtime->backend, command);
 
@@ -115,9 +113,7 @@ void cwi_workers_add(cwi_workers *workers, cwi_command *commands)
         cwi_command *command = commands;
         crew *team = &workers->crews[command->kind == CWI_CALL];
         commands = command->next;
-        command->next = NULL;
-        *(team->queue.first ? &team->queue.last->next : &team->queue.first) = command;
-        team->queue.last = command;
+        cwi_commands_push(&team->queue, command);
         if (++team->wanted > team->count && team->count < team->most) {
             hire(team);
         }

@@ -80,7 +80,7 @@ static void fail_task(cwi_core *core, const cwi_part *part, const cwi_node *node
         cwi_run_fail(core, run, index,
                      outcome->status == CW_ERROR_DEVICE_FAULT ? CW_ERROR_DEVICE_LOST
                                                               : outcome->status,
-                     "%s did not get its data: %s", task.text, text);
+                     "%s%s: %s", task.text, run->holder ? "" : " did not get its data", text);
     } else if (part->lane == CWI_HOST) {
         cwi_run_fail(core, run, index, outcome->status, "%s failed: %s", task.text, text);
     } else {

@@ -11,6 +11,8 @@
 /* How far ahead of a device the scheduler commits itself. */
 #define CWI_HORIZON_SECONDS 4e-3
 
+#define CWI_CROSSING_SECONDS 30e-6
+
 /* An experiment is made after so many times its predicted cost. */
 enum { CWI_PATIENCE = 50 };
 

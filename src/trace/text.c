@@ -1,30 +1,10 @@
-/* A growing piece of UTF-8 text, with numbers that do not follow the locale.
+/* Adds JSON values to a text, with numbers that do not follow the locale.
  *
  * Traces are formatted here and not as Jansson values, as an object for each event would cost more
  * than a short kernel does. */
 #include "trace/text.h"
 
 #include <errno.h>
-#include <stdlib.h>
-
-void cwi_text_free(cwi_text *text)
-{
-    free(text->bytes.items);
-    *text = (cwi_text){0};
-}
-
-void cwi_text_add_bytes(cwi_text *text, const void *bytes, size_t count)
-{
-    if (count == 0 || text->failed) {
-        return;
-    }
-    if (!CWI_RESERVE(text->bytes, count)) {
-        text->failed = true;
-        return;
-    }
-    memcpy(text->bytes.items + text->bytes.count, bytes, count);
-    text->bytes.count += count;
-}
 
 void cwi_text_add_decimal(cwi_text *text, const char *before, uint64_t value, unsigned places)
 {

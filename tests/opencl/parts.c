@@ -189,7 +189,7 @@ static void assert_flipped(rig *own, size_t first, bool aside)
                                .extent = {ITEMS, 1, 1}};
     if (aside) {
         cwi_error error = {0};
-        own->backend->functions->launch_aside(own->backend, 0, &launch, &error);
+        own->backend->functions->launch_isolated(own->backend, 0, &launch, &error);
         assert_string_equal(cwi_error_text(&error), "");
     } else {
         rig_write(own, input, in);

@@ -263,7 +263,7 @@ static void a_kernel_samples_three_channels_as_opaque(void **state)
     host->image = image->image;
     args[0].buffer = host;
     args[2].buffer = rig_borrowed(own, seen[1], sizeof seen[1]);
-    own->backend->functions->launch_aside(own->backend, 0, &command->launch, &error);
+    own->backend->functions->launch_isolated(own->backend, 0, &command->launch, &error);
     assert_string_equal(cwi_error_text(&error), "");
     for (size_t i = 0; i < 24; i++) {
         assert_true(fabsf(seen[i / 12][i / 4 % 3][i % 4] - expected[i / 4 % 3][i % 4]) < 1e-6F);

@@ -36,7 +36,7 @@ static const cwi_backend_functions functions = {
     .submit = submit,
     .allocate_host = cwi_cl_allocate_host,
     .free_host = cwi_cl_free_host,
-    .launch_aside = cwi_cl_launch_aside,
+    .launch_isolated = cwi_cl_launch_aside,
 };
 
 static void create_context(cwi_cl_device *device, void *unused)

@@ -35,9 +35,12 @@ static void guess_performance(cwi_cl_device *device)
     cw_device *facts = device->facts;
     size_t units = CWI_MAX(facts->info.compute_units, 1);
     facts->compute_queues = (unsigned)CWI_MIN(units, CWI_MAX_COMPUTE_QUEUES);
+    cwi_guess_figures(facts);
     facts->speed = (double)units;
-    facts->launch_seconds = 10e-6;
-    facts->link_bytes_per_second = 8e9;
+    if (device->quirks.chooses_slowly) {
+        /* Any kernel fits this on the drivers for which the backend chooses. */
+        facts->group_items = 256;
+    }
     if (device->quirks.single_threaded) {
         /* An interpreter. */
         facts->compute_queues = 1;
@@ -46,8 +49,6 @@ static void guess_performance(cwi_cl_device *device)
     } else if (facts->info.kind == CW_DEVICE_GPU) {
         /* The compute units of integrated GPUs are much smaller. */
         facts->speed *= device->shares_host_memory ? 0.2 : 2;
-        facts->launch_seconds = 5e-6;
-        facts->link_bytes_per_second = 25e9;
     }
 }
 

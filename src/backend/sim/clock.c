@@ -2,23 +2,6 @@
 #include "backend/sim/state.h"
 #include "base/alloc.h"
 
-/* What a driver is taken to choose when a launch names no work-group size. */
-enum { DEFAULT_GROUP_ITEMS = 64 };
-
-static void append(cwi_sim_list *list, cwi_command *command)
-{
-    command->next = NULL;
-    *(list->first ? &list->last->next : &list->first) = command;
-    list->last = command;
-}
-
-static cwi_command *take_first(cwi_sim_list *list)
-{
-    cwi_command *command = list->first;
-    list->first = command->next;
-    return command;
-}
-
 static void push_event(cwi_sim *sim, cwi_sim_event event)
 {
     size_t at = sim->event_count++;
@@ -58,7 +41,7 @@ static size_t units_needed(const cwi_sim_lane *lane, const cwi_command *command)
     if (command->kind != CWI_LAUNCH || units == 1) {
         return command->kind == CWI_LAUNCH || command->kind == CWI_LIBRARY ? units : 0;
     }
-    size_t group_items = DEFAULT_GROUP_ITEMS;
+    size_t group_items = lane->group_items;
     if (command->launch.local[0]) {
         group_items = 1;
         for (unsigned axis = 0; axis < command->launch.rank; axis++) {
@@ -92,10 +75,10 @@ static double launch_seconds(const cwi_sim_device *device, const cwi_launch *lau
            work * (double)device->compute_units / (device->speed * (double)units);
 }
 
-static double modelled_seconds(const cwi_sim *sim, const cwi_sim_slot *slot)
+static double modelled_seconds(const cwi_sim *sim, const cwi_sim_runner *runner)
 {
-    const cwi_command *command = slot->running;
-    const cwi_sim_device *device = &slot->lane->device;
+    const cwi_command *command = runner->running;
+    const cwi_sim_device *device = &runner->lane->device;
     if (command->outcome.status != CW_OK) {
         return 0;
     }
@@ -104,7 +87,7 @@ static double modelled_seconds(const cwi_sim *sim, const cwi_sim_slot *slot)
     }
     switch (command->kind) {
     case CWI_LAUNCH:
-        return launch_seconds(device, &command->launch, slot->units);
+        return launch_seconds(device, &command->launch, runner->units);
     case CWI_LIBRARY:
     case CWI_CALL:
         return sim->machine.call_seconds;
@@ -140,16 +123,16 @@ static void admit(cwi_sim *sim, const cwi_sim_lane *lane, cwi_command *command)
     }
 }
 
-static void start(cwi_sim *sim, cwi_sim_slot *slot, cwi_command *command, size_t units)
+static void start(cwi_sim *sim, cwi_sim_runner *runner, cwi_command *command, size_t units)
 {
-    cwi_sim_lane *lane = slot->lane;
-    slot->running = command;
-    slot->units = units;
+    cwi_sim_lane *lane = runner->lane;
+    runner->running = command;
+    runner->units = units;
     lane->free_units -= units;
     if (!lane->device.commits_early) {
         admit(sim, lane, command);
     }
-    double seconds = modelled_seconds(sim, slot);
+    double seconds = modelled_seconds(sim, runner);
     if (sim->machine.hooks.started) {
         seconds = sim->machine.hooks.started(sim->machine.user, command, seconds);
     }
@@ -167,7 +150,7 @@ static void start(cwi_sim *sim, cwi_sim_slot *slot, cwi_command *command, size_t
         command->start = begin;
         command->end = begin + seconds;
     }
-    push_event(sim, (cwi_sim_event){.time = begin + seconds, .slot = slot});
+    push_event(sim, (cwi_sim_event){.time = begin + seconds, .runner = runner});
 }
 
 static bool waits_are_over(const cwi_sim_lane *lane, const cwi_command *command)
@@ -189,18 +172,18 @@ static void start_queues(cwi_sim *sim, cwi_sim_lane *lane)
         unsigned from_favoured = left >> lane->favoured << lane->favoured;
         unsigned queue = (unsigned)__builtin_ctz(from_favoured ? from_favoured : left);
         left &= ~(1U << queue);
-        cwi_sim_slot *slot = &lane->queues[queue];
-        if (!waits_are_over(lane, slot->waiting.first)) {
+        cwi_sim_runner *runner = &lane->queues[queue];
+        if (!waits_are_over(lane, runner->waiting.first)) {
             continue;
         }
-        size_t units = units_needed(lane, slot->waiting.first);
+        size_t units = units_needed(lane, runner->waiting.first);
         if (units && !units_reserved) {
             units_reserved = units > lane->free_units;
             lane->favoured = units_reserved ? queue : queue + 1;
         }
         if (!units || !units_reserved) {
             lane->startable &= ~(1U << queue);
-            start(sim, slot, take_first(&slot->waiting), units);
+            start(sim, runner, cwi_commands_take(&runner->waiting), units);
         }
     }
 }
@@ -210,7 +193,7 @@ static void start_workers(cwi_sim *sim, cwi_sim_lane *lane)
     for (unsigned worker = 0; lane->unqueued.first && worker < lane->worker_count; worker++) {
         if (!lane->workers[worker].running) {
             lane->unqueued.first->worker = worker;
-            start(sim, &lane->workers[worker], take_first(&lane->unqueued), 0);
+            start(sim, &lane->workers[worker], cwi_commands_take(&lane->unqueued), 0);
         }
     }
 }
@@ -229,23 +212,23 @@ void cwi_sim_submit(cwi_backend *backend, unsigned lane_number, cwi_command *com
             admit(sim, lane, command);
         }
         if (command->queue == CWI_NO_QUEUE) {
-            append(&lane->unqueued, command);
+            cwi_commands_push(&lane->unqueued, command);
         } else {
-            cwi_sim_slot *slot = &lane->queues[command->queue];
-            append(&slot->waiting, command);
-            lane->startable |= slot->running ? 0 : 1U << command->queue;
+            cwi_sim_runner *runner = &lane->queues[command->queue];
+            cwi_commands_push(&runner->waiting, command);
+            lane->startable |= runner->running ? 0 : 1U << command->queue;
         }
     }
     start_queues(sim, lane);
     start_workers(sim, lane);
 }
 
-/* Ends the slot's command, and returns the time until it is reported. */
-static double finish(cwi_sim *sim, cwi_sim_slot *slot)
+/* Ends the runner's command, and returns the time until it is reported. */
+static double finish(cwi_sim *sim, cwi_sim_runner *runner)
 {
     const cwi_sim_hooks *hooks = &sim->machine.hooks;
-    cwi_sim_lane *lane = slot->lane;
-    cwi_command *command = slot->running;
+    cwi_sim_lane *lane = runner->lane;
+    cwi_command *command = runner->running;
     if (lane->lost && command->kind != CWI_FREE) {
         cwi_fail(&command->outcome,
                  command->kind >= CWI_LAUNCH ? CW_ERROR_DEVICE_FAULT : CW_ERROR_DEVICE_LOST,
@@ -256,24 +239,23 @@ static double finish(cwi_sim *sim, cwi_sim_slot *slot)
         cwi_sim_take_effect(sim, lane, command);
     }
 
-    slot->running = NULL;
-    slot->finished = command->sequence;
-    lane->free_units += slot->units;
-    append(&slot->unreported, command);
+    runner->running = NULL;
+    runner->finished = command->sequence;
+    lane->free_units += runner->units;
+    cwi_commands_push(&runner->unreported, command);
     if (command->queue == CWI_NO_QUEUE) {
         start_workers(sim, lane);
     } else {
-        lane->startable |= slot->waiting.first ? 1U << command->queue : 0;
+        lane->startable |= runner->waiting.first ? 1U << command->queue : 0;
         start_queues(sim, lane);
     }
     return hooks->latency ? hooks->latency(sim->machine.user, command)
                           : sim->machine.latency_seconds;
 }
 
-static cwi_command *report(cwi_sim *sim, cwi_sim_slot *slot)
+static cwi_command *report(cwi_sim *sim, cwi_sim_runner *runner)
 {
-    cwi_command *commands = slot->unreported.first;
-    slot->unreported.first = NULL;
+    cwi_command *commands = cwi_commands_take_all(&runner->unreported);
     if (sim->machine.hooks.reported) {
         for (const cwi_command *command = commands; command; command = command->next) {
             sim->machine.hooks.reported(sim->machine.user, command);
@@ -289,17 +271,17 @@ cwi_command *cwi_sim_step(cwi_backend *backend)
         cwi_sim_event event = pop_event(sim);
         sim->now = event.time;
         if (event.is_report) {
-            return report(sim, event.slot);
+            return report(sim, event.runner);
         }
-        bool report_is_due = event.slot->unreported.first != NULL;
-        double latency = finish(sim, event.slot);
+        bool report_is_due = event.runner->unreported.first != NULL;
+        double latency = finish(sim, event.runner);
         if (report_is_due) {
             continue;
         }
         if (latency <= 0) {
-            return report(sim, event.slot);
+            return report(sim, event.runner);
         }
-        push_event(sim, (cwi_sim_event){sim->now + latency, event.slot, true});
+        push_event(sim, (cwi_sim_event){sim->now + latency, event.runner, true});
     }
     return NULL;
 }

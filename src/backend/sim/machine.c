@@ -14,10 +14,12 @@ static cwi_sim_device with_defaults(cwi_sim_device device)
     DEFAULT(device.kind, device.in_place ? CW_DEVICE_CPU : CW_DEVICE_GPU);
     DEFAULT(device.speed, 1);
     DEFAULT(device.claimed_speed, device.speed);
-    DEFAULT(device.launch_seconds, 5e-6);
-    DEFAULT(device.link_bytes_per_second, 25e9);
-    DEFAULT(device.link_seconds, 5e-6);
-    DEFAULT(device.memory_bytes_per_second, 500e9);
+    cw_device gpu = {.info.kind = CW_DEVICE_GPU};
+    cwi_guess_figures(&gpu);
+    DEFAULT(device.launch_seconds, gpu.launch_seconds);
+    DEFAULT(device.link_bytes_per_second, gpu.link_bytes_per_second);
+    DEFAULT(device.link_seconds, gpu.launch_seconds);
+    DEFAULT(device.memory_bytes_per_second, gpu.memory_bytes_per_second);
     DEFAULT(device.compute_units, 1);
     DEFAULT(device.compute_queues, 1);
     DEFAULT(device.budget_bytes, (size_t)16 << 30);
@@ -48,9 +50,6 @@ static void describe(cw_device *record, const cwi_sim_device *device, unsigned p
                  .max_work_group = MAX_WORK_GROUP},
         .position = position,
         .model = device->model,
-        .speed = device->claimed_speed,
-        .launch_seconds = device->launch_seconds,
-        .link_bytes_per_second = device->link_bytes_per_second,
         .compute_queues = device->compute_queues,
         .alignment = 128,
         .stages = device->stages,
@@ -59,6 +58,10 @@ static void describe(cw_device *record, const cwi_sim_device *device, unsigned p
         .max_image2d = {MAX_IMAGE_SIDE, MAX_IMAGE_SIDE},
         .max_image3d = {MAX_IMAGE_SIDE, MAX_IMAGE_SIDE, MAX_IMAGE_SIDE},
     };
+    cwi_guess_figures(record);
+    record->speed = device->claimed_speed;
+    record->launch_seconds = device->launch_seconds;
+    record->link_bytes_per_second = device->link_bytes_per_second;
     /* As on PoCL, two and three channels are padded to four. */
     static const uint8_t stored_channels[2][4] = {{1, 4, 4, 4}, {1, 4, 4, 4}};
     for (cw_type type = CW_I8; type <= CW_F64 && !device->no_images; type++) {
@@ -176,10 +179,10 @@ static bool set_up(cwi_sim *sim)
     DEFAULT(machine->call_seconds, 10e-6);
 
     size_t count = machine->device_count;
-    size_t slots = count * (CWI_QUEUE_COUNT + CWI_SIM_DEVICE_WORKERS) + machine->host_workers;
+    size_t runners = count * (CWI_QUEUE_COUNT + CWI_SIM_DEVICE_WORKERS) + machine->host_workers;
     sim->backend.devices = cwi_alloc(count, sizeof *sim->backend.devices);
     sim->lanes = cwi_alloc(count + 1, sizeof *sim->lanes);
-    sim->events = cwi_alloc(2 * slots, sizeof *sim->events);
+    sim->events = cwi_alloc(2 * runners, sizeof *sim->events);
     sim->kernel_names = cwi_alloc(machine->kernel_count, sizeof *sim->kernel_names);
     if (!sim->backend.devices || !sim->lanes || !sim->events || !sim->kernel_names) {
         return false;
@@ -192,6 +195,7 @@ static bool set_up(cwi_sim *sim)
             return false;
         }
         describe(&sim->backend.devices[device], &sim->lanes[device].device, device);
+        sim->lanes[device].group_items = sim->backend.devices[device].group_items;
     }
     cwi_sim_device host = {.memory_bytes_per_second = machine->host_bytes_per_second};
     return set_up_lane(&sim->lanes[count], host, machine->host_workers);

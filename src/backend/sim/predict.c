@@ -85,7 +85,7 @@ static cwi_backend *open_copies(const cwi_backend *real, size_t copies, cwi_erro
         .devices = devices,
         .device_count = real->device_count * (unsigned)copies,
         .host_workers = uv_available_parallelism(),
-        .latency_seconds = CWI_CROSSING_SECONDS,
+        .latency_seconds = real->devices[0].handover_seconds,
     };
     for (unsigned device = 0; device < machine.device_count; device++) {
         const cw_device *original = &real->devices[device / copies];
@@ -113,6 +113,7 @@ cwi_backend *cwi_sim_predict(cwi_backend *real, size_t copies, cwi_error *error)
         cw_device *device = &backend->devices[position];
         *device = real->devices[position / copies];
         device->position = position;
+        sim->lanes[position].group_items = device->group_items;
         device->native_device = NULL;
         device->native_context = NULL;
     }

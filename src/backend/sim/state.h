@@ -2,48 +2,45 @@
 #ifndef CWI_BACKEND_SIM_STATE_H
 #define CWI_BACKEND_SIM_STATE_H
 
+#include "backend/queue.h"
 #include "backend/sim/sim.h"
 
 /* How many commands outside its queues a device works on at once. */
 enum { CWI_SIM_DEVICE_WORKERS = 4 };
 
-typedef struct cwi_sim_list {
-    cwi_command *first;
-    cwi_command *last;
-} cwi_sim_list;
-
 /* Something that runs one command at a time: a queue, or a worker. */
-typedef struct cwi_sim_slot {
+typedef struct cwi_sim_runner {
     struct cwi_sim_lane *lane;
-    cwi_sim_list waiting; /* a worker takes from its lane's list instead */
+    cwi_command_queue waiting; /* a worker takes from its lane's list instead */
     cwi_command *running;
     size_t units;      /* that `running` occupies */
     uint64_t finished; /* the sequence number of the last to finish */
-    cwi_sim_list unreported;
-} cwi_sim_slot;
+    cwi_command_queue unreported;
+} cwi_sim_runner;
 
 /* A device, or the host. */
 typedef struct cwi_sim_lane {
     cwi_sim_device device; /* with the defaults filled in */
+    size_t group_items;    /* as in its cw_device */
     bool lost;
     size_t allocated_bytes;
     size_t free_units;
     double launcher_free_at;
     double link_free_at[2]; /* up, down */
 
-    cwi_sim_slot queues[CWI_QUEUE_COUNT];
+    cwi_sim_runner queues[CWI_QUEUE_COUNT];
     unsigned startable; /* the queues with a command waiting and none running */
     unsigned favoured;  /* the queue that is first in line for compute units */
 
-    cwi_sim_list unqueued;
-    cwi_sim_slot *workers;
+    cwi_command_queue unqueued;
+    cwi_sim_runner *workers;
     unsigned worker_count;
 } cwi_sim_lane;
 
-/* A slot has at most one event of each kind. */
+/* A runner has at most one event of each kind. */
 typedef struct cwi_sim_event {
     double time;
-    cwi_sim_slot *slot;
+    cwi_sim_runner *runner;
     bool is_report;
 } cwi_sim_event;
 
