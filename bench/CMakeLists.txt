@@ -16,4 +16,6 @@ if(CLWEAVE_BUILD_TESTS AND CLWEAVE_BUILD_COMMAND)
   clweave_add_test(bench COMMAND clweave-bench --quick --no-gpu --repetitions 1 --limit 120
                    --starpu lws,2 --json ${CMAKE_CURRENT_BINARY_DIR}/quick.json
                    ENVIRONMENT STARPU_HOME=${CMAKE_CURRENT_BINARY_DIR})
+  # These rows are in virtual time, which is the same on every machine.
+  clweave_add_test(sim_bounds COMMAND clweave-bench --strict --limit 120 stencil-[48] cholesky-* batch-*)
 endif()

@@ -40,7 +40,7 @@ const char *bench_device_name(cl_device_id id);
 void bench_launch(cl_command_queue queue, cl_kernel kernel, const bench_case *work,
                   const bench_task *task, const cl_mem *buffers);
 
-/* A probe: 1 if the machine has a GPU, or else 0. */
+/* A gauge: 1 if the machine has a GPU, or else 0. */
 double bench_has_gpu(const bench_workload *workload, unsigned variant);
 
 #endif

@@ -20,8 +20,9 @@ static const char usage[] =
     "  -t, --limit SECONDS    give a measurement up after this long (default 15)\n"
     "  -s, --starpu SETTING   such as lws,2 (scheduler, pipeline), instead of a sweep\n"
     "      --no-gpu           run the gpu set on the CPU, with no verdicts\n"
-    "      --quick            tiny sizes, to test the benchmark itself; no verdicts\n\n"
-    "The exit status is 1 if a contender failed or was wrong. A missed target leaves it 0.\n";
+    "      --quick            tiny sizes, to test the benchmark itself; no verdicts\n"
+    "      --strict           a missed target counts as a failure\n\n"
+    "The exit status is 1 if a contender failed or was wrong.\n";
 
 typedef struct command {
     bench_options options;
@@ -84,6 +85,7 @@ static void read_options(command *given, int count, char **words)
         {"starpu", required_argument, NULL, 's'},
         {"no-gpu", no_argument, NULL, 'n'},
         {"quick", no_argument, NULL, 'q'},
+        {"strict", no_argument, NULL, 'S'},
         {"help", no_argument, NULL, 'h'},
         {0},
     };
@@ -109,6 +111,9 @@ static void read_options(command *given, int count, char **words)
             break;
         case 'n':
             given->options.no_gpu = true;
+            break;
+        case 'S':
+            given->options.strict = true;
             break;
         case 'q':
             given->options.quick = true;
@@ -145,7 +150,7 @@ static void choose(command *given, const char *word)
 
 static bool has_gpu(const bench_options *options)
 {
-    bench_request request = {.probe = bench_has_gpu};
+    bench_request request = {.gauge = bench_has_gpu};
     return bench_ask(&(bench_setting){.devices = ""}, &request, options->limit_seconds).value > 0;
 }
 

@@ -39,12 +39,12 @@ bench_series *bench_enter(bench_row *row, const char *label, bench_setting setti
     return series;
 }
 
-bench_series *bench_enter_probe(bench_row *row, const char *label, bench_probe probe,
+bench_series *bench_enter_gauge(bench_row *row, const char *label, bench_gauge gauge,
                                 unsigned variant, bench_workload workload)
 {
     bench_setting setting = {.devices = "", .variant = variant};
     bench_series *series = bench_enter(row, label, setting, workload);
-    series->request.probe = probe;
+    series->request.gauge = gauge;
     return series;
 }
 
@@ -67,7 +67,7 @@ void bench_enter_all(bench_row *row, bench_workload workload)
 static bool takes_part(const bench_row *row, const bench_series *series)
 {
     const bench_implementation *implementation = series->setting.implementation;
-    if (series->failed || (!implementation && !series->request.probe)) {
+    if (series->failed || (!implementation && !series->request.gauge)) {
         return false;
     }
     return strstr(row->options.implementations, implementation ? implementation->name : "clweave");

@@ -14,6 +14,7 @@ typedef struct bench_options {
     double limit_seconds; /* for one measurement */
     int starpu_variant;   /* -1 to sweep */
     bool quick;           /* tiny sizes, whose figures mean nothing */
+    bool strict;          /* a missed target fails its row */
     bool no_gpu;          /* the CPU stands in */
 } bench_options;
 
@@ -21,7 +22,7 @@ typedef enum bench_unit {
     BENCH_MICROSECONDS_A_TASK,
     BENCH_GIGABYTES_A_SECOND, /* up plus down */
     BENCH_CORES,
-    BENCH_PROBED /* whatever the probe returns */
+    BENCH_GAUGED /* whatever the gauge returns */
 } bench_unit;
 
 typedef struct bench_series {
@@ -54,7 +55,7 @@ size_t bench_size(const bench_row *row, size_t full, size_t quick);
 /* Adds a contender. It is not run if its implementation was left out. */
 bench_series *bench_enter(bench_row *row, const char *label, bench_setting setting,
                           bench_workload workload);
-bench_series *bench_enter_probe(bench_row *row, const char *label, bench_probe probe,
+bench_series *bench_enter_gauge(bench_row *row, const char *label, bench_gauge gauge,
                                 unsigned variant, bench_workload workload);
 
 /* Adds the three implementations, in this order, on the row's device. */

@@ -30,7 +30,7 @@ static cw_data *create_zero(cw_runtime *runtime)
         runtime, cw_data_params(.type = CW_U32, .size = cw_size1(1), .initial = &(uint32_t){0}));
 }
 
-/* A probe: tasks that each read one shared input and update one of many outputs. Simulated time
+/* A gauge: tasks that each read one shared input and update one of many outputs. Simulated time
  * stands still until the wait, so all of them are pending when the heap is measured. */
 static double read_one_input(const bench_workload *workload, unsigned variant)
 {
@@ -70,7 +70,7 @@ static double read_one_input(const bench_workload *workload, unsigned variant)
     return variant == BYTES ? (double)pending_bytes / (double)workload->tasks : seconds;
 }
 
-/* A probe: the peak resident MiB after so many one-task runs, each of a new graph, on the CPU. */
+/* A gauge: the peak resident MiB after so many one-task runs, each of a new graph, on the CPU. */
 static double many_runs(const bench_workload *workload, unsigned variant)
 {
     (void)variant;
@@ -125,7 +125,7 @@ static double run_job(void)
                : 0;
 }
 
-/* A probe: the peak resident MiB of the command on a job that repeats one task so many times. */
+/* A gauge: the peak resident MiB of the command on a job that repeats one task so many times. */
 static double long_repeat(const bench_workload *workload, unsigned variant)
 {
     (void)variant;
@@ -160,13 +160,13 @@ static double long_repeat(const bench_workload *workload, unsigned variant)
 }
 
 /* Returns the figure for a million over that for 100,000. */
-static double growth(bench_row *row, bench_probe probe, const char *unit)
+static double growth(bench_row *row, bench_gauge gauge, const char *unit)
 {
     bench_workload workload = {.tasks = bench_size(row, 1000000, 1000)};
-    bench_enter_probe(row, "100,000", probe, SECONDS, bench_shrunk(workload, 10));
-    bench_enter_probe(row, "1,000,000", probe, SECONDS, workload);
+    bench_enter_gauge(row, "100,000", gauge, SECONDS, bench_shrunk(workload, 10));
+    bench_enter_gauge(row, "1,000,000", gauge, SECONDS, workload);
     row->options.limit_seconds *= PATIENCE;
-    bench_race(row, BENCH_PROBED);
+    bench_race(row, BENCH_GAUGED);
     bench_show_series(row, unit);
     return bench_ratio(row, 1, 0);
 }
@@ -179,9 +179,9 @@ static void readers(bench_row *row, unsigned factor)
 static void pending(bench_row *row, unsigned target)
 {
     bench_workload workload = {.tasks = bench_size(row, 1000000, 1000)};
-    bench_enter_probe(row, "graph and run", read_one_input, BYTES, workload);
+    bench_enter_gauge(row, "graph and run", read_one_input, BYTES, workload);
     row->options.repetitions = 1;
-    bench_race(row, BENCH_PROBED);
+    bench_race(row, BENCH_GAUGED);
     bench_show_series(row, "bytes a task");
     bench_at_most(row, "bytes", row->series[0].median, target);
 }
@@ -189,12 +189,12 @@ static void pending(bench_row *row, unsigned target)
 static void flat_memory(bench_row *row, unsigned as_job)
 {
     /* The compiler's memory would hide growth, so a first small run fills the driver's cache. */
-    bench_probe probe = as_job ? long_repeat : many_runs;
+    bench_gauge gauge = as_job ? long_repeat : many_runs;
     row->options.repetitions = 1;
-    bench_enter_probe(row, "warm-up", probe, 0, (bench_workload){.tasks = 1});
-    bench_race(row, BENCH_PROBED);
+    bench_enter_gauge(row, "warm-up", gauge, 0, (bench_workload){.tasks = 1});
+    bench_race(row, BENCH_GAUGED);
     row->series_count = 0;
-    bench_at_most(row, "growth in peak memory", growth(row, probe, "MiB"), 1.02);
+    bench_at_most(row, "growth in peak memory", growth(row, gauge, "MiB"), 1.02);
 }
 
 const bench_entry bench_scale_rows[] = {

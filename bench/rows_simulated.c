@@ -9,7 +9,7 @@
 enum { MAX_GPUS = 8, MAX_TILES = 32, TILE_SIDE = 1024, GRID_SIDE = 4096 };
 enum { STEP, FACTOR, SOLVE, SQUARE, MULTIPLY, PROCESS, KERNELS };
 
-/* The bits of a probe's variant. */
+/* The bits of a gauge's variant. */
 enum { UNEQUAL = 1, WARM = 2, STENCIL = 0, CHOLESKY = 4, BATCH = 8 };
 
 /* What each kernel takes over its whole range on a device of speed 1. */
@@ -149,7 +149,7 @@ static void run_batch(simulation *machine, size_t items)
     free(runs);
 }
 
-/* A probe: the virtual time of a run over its lower bound. */
+/* A gauge: the virtual time of a run over its lower bound. */
 static double time_over_bound(const bench_workload *workload, unsigned variant)
 {
     simulation machine = open_machine(variant & UNEQUAL);
@@ -179,13 +179,14 @@ static void against_bound(bench_row *row, unsigned variant)
     if (variant & (BATCH | CHOLESKY)) {
         workload.tasks = bench_size(row, variant & BATCH ? 512 : MAX_TILES, 4);
     }
-    bench_enter_probe(row, "first run", time_over_bound, variant, workload);
-    bench_enter_probe(row, "second run", time_over_bound, variant | WARM, workload);
+    bench_enter_gauge(row, "first run", time_over_bound, variant, workload);
+    bench_enter_gauge(row, "second run", time_over_bound, variant | WARM, workload);
 
     /* Virtual time does not vary. */
     row->options.repetitions = 1;
-    bench_race(row, BENCH_PROBED);
+    bench_race(row, BENCH_GAUGED);
     bench_show_series(row, "of the lower bound");
+    bench_at_most(row, "first run over the bound", row->series[0].median, 1.1);
     bench_at_most(row, "second run over the bound", row->series[1].median, 1.1);
 }
 

@@ -67,6 +67,7 @@ static void show(bench_row *row, const char *what, double value, const char *rel
         printf("%.3g", value);
     }
     if (relation && row->judged) {
+        row->failed |= !met && row->options.strict;
         printf(", target %s %.3g: %s", relation, target, met ? "met" : "MISSED");
         json_object_update_new(record, json_pack("{ss so? sb}", "relation", relation, "target",
                                                  json_real(target), "met", met));

@@ -104,7 +104,7 @@ static _Noreturn void serve(const bench_setting *setting)
         if (implementation) {
             reply = answer(implementation, &request, &work);
         } else {
-            reply.value = request.probe(&request.workload, setting->variant);
+            reply.value = request.gauge(&request.workload, setting->variant);
         }
         snprintf(reply.text, sizeof reply.text, "%s", devices);
         send(to_parent, &reply, sizeof reply, MSG_NOSIGNAL);

@@ -26,7 +26,7 @@ typedef struct bench_implementation {
 } bench_implementation;
 
 struct bench_setting {
-    const bench_implementation *implementation; /* NULL for probes, which set themselves up */
+    const bench_implementation *implementation; /* NULL for gauges, which set themselves up */
     const char *devices;
     size_t memory_limit;
     bool first_device_only;
@@ -34,11 +34,11 @@ struct bench_setting {
 };
 
 /* A measurement that is not the time of a workload. */
-typedef double (*bench_probe)(const bench_workload *workload, unsigned variant);
+typedef double (*bench_gauge)(const bench_workload *workload, unsigned variant);
 
 typedef struct bench_request {
     bench_workload workload;
-    bench_probe probe; /* run once, in a worker of its own */
+    bench_gauge gauge; /* run once, in a worker of its own */
     unsigned warm_ups; /* untimed runs after loading */
     bool verify;
 } bench_request;
@@ -47,7 +47,7 @@ typedef struct bench_reply {
     bool failed;
     double seconds;
     double cpu_seconds;    /* of all the worker's threads */
-    double value;          /* of a probe */
+    double value;          /* of a gauge */
     char text[BENCH_TEXT]; /* why it failed, or else the devices */
 } bench_reply;
 

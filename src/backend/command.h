@@ -119,6 +119,12 @@ typedef enum cwi_command_kind {
     CWI_BARRIER  /* ends inside the core; a backend never sees one */
 } cwi_command_kind;
 
+/* Whether it runs a kernel or a function of the user's. */
+static inline bool cwi_runs_user_code(cwi_command_kind kind)
+{
+    return kind == CWI_LAUNCH || kind == CWI_LIBRARY || kind == CWI_CALL;
+}
+
 /* A command belongs to the backend from its submission until it is reported, exactly once.
  *
  * A command on a queue runs after the earlier ones of that queue, and after those named by `after`.

@@ -22,7 +22,7 @@ static bool may_wait_along(const cwi_check *check, size_t axis)
     for (size_t i = 0; i < check->task->access_count; i++) {
         const cwi_access *flags = &accesses[i];
         if ((flags->mode != CW_UPDATE && flags->mode != CW_AUTO) ||
-            cwi_access_data(check->body, flags)->type >= CW_F16) {
+            cwi_is_float(cwi_access_data(check->body, flags)->type)) {
             continue;
         }
         for (size_t j = 0; j < check->task->access_count; j++) {

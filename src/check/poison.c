@@ -14,7 +14,7 @@ enum { BLOCK = 256, WORD = 4 };
 /* Bytes and records are whatever the kernel takes them for. */
 static cw_type value_type(const cwi_copy *copy, const cw_parameter *parameter)
 {
-    bool opaque = copy->data->type <= CW_U8 && copy->buffer.image.rank == 0;
+    bool opaque = cw_type_bytes(copy->data->type) <= 1 && copy->buffer.image.rank == 0;
     return opaque && parameter->bytes > 0 ? parameter->type : copy->data->type;
 }
 
@@ -69,7 +69,7 @@ static void mix_numbers(cwi_copy *copy, cw_type type)
     uint64_t values[CWI_POISON_COUNT] = {high, high == top ? 0 : high + 1, bottom, top};
     bool image = copy->buffer.image.rank > 0;
 
-    if (type >= CW_F16) {
+    if (cwi_is_float(type)) {
         static const uint64_t ones[] = {0x3c00, 0x3f800000, 0x3ff0000000000000};
         uint64_t sign = bottom ^ top;
         values[1] = (low | high) & ~sign ? low : ones[type - CW_F16];

@@ -22,7 +22,7 @@ bool cwi_access_follows(const cwi_body *body, const cwi_access *access, size_t l
 {
     for (size_t along = 0; along < 3 && access->pattern != CWI_NONE; along++) {
         const cw_axis *axis = &body->patterns.items[access->pattern].axes[along];
-        if (axis->kind >= CW_AXIS_ITEM && axis->follows == launch_axis) {
+        if (cwi_follows_launch(axis) && axis->follows == launch_axis) {
             return true;
         }
     }

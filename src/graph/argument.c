@@ -36,7 +36,7 @@ static bool check_kind(cwi_draft *draft, const cw_arg *arg)
     }
     const cw_parameter *parameter = parameter_of(draft);
     if (!parameter) {
-        return arg->kind <= CW_ARG_VALUE ||
+        return arg->kind == CW_ARG_DATA || arg->kind == CW_ARG_VALUE ||
                cwi_reject(draft, "only a kernel takes %s", kinds[arg->kind]);
     }
     if (parameter->kind == CW_PARAMETER_UNSUPPORTED) {
@@ -139,7 +139,7 @@ static bool add_sampler(cwi_draft *draft, const cw_arg *arg, cwi_slot *slot)
     if ((unsigned)arg->filter > CW_FILTER_LINEAR || (unsigned)arg->edge > CW_EDGE_MIRROR) {
         return cwi_reject(draft, "its filter or edge is of no known kind");
     }
-    if (arg->edge >= CW_EDGE_REPEAT && !arg->normalized) {
+    if ((arg->edge == CW_EDGE_REPEAT || arg->edge == CW_EDGE_MIRROR) && !arg->normalized) {
         return cwi_reject(draft, "a sampler that repeats or mirrors needs normalized coordinates");
     }
     if (!cwi_draft_reserve(draft, sizeof(cwi_sampler), &slot->index)) {
@@ -179,7 +179,7 @@ static bool check_image(cwi_draft *draft, const cw_parameter *parameter, const c
 {
     const cw_data *data = arg->data;
     size_t bytes = cw_type_bytes(data->type);
-    bool is_float = data->type >= CW_F16;
+    bool is_float = cwi_is_float(data->type);
     slot->image_rank = parameter->kind == CW_PARAMETER_IMAGE2D ? 2 : 3;
     slot->as_integer = arg->as_integer && bytes <= 2;
     if (data->whole.rank != slot->image_rank) {
@@ -237,7 +237,7 @@ static bool add_data(cwi_draft *draft, const cw_arg *arg, cwi_slot *slot)
     }
     const cw_parameter *parameter = parameter_of(draft);
     cw_mode mode = arg->mode == CW_AUTO && parameter && parameter->read_only ? CW_READ : arg->mode;
-    bool is_image = parameter && parameter->kind >= CW_PARAMETER_IMAGE2D;
+    bool is_image = parameter && cwi_is_image(parameter);
     if (!check_mode(draft, arg, mode)) {
         return false;
     }

@@ -6,6 +6,7 @@
 #ifndef CWI_GRAPH_BODY_H
 #define CWI_GRAPH_BODY_H
 
+#include "common/kinds.h"
 #include "graph/object.h"
 
 #define CWI_NONE UINT32_MAX
@@ -48,11 +49,11 @@ typedef struct cwi_slot {
 } cwi_slot;
 
 /* What few tasks have. */
-typedef struct cwi_callbacks {
+typedef struct cwi_functions {
     cw_task_function function;
     cw_task_callback on_done;
     void *user;
-} cwi_callbacks;
+} cwi_functions;
 
 typedef struct cwi_task {
     cw_kernel *kernel;
@@ -60,7 +61,7 @@ typedef struct cwi_task {
     size_t range[3];
     uint32_t local[3]; /* all 0 leaves it to the driver */
     uint32_t name;     /* where it lies in `bytes`, or CWI_NONE */
-    uint32_t callbacks;
+    uint32_t functions;
     uint32_t first_slot;
     uint32_t first_access;
     uint32_t first_edge; /* of those that leave it */
@@ -112,7 +113,7 @@ typedef struct cwi_body {
     CWI_ARRAY(cwi_access) accesses;
     CWI_ARRAY(cwi_pattern) patterns;
     CWI_ARRAY(cwi_edge) edges;
-    CWI_ARRAY(cwi_callbacks) callbacks;
+    CWI_ARRAY(cwi_functions) functions;
     CWI_ARRAY(cwi_use) uses; /* retained */
     CWI_ARRAY(cwi_input) inputs;
     CWI_ARRAY(cw_kernel *) kernels; /* retained */
@@ -148,14 +149,19 @@ static inline const cwi_slot *cwi_access_slot(const cwi_body *body, const cwi_ac
     return &body->slots.items[body->tasks.items[access->task].first_slot + access->position];
 }
 
-static inline const cwi_callbacks *cwi_task_callbacks(const cwi_body *body, const cwi_task *task)
+static inline const cwi_functions *cwi_task_functions(const cwi_body *body, const cwi_task *task)
 {
-    return task->callbacks == CWI_NONE ? NULL : &body->callbacks.items[task->callbacks];
+    return task->functions == CWI_NONE ? NULL : &body->functions.items[task->functions];
 }
 
-static inline bool cwi_mode_reduces(unsigned mode)
+static inline bool cwi_task_needs_device(const cwi_task *task)
 {
-    return mode >= CW_REDUCE_SUM;
+    return task->kind == CWI_TASK_KERNEL || task->kind == CWI_TASK_LIBRARY;
+}
+
+static inline bool cwi_task_is_transfer(const cwi_task *task)
+{
+    return task->kind == CWI_TASK_COPY || task->kind == CWI_TASK_FILL;
 }
 
 /* All the work-items of a task. */

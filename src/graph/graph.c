@@ -59,7 +59,7 @@ static bool begin_task(cw_graph *graph, cwi_task_kind kind, cwi_draft *draft)
     cwi_task task = {
         .range = {1, 1, 1},
         .name = CWI_NONE,
-        .callbacks = CWI_NONE,
+        .functions = CWI_NONE,
         .first_slot = (uint32_t)body->slots.count,
         .first_access = (uint32_t)body->accesses.count,
         .first_edge = CWI_NONE,
@@ -98,7 +98,7 @@ static bool check_fields(cwi_draft *draft, const cw_task_params *params)
         return cwi_reject(draft,
                           "only a kernel task has a kernel, range, local, split or round_up");
     }
-    if (kind > CWI_TASK_LIBRARY && (params->device_kind || params->devices.items)) {
+    if (!cwi_task_needs_device(draft->task) && (params->device_kind || params->devices.items)) {
         return cwi_reject(draft, "only kernel and library tasks can be restricted to devices");
     }
     if (takes_function != (params->function != NULL)) {
@@ -209,9 +209,9 @@ static bool take_order(cwi_draft *draft, const cw_task_params *params)
     cwi_body *body = draft->body;
     draft->task->priority = params->priority;
     if (params->function || params->on_done) {
-        draft->task->callbacks = (uint32_t)body->callbacks.count;
-        if (!CWI_PUSH(body->callbacks,
-                      (cwi_callbacks){params->function, params->on_done, params->user})) {
+        draft->task->functions = (uint32_t)body->functions.count;
+        if (!CWI_PUSH(body->functions,
+                      (cwi_functions){params->function, params->on_done, params->user})) {
             return cwi_reject_memory(draft);
         }
     }

@@ -38,8 +38,9 @@ struct cw_data {
     cw_box whole;
     void *host; /* the user's array, if borrowed */
     bool read_only;
-    cwi_error last_failure;       /* of a read, write or map */
-    struct cwi_data_state *state; /* the scheduler's */
+    cwi_error last_failure; /* of a read, write or map */
+    uint32_t id; /* small, and never 0 once the data exists: the layers above index their records by
+                    it */
 };
 
 struct cw_kernel {
@@ -47,8 +48,7 @@ struct cw_kernel {
     cw_program *program;
     char *name;
     cwi_kernel_facts *facts;
-    uint64_t key;          /* names it in the cost model */
-    struct cwi_cost *cost; /* the scheduler's */
+    uint64_t key; /* names it in the cost model */
 };
 
 /* The largest size of an array, in bytes, and of a range, in work-items. */

@@ -23,7 +23,7 @@ static const cw_axis *following(const cwi_body *body, const cwi_access *access, 
         return NULL;
     }
     const cw_axis *axis = &body->patterns.items[access->pattern].axes[along];
-    return axis->kind >= CW_AXIS_ITEM && axis->follows == launch_axis ? axis : NULL;
+    return cwi_follows_launch(axis) && axis->follows == launch_axis ? axis : NULL;
 }
 
 /* Whether, wherever the cuts lie, each part's `other` avoids what other parts' `writer` writes. An
@@ -88,7 +88,7 @@ static bool sums_floats(const cwi_draft *draft)
     const cwi_access *accesses = cwi_task_accesses(draft->body, draft->task);
     for (size_t i = 0; draft->task->reduces && i < draft->task->access_count; i++) {
         if (accesses[i].mode == CW_REDUCE_SUM &&
-            cwi_access_data(draft->body, &accesses[i])->type >= CW_F16) {
+            cwi_is_float(cwi_access_data(draft->body, &accesses[i])->type)) {
             return true;
         }
     }
@@ -142,7 +142,9 @@ bool cwi_draft_split(cwi_draft *draft, size_t split)
     for (unsigned axis = 0; axis < task->rank; axis++) {
         verdict found = judge_axis(draft, axis);
         task->split_axes |= (uint8_t)(found.kind == NONE ? 1U << axis : 0);
-        why = found.kind >= why.kind ? found : why;
+        /* That a region does not follow one of the axes is the least telling reason. */
+        why = !why.writer || why.kind == DOES_NOT_FOLLOW || found.kind != DOES_NOT_FOLLOW ? found
+                                                                                          : why;
     }
     return task->split_axes || split == CW_SPLIT_AUTO || !why.writer || refuse(draft, split, &why);
 }

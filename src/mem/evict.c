@@ -1,5 +1,5 @@
 /* Chooses the replica to give up when a device is full, and saves what only it holds. */
-#include "mem/mem.h"
+#include "mem/internal.h"
 
 #include <math.h>
 
@@ -26,7 +26,8 @@ static candidate judge(const cwi_mem *mem, const cwi_memory *memory, cwi_replica
     };
     if (!found.dead) {
         /* Giving up a dirty replica takes two transfers instead of one. */
-        found.distance = mem->next_use(replica, &found.dead) * (replica->dirty ? 1 : 2);
+        found.distance =
+            mem->next_use(mem->next_use_user, replica, &found.dead) * (replica->dirty ? 1 : 2);
     }
     found.distance = found.dead ? INFINITY : found.distance;
     return found;
@@ -37,24 +38,25 @@ static bool is_better(const candidate *a, const candidate *b)
     return a->recent != b->recent ? b->recent : a->distance > b->distance;
 }
 
-static void write_back(cwi_mem *mem, const cwi_work *work, cwi_replica *replica)
+static void write_back(cwi_mem *mem, cwi_purpose *purpose, cwi_replica *replica)
 {
     cwi_data_state *state = replica->state;
     cwi_region_map only_here = {.whole = &state->data->whole};
     size_t first = cwi_mem_gather(mem, &replica->valid, *only_here.whole, true);
     for (size_t i = first; i < mem->boxes.count; i++) {
-        cwi_stream_got(&mem->stream, cwi_region_map_set(&only_here, &mem->boxes.items[i], 1));
+        cwi_stream_got(mem->stream, cwi_region_map_set(&only_here, &mem->boxes.items[i], 1));
     }
     mem->boxes.count = first;
     cwi_state_subtract(mem, state, replica, &only_here);
 
-    const cwi_purpose purpose = {work->owner, work->body, work->task, true};
+    purpose->evicts = true;
     cwi_mem_gather(mem, &only_here, *only_here.whole, true);
     for (size_t i = first, past = mem->boxes.count; i < past; i++) {
         cw_box box = mem->boxes.items[i];
-        cwi_fetch_home(mem, &purpose, state, &box);
+        cwi_fetch_home(mem, purpose, state, &box);
     }
     mem->boxes.count = first;
+    purpose->evicts = false;
     cwi_region_map_reset(&only_here, 0);
 }
 
@@ -63,15 +65,15 @@ static void count_eviction(cwi_mem *mem, unsigned device, const cwi_replica *rep
     const cw_data *data = replica->state->data;
     size_t bytes = cwi_region_map_count(&replica->valid, &data->whole) * data->element_bytes;
     mem->memories[device].stats.evicted_bytes += bytes;
-    if (mem->stream.trace) {
-        cwi_trace_add_eviction(mem->stream.trace, (int)device, data->name, bytes,
-                               mem->stream.now - mem->stream.epoch);
+    if (mem->stream->trace) {
+        cwi_trace_add_eviction(mem->stream->trace, (int)device, data->name, bytes,
+                               mem->stream->now - mem->stream->epoch);
     }
 }
 
-bool cwi_evict_one(cwi_mem *mem, const cwi_work *work)
+bool cwi_evict_one(cwi_mem *mem, unsigned device, cwi_purpose *purpose)
 {
-    cwi_memory *memory = &mem->memories[work->lane];
+    cwi_memory *memory = &mem->memories[device];
     candidate best = {0};
     size_t seen = 0;
     CWI_EACH(cwi_replica, replica, memory->residents, resident) {
@@ -85,8 +87,8 @@ bool cwi_evict_one(cwi_mem *mem, const cwi_work *work)
         return false;
     }
     if (!best.dead) {
-        write_back(mem, work, best.replica);
-        count_eviction(mem, work->lane, best.replica);
+        write_back(mem, purpose, best.replica);
+        count_eviction(mem, device, best.replica);
     }
     cwi_replica_drop(mem, best.replica);
     return true;

@@ -1,7 +1,9 @@
 /* Plans the copies that bring a replica the boxes that it lacks, each from the nearest source. */
-#include "mem/mem.h"
+#include "mem/internal.h"
 
 enum { LEAST_STAGED_BYTES = 128 * 1024 + 1 };
+
+static const double HOST_BYTES_PER_SECOND = 10e9;
 
 double cwi_link_seconds(const cwi_mem *mem, unsigned device, const cw_data *data, size_t bytes)
 {
@@ -37,29 +39,29 @@ static unsigned link_queue(const cwi_mem *mem, const cwi_replica *far, const cwi
     return staged || is_padded(far) ? CWI_NO_QUEUE : direct;
 }
 
-void cwi_purpose_note(const cwi_purpose *purpose, cwi_node *node)
+void cwi_record_purpose(const cwi_purpose *purpose, cwi_node *node)
 {
-    cwi_trace_command *record = cwi_note_of(node);
+    cwi_trace_command *record = cwi_record_of(node);
     if (record && purpose->task) {
         record->task = cwi_task_name(purpose->body, purpose->task);
         record->task_id = (size_t)(purpose->task - purpose->body->tasks.items) + 1;
     }
 }
 
-static void note_transfer(cwi_mem *mem, const cwi_purpose *purpose, cwi_node *node,
-                          const cwi_data_state *state, size_t bytes)
+static void record_transfer(cwi_mem *mem, cwi_purpose *purpose, cwi_node *node,
+                            const cwi_data_state *state, size_t bytes)
 {
-    cwi_trace_command *record = cwi_note_of(node);
+    cwi_trace_command *record = cwi_record_of(node);
     if (record) {
-        cwi_purpose_note(purpose, node);
-        cwi_note_data(&mem->stream, node, state->data->name);
-        record->box = node->box;
+        cwi_record_purpose(purpose, node);
+        cwi_record_data(mem->stream, node, state->data->name);
+        record->box = cwi_target_of(node)->box;
         record->bytes = bytes;
         record->eviction = purpose->evicts;
     }
 }
 
-cwi_node *cwi_transfer_create(cwi_mem *mem, const cwi_purpose *purpose, cwi_command_kind kind,
+cwi_node *cwi_transfer_create(cwi_mem *mem, cwi_purpose *purpose, cwi_command_kind kind,
                               cwi_replica *to, const cw_box *box, const cwi_replica *from)
 {
     const cw_data *data = to->state->data;
@@ -73,7 +75,7 @@ cwi_node *cwi_transfer_create(cwi_mem *mem, const cwi_purpose *purpose, cwi_comm
     } else if (crosses) {
         queue = link_queue(mem, to, from, bytes, CWI_UPLOAD_QUEUE);
     }
-    cwi_node *node = cwi_node_create(&mem->stream, kind, lane, queue, purpose->owner);
+    cwi_node *node = cwi_node_create(mem->stream, kind, lane, queue, purpose->owner);
     if (!node) {
         return NULL;
     }
@@ -82,16 +84,15 @@ cwi_node *cwi_transfer_create(cwi_mem *mem, const cwi_purpose *purpose, cwi_comm
     command->transfer.element_bytes = data->element_bytes;
     memcpy(command->transfer.extent, box->extent, sizeof box->extent);
     command->timed |= crosses && bytes >= CWI_LEAST_TIMED_BYTES;
-    bool on_gpu = lane != CWI_HOST && mem->memories[lane].device->info.kind != CW_DEVICE_CPU;
+    double rate = lane == CWI_HOST ? HOST_BYTES_PER_SECOND
+                                   : cwi_mem_device(mem, lane)->memory_bytes_per_second;
     command->predicted_seconds =
-        crosses ? cwi_link_seconds(mem, lane, data, bytes) : (double)bytes / (on_gpu ? 5e11 : 1e10);
-    mem->link_seconds += crosses ? command->predicted_seconds : 0;
-    node->block = to->block;
-    node->replica = to->id;
-    node->box = *box;
-    note_transfer(mem, purpose, node, to->state, bytes);
+        crosses ? cwi_link_seconds(mem, lane, data, bytes) : (double)bytes / rate;
+    purpose->link_seconds += crosses ? command->predicted_seconds : 0;
+    *cwi_target_of(node) = (cwi_target){to->block, to->id, *box};
+    record_transfer(mem, purpose, node, to->state, bytes);
     if (kind == CWI_COMBINE) {
-        cwi_hazard_read(mem, to->block, node, box);
+        cwi_hazard_take(mem, to->block, node, box);
     }
     cwi_hazard_write(mem, to->block, node, box);
     return node;
@@ -104,7 +105,7 @@ void cwi_transfer_read(cwi_mem *mem, cwi_node *node, cwi_replica *from, const cw
 }
 
 /* With no replica as its source, the box is filled with the data's pattern. */
-static void bring(cwi_mem *mem, const cwi_purpose *purpose, cwi_replica *to, cwi_replica *from,
+static void bring(cwi_mem *mem, cwi_purpose *purpose, cwi_replica *to, cwi_replica *from,
                   const cw_box *box)
 {
     cwi_node *node = cwi_transfer_create(mem, purpose, from ? CWI_COPY : CWI_FILL, to, box, from);
@@ -114,12 +115,12 @@ static void bring(cwi_mem *mem, const cwi_purpose *purpose, cwi_replica *to, cwi
     size_t element_bytes = node->command.transfer.element_bytes;
     if (from) {
         cwi_transfer_read(mem, node, from, box);
-    } else if (cwi_stream_got(&mem->stream, CWI_RESERVE(node->pattern, element_bytes))) {
+    } else if (cwi_stream_got(mem->stream, CWI_RESERVE(node->pattern, element_bytes))) {
         node->command.transfer.pattern =
             memcpy(node->pattern.items, to->state->pattern, element_bytes);
     }
-    cwi_node_commit(&mem->stream, node);
-    cwi_stream_got(&mem->stream, cwi_region_map_set(&to->valid, box, 1));
+    cwi_node_commit(mem->stream, node);
+    cwi_stream_got(mem->stream, cwi_region_map_set(&to->valid, box, 1));
     if (from && cwi_replica_memory(to) == CWI_HOST) {
         from->dirty = false;
     }
@@ -151,7 +152,7 @@ static bool holds(const cwi_replica *replica, const cw_box *box)
 }
 
 /* Takes from one source what it can give, and says whether the box is complete then. */
-static bool take_from(cwi_mem *mem, const cwi_purpose *purpose, cwi_replica *to, cwi_replica *from,
+static bool take_from(cwi_mem *mem, cwi_purpose *purpose, cwi_replica *to, cwi_replica *from,
                       const cw_box *box)
 {
     const cwi_region_map *offered = from ? &from->valid : &to->state->constant;
@@ -172,7 +173,7 @@ static bool take_from(cwi_mem *mem, const cwi_purpose *purpose, cwi_replica *to,
     return holds(to, box);
 }
 
-static bool fetch_through_host(cwi_mem *mem, const cwi_purpose *purpose, cwi_replica *replica,
+static bool fetch_through_host(cwi_mem *mem, cwi_purpose *purpose, cwi_replica *replica,
                                const cw_box *box)
 {
     size_t first = cwi_mem_gather(mem, &replica->valid, *box, false);
@@ -186,7 +187,7 @@ static bool fetch_through_host(cwi_mem *mem, const cwi_purpose *purpose, cwi_rep
     return host && take_from(mem, purpose, replica, host, box);
 }
 
-bool cwi_fetch(cwi_mem *mem, const cwi_purpose *purpose, cwi_replica *replica, const cw_box *box)
+bool cwi_fetch(cwi_mem *mem, cwi_purpose *purpose, cwi_replica *replica, const cw_box *box)
 {
     if (holds(replica, box) || take_from(mem, purpose, replica, NULL, box)) {
         return true;
@@ -201,8 +202,7 @@ bool cwi_fetch(cwi_mem *mem, const cwi_purpose *purpose, cwi_replica *replica, c
     return memory != CWI_HOST && fetch_through_host(mem, purpose, replica, box);
 }
 
-bool cwi_fetch_home(cwi_mem *mem, const cwi_purpose *purpose, cwi_data_state *state,
-                    const cw_box *box)
+bool cwi_fetch_home(cwi_mem *mem, cwi_purpose *purpose, cwi_data_state *state, const cw_box *box)
 {
     cwi_replica *host = cwi_state_host(mem, state);
     return host && cwi_fetch(mem, purpose, host, box);

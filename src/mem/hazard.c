@@ -1,5 +1,5 @@
 /* Orders the commands that touch the same elements of one block. */
-#include "mem/mem.h"
+#include "mem/internal.h"
 
 /* A trace also wants to know the finished commands that another one follows, so while it is on
  * this many hazards of a list stay after they have retired. */
@@ -30,7 +30,7 @@ static size_t shared_elements(const cw_box *a, const cw_box *b)
 static bool is_spent(const cwi_mem *mem, const cwi_hazards *list, size_t index)
 {
     const cwi_hazard *hazard = &list->items[index];
-    bool kept = mem->stream.trace && is_shown(hazard) && list->count - index <= KEPT_FOR_TRACE;
+    bool kept = mem->stream->trace && is_shown(hazard) && list->count - index <= KEPT_FOR_TRACE;
     return !kept && !cwi_ref_is_live(hazard->ref);
 }
 
@@ -48,10 +48,10 @@ static void wait_for(cwi_mem *mem, cwi_hazards *list, cwi_node *node, const cw_b
         if (touches(hazard, box)) {
             bool carries = !writes && hazard->box.rank;
             if (node->traced && is_shown(hazard)) {
-                cwi_node_depend(&mem->stream, node, hazard->ref, carries);
+                cwi_node_depend(mem->stream, node, hazard->ref, carries);
                 hazard->overwritten += writes ? shared_elements(box, &hazard->box) : 0;
             } else {
-                cwi_node_follow(&mem->stream, node, hazard->ref, carries);
+                cwi_node_follow(mem->stream, node, hazard->ref, carries);
             }
             if (writes && hazard->box.rank && cwi_box_contains(box, &hazard->box)) {
                 continue;
@@ -79,7 +79,7 @@ static void add(cwi_mem *mem, cwi_hazards *list, cwi_node *node, const cw_box *b
         list->count = kept;
         room = kept + 1;
     }
-    if (cwi_stream_got(&mem->stream, CWI_RESERVE(*list, room))) {
+    if (cwi_stream_got(mem->stream, CWI_RESERVE(*list, room))) {
         list->items[list->count++] = (cwi_hazard){.ref = cwi_node_ref(node), .box = *box};
     }
 }
@@ -87,14 +87,19 @@ static void add(cwi_mem *mem, cwi_hazards *list, cwi_node *node, const cw_box *b
 static void wait_for_allocation(cwi_mem *mem, const cwi_block *block, cwi_node *node)
 {
     if (!block->present) {
-        cwi_node_depend(&mem->stream, node, block->allocation, true);
+        cwi_node_depend(mem->stream, node, block->allocation, true);
     }
+}
+
+void cwi_hazard_take(cwi_mem *mem, cwi_block *block, cwi_node *node, const cw_box *box)
+{
+    wait_for_allocation(mem, block, node);
+    wait_for(mem, &block->writers, node, box, false);
 }
 
 void cwi_hazard_read(cwi_mem *mem, cwi_block *block, cwi_node *node, const cw_box *box)
 {
-    wait_for_allocation(mem, block, node);
-    wait_for(mem, &block->writers, node, box, false);
+    cwi_hazard_take(mem, block, node, box);
     add(mem, &block->readers, node, box);
 }
 
@@ -102,18 +107,20 @@ void cwi_hazard_write(cwi_mem *mem, cwi_block *block, cwi_node *node, const cw_b
 {
     wait_for_allocation(mem, block, node);
     wait_for(mem, &block->writers, node, box, true);
-    wait_for(mem, &block->readers, node, box, true);
+    if (block->readers.count) {
+        wait_for(mem, &block->readers, node, box, true);
+    }
     add(mem, &block->writers, node, box);
 }
 
 void cwi_hazard_wait_all(cwi_mem *mem, cwi_block *block, cwi_node *node)
 {
-    cwi_node_depend(&mem->stream, node, block->allocation, false);
+    cwi_node_depend(mem->stream, node, block->allocation, false);
     for (size_t i = 0; i < block->writers.count; i++) {
-        cwi_node_depend(&mem->stream, node, block->writers.items[i].ref, false);
+        cwi_node_depend(mem->stream, node, block->writers.items[i].ref, false);
     }
     for (size_t i = 0; i < block->readers.count; i++) {
-        cwi_node_depend(&mem->stream, node, block->readers.items[i].ref, false);
+        cwi_node_depend(mem->stream, node, block->readers.items[i].ref, false);
     }
 }
 

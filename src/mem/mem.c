@@ -1,11 +1,12 @@
 /* The memories as a whole: their life, and what a finished or failed command means for them. */
-#include "mem/mem.h"
+#include "mem/internal.h"
 
 #include <stdlib.h>
 
-bool cwi_mem_init(cwi_mem *mem, cwi_backend *backend, cwi_oracle next_use)
+bool cwi_mem_init(cwi_mem *mem, cwi_stream *stream, cwi_backend *backend)
 {
-    mem->next_use = next_use;
+    mem->stream = stream;
+    mem->device_count = backend->device_count;
     mem->largest_in_place = SIZE_MAX;
     mem->memories[CWI_HOST].budget = SIZE_MAX;
     for (unsigned position = 0; position < backend->device_count; position++) {
@@ -14,29 +15,29 @@ bool cwi_mem_init(cwi_mem *mem, cwi_backend *backend, cwi_oracle next_use)
         mem->memories[position] = (cwi_memory){
             .device = device,
             .budget = device->info.budget_bytes,
-            .link_rates = {rate, device->stages ? rate / 2 : rate},
+            .link_rates = {rate, device->stages ? rate * device->staged_share : rate},
         };
         if (device->info.zero_copy) {
             mem->largest_in_place =
                 CWI_MIN(mem->largest_in_place, device->info.max_allocation_bytes);
         }
     }
-    return cwi_stream_init(&mem->stream, backend);
+    return cwi_stream_init(stream, backend, sizeof(cwi_target));
 }
 
-static void bury(cwi_mem *mem)
+static void destroy_spent_blocks(cwi_mem *mem)
 {
-    for (cwi_link *link; (link = cwi_list_take(&mem->graves));) {
+    for (cwi_link *link; (link = cwi_list_take(&mem->spent_blocks));) {
         cwi_block_destroy(CWI_MEMBER(link, cwi_block, link));
     }
 }
 
 void cwi_mem_clear(cwi_mem *mem)
 {
-    bury(mem);
-    cwi_stream_clear(&mem->stream);
-    free(mem->needs.items);
-    free(mem->touches.items);
+    destroy_spent_blocks(mem);
+    cwi_needs_clear(&mem->sizing);
+    free((void *)mem->states.items);
+    free(mem->free_ids.items);
     free(mem->boxes.items);
 }
 
@@ -55,18 +56,18 @@ static void discard(cwi_mem *mem, cwi_block *block, const cwi_error *cause)
     }
 }
 
-static void note_total(const cwi_memory *memory, cwi_node *node)
+static void record_total(const cwi_memory *memory, cwi_node *node)
 {
-    cwi_trace_command *record = cwi_note_of(node);
+    cwi_trace_command *record = cwi_record_of(node);
     if (record) {
-        record->bytes = node->block->buffer.bytes;
+        record->bytes = cwi_target_of(node)->block->buffer.bytes;
         record->memory_bytes = memory->present_bytes;
     }
 }
 
 static void allocated(cwi_mem *mem, cwi_node *node)
 {
-    cwi_block *block = node->block;
+    cwi_block *block = cwi_target_of(node)->block;
     cwi_memory *memory = &mem->memories[node->command.lane];
     const cwi_error *outcome = &node->command.outcome;
     memory->allocating--;
@@ -74,7 +75,7 @@ static void allocated(cwi_mem *mem, cwi_node *node)
         block->present = true;
         memory->present_bytes += block->buffer.bytes;
         memory->stats.peak_bytes = CWI_MAX(memory->stats.peak_bytes, memory->present_bytes);
-        note_total(memory, node);
+        record_total(memory, node);
         return;
     }
     if (memory->device) {
@@ -90,38 +91,39 @@ static void allocated(cwi_mem *mem, cwi_node *node)
 
 static void freed(cwi_mem *mem, cwi_node *node)
 {
-    cwi_block *block = node->block;
+    cwi_block *block = cwi_target_of(node)->block;
     cwi_memory *memory = &mem->memories[node->command.lane];
     cwi_list_remove(&memory->freeing, &block->link);
     memory->freeing_bytes -= block->buffer.bytes;
     memory->present_bytes -= block->present ? block->buffer.bytes : 0;
     node->traced &= block->present;
-    note_total(memory, node);
-    cwi_list_append(&mem->graves, &block->link);
+    record_total(memory, node);
+    cwi_list_append(&mem->spent_blocks, &block->link);
 }
 
 /* The contents that a transfer was to bring are not there, unless a later command writes them. */
 static void disown(cwi_mem *mem, const cwi_node *node)
 {
-    cwi_replica *replica = node->block->replica;
-    if (!replica || replica->id != node->replica) {
+    const cwi_target *target = cwi_target_of(node);
+    cwi_replica *replica = target->block->replica;
+    if (!replica || replica->id != target->replica) {
         return;
     }
     cwi_region_map absent = {.whole = replica->valid.whole};
-    bool complete = cwi_region_map_set(&absent, &node->box, 1);
-    const cwi_hazards *writers = &node->block->writers;
+    bool complete = cwi_region_map_set(&absent, &target->box, 1);
+    const cwi_hazards *writers = &target->block->writers;
     for (size_t i = 0; i < writers->count; i++) {
         if (writers->items[i].ref.serial > node->serial) {
             complete &= cwi_region_map_set(&absent, &writers->items[i].box, 0);
         }
     }
-    size_t first = cwi_mem_gather(mem, &absent, node->box, true);
+    size_t first = cwi_mem_gather(mem, &absent, target->box, true);
     for (size_t i = first; i < mem->boxes.count; i++) {
         complete &= cwi_region_map_set(&replica->valid, &mem->boxes.items[i], 0);
     }
     mem->boxes.count = first;
     cwi_region_map_reset(&absent, 0);
-    cwi_stream_got(&mem->stream, complete);
+    cwi_stream_got(mem->stream, complete);
     cwi_state_blame(replica->state, &node->command.outcome);
 }
 
@@ -144,15 +146,28 @@ void cwi_mem_retired(cwi_mem *mem, cwi_node *node)
         freed(mem, node);
     } else if (command->kind == CWI_COPY && command->outcome.status == CW_OK) {
         count_bytes(mem, command);
-    } else if (command->outcome.status != CW_OK && node->block && !command->halted &&
-               !mem->stream.broken) {
+    } else if ((command->kind == CWI_COPY || command->kind == CWI_FILL) &&
+               command->outcome.status != CW_OK && !command->halted && !mem->stream->broken) {
         disown(mem, node);
     }
     if (node->traced) {
-        cwi_note_record(&mem->stream, node);
+        cwi_record_finish(mem->stream, node);
     }
-    if (mem->graves.first && !mem->stream.broken) {
-        bury(mem);
+    if (mem->spent_blocks.first && !mem->stream->broken) {
+        destroy_spent_blocks(mem);
+    }
+}
+
+const cw_data *cwi_allocated_for(const cwi_node *allocation)
+{
+    const cwi_replica *replica = cwi_target_of(allocation)->block->replica;
+    return replica ? replica->state->data : NULL;
+}
+
+void cwi_mem_restore_budgets(cwi_mem *mem)
+{
+    for (unsigned device = 0; device < mem->device_count; device++) {
+        mem->memories[device].budget = cwi_mem_device(mem, device)->info.budget_bytes;
     }
 }
 
@@ -167,7 +182,11 @@ void cwi_mem_lose_device(cwi_mem *mem, unsigned device, const cwi_error *cause)
 void cwi_mem_recover(cwi_mem *mem)
 {
     const cwi_error cause = {.status = CW_ERROR_NO_MEMORY};
-    CWI_EACH(cwi_data_state, state, mem->states, link) {
+    for (size_t id = 0; id < mem->states.count; id++) {
+        cwi_data_state *state = mem->states.items[id];
+        if (!state) {
+            continue;
+        }
         if (state->data->host) {
             cwi_state_return(mem, state);
             continue;
@@ -181,5 +200,5 @@ void cwi_mem_recover(cwi_mem *mem)
             cwi_state_blame(state, &cause);
         }
     }
-    mem->stream.broken = mem->stream.live > 0;
+    mem->stream->broken = mem->stream->live > 0;
 }

@@ -1,20 +1,20 @@
 /* Turns reserved work into its command, and records what that reads and writes. */
-#include "mem/mem.h"
+#include "mem/internal.h"
 
-static cwi_replica *replica_of(const cwi_mem *mem, size_t access)
+static cwi_replica *replica_of(const cwi_needs *needs, size_t access)
 {
-    uint32_t need = mem->touches.items[access].need;
-    return need == CWI_NONE ? NULL : mem->needs.items[need].replica;
+    uint32_t need = needs->touches.items[access].need;
+    return need == CWI_NONE ? NULL : needs->list.items[need].replica;
 }
 
-static const cwi_access *fetch_inputs(cwi_mem *mem, const cwi_work *work,
-                                      const cwi_purpose *purpose)
+static const cwi_access *fetch_inputs(cwi_mem *mem, const cwi_work *work, const cwi_needs *needs,
+                                      cwi_purpose *purpose)
 {
     const cwi_access *accesses = cwi_task_accesses(work->body, work->task);
-    for (size_t i = 0; i < mem->touches.count; i++) {
-        const cwi_touch *touch = &mem->touches.items[i];
+    for (size_t i = 0; i < needs->touches.count; i++) {
+        const cwi_touch *touch = &needs->touches.items[i];
         for (size_t box = 0; accesses[i].mode != CW_WRITE && box < touch->count; box++) {
-            if (!cwi_fetch(mem, purpose, replica_of(mem, i), &touch->boxes[box])) {
+            if (!cwi_fetch(mem, purpose, replica_of(needs, i), &touch->boxes[box])) {
                 return &accesses[i];
             }
         }
@@ -22,18 +22,18 @@ static const cwi_access *fetch_inputs(cwi_mem *mem, const cwi_work *work,
     return NULL;
 }
 
-static void bind_data(const cwi_mem *mem, const cwi_work *work, const cwi_slot *slot,
+static void bind_data(const cwi_needs *needs, const cwi_work *work, const cwi_slot *slot,
                       cwi_launch_arg *arg)
 {
     const cwi_access *access = &work->body->accesses.items[slot->index];
     const cw_data *data = cwi_access_data(work->body, access);
     size_t index = slot->index - work->task->first_access;
-    const cwi_replica *replica = replica_of(mem, index);
+    const cwi_replica *replica = replica_of(needs, index);
     /* An argument may touch something only through its further reads. */
-    for (size_t more = 1;
-         !replica && index + more < mem->touches.count && access[more].position == access->position;
+    for (size_t more = 1; !replica && index + more < needs->touches.count &&
+                          access[more].position == access->position;
          more++) {
-        replica = replica_of(mem, index + more);
+        replica = replica_of(needs, index + more);
     }
     arg->bytes = data->element_bytes;
     arg->size = data->whole.extent;
@@ -44,10 +44,11 @@ static void bind_data(const cwi_mem *mem, const cwi_work *work, const cwi_slot *
     }
 }
 
-static void bind_arguments(cwi_mem *mem, const cwi_work *work, cwi_node *node)
+static void bind_arguments(cwi_mem *mem, const cwi_work *work, const cwi_needs *needs,
+                           cwi_node *node)
 {
     const cwi_task *task = work->task;
-    if (!cwi_stream_got(&mem->stream, CWI_RESERVE(node->args, task->slot_count))) {
+    if (!cwi_stream_got(mem->stream, CWI_RESERVE(node->args, task->slot_count))) {
         return;
     }
     for (size_t position = 0; position < task->slot_count; position++) {
@@ -55,7 +56,7 @@ static void bind_arguments(cwi_mem *mem, const cwi_work *work, cwi_node *node)
         cwi_launch_arg *arg = &node->args.items[position];
         *arg = (cwi_launch_arg){.kind = slot->kind, .bytes = slot->bytes};
         if (slot->kind == CW_ARG_DATA) {
-            bind_data(mem, work, slot, arg);
+            bind_data(needs, work, slot, arg);
         } else if (slot->kind != CW_ARG_LOCAL) {
             arg->value = &work->body->bytes.items[slot->index];
         }
@@ -67,9 +68,9 @@ static void bind_arguments(cwi_mem *mem, const cwi_work *work, cwi_node *node)
 static void describe_launch(const cwi_work *work, cwi_launch *launch)
 {
     const cwi_task *task = work->task;
-    const cwi_callbacks *callbacks = cwi_task_callbacks(work->body, task);
-    launch->function = callbacks ? callbacks->function : NULL;
-    launch->user = callbacks ? callbacks->user : NULL;
+    const cwi_functions *functions = cwi_task_functions(work->body, task);
+    launch->function = functions ? functions->function : NULL;
+    launch->user = functions ? functions->user : NULL;
     launch->kernel = task->kernel ? task->kernel->facts->handle : NULL;
     launch->rank = task->rank;
     for (size_t axis = 0; axis < 3; axis++) {
@@ -81,29 +82,32 @@ static void describe_launch(const cwi_work *work, cwi_launch *launch)
 }
 
 /* Reads come first, so that an update fails with the writers that it then replaces. */
-static void order_accesses(cwi_mem *mem, const cwi_work *work, cwi_node *node)
+static void order_accesses(cwi_mem *mem, const cwi_work *work, const cwi_needs *needs,
+                           cwi_node *node)
 {
     const cwi_access *accesses = cwi_task_accesses(work->body, work->task);
-    for (size_t i = 0; i < mem->touches.count; i++) {
-        const cwi_touch *touch = &mem->touches.items[i];
-        cwi_replica *replica = replica_of(mem, i);
+    for (size_t i = 0; i < needs->touches.count; i++) {
+        const cwi_touch *touch = &needs->touches.items[i];
+        cwi_replica *replica = replica_of(needs, i);
         if (replica && (work->inspects || touch->count == 0)) {
             cwi_hazard_read(mem, replica->block, node, &replica->state->data->whole);
             continue;
         }
         for (size_t box = 0; replica && accesses[i].mode != CW_WRITE && box < touch->count; box++) {
-            cwi_hazard_read(mem, replica->block, node, &touch->boxes[box]);
+            (accesses[i].mode == CW_READ ? cwi_hazard_read : cwi_hazard_take)(
+                mem, replica->block, node, &touch->boxes[box]);
         }
     }
-    for (size_t i = 0; i < mem->touches.count && !work->inspects; i++) {
-        const cwi_touch *touch = &mem->touches.items[i];
+    for (size_t i = 0; i < needs->touches.count && !work->inspects; i++) {
+        const cwi_touch *touch = &needs->touches.items[i];
         if (accesses[i].mode != CW_READ && touch->count) {
-            cwi_hazard_write(mem, replica_of(mem, i)->block, node, &touch->boxes[0]);
+            cwi_hazard_write(mem, replica_of(needs, i)->block, node, &touch->boxes[0]);
         }
     }
 }
 
-static cwi_node *plan_call(cwi_mem *mem, const cwi_work *work, const cwi_purpose *purpose)
+static cwi_node *plan_call(cwi_mem *mem, const cwi_work *work, const cwi_needs *needs,
+                           cwi_purpose *purpose)
 {
     static const cwi_command_kind kinds[] = {
         [CWI_TASK_KERNEL] = CWI_LAUNCH,
@@ -112,28 +116,29 @@ static cwi_node *plan_call(cwi_mem *mem, const cwi_work *work, const cwi_purpose
         [CWI_TASK_FETCH] = CWI_BARRIER,
     };
     cwi_command_kind kind = work->inspects ? CWI_CALL : kinds[work->task->kind];
-    cwi_node *node = cwi_node_create(&mem->stream, kind, work->lane, 0, work->owner);
+    cwi_node *node = cwi_node_create(mem->stream, kind, work->lane, 0, purpose->owner);
     if (!node) {
         return NULL;
     }
     if (kind != CWI_BARRIER) {
-        bind_arguments(mem, work, node);
+        bind_arguments(mem, work, needs, node);
         describe_launch(work, &node->command.launch);
     }
-    cwi_purpose_note(purpose, node);
-    order_accesses(mem, work, node);
+    cwi_record_purpose(purpose, node);
+    order_accesses(mem, work, needs, node);
     return node;
 }
 
-static cwi_node *plan_transfer(cwi_mem *mem, const cwi_work *work, const cwi_purpose *purpose)
+static cwi_node *plan_transfer(cwi_mem *mem, const cwi_work *work, const cwi_needs *needs,
+                               cwi_purpose *purpose)
 {
     bool copies = work->task->kind == CWI_TASK_COPY;
-    cwi_replica *from = copies ? replica_of(mem, 0) : NULL;
+    cwi_replica *from = copies ? replica_of(needs, 0) : NULL;
     cwi_node *node =
-        cwi_transfer_create(mem, purpose, copies ? CWI_COPY : CWI_FILL, replica_of(mem, copies),
-                            &mem->touches.items[copies].boxes[0], from);
+        cwi_transfer_create(mem, purpose, copies ? CWI_COPY : CWI_FILL, replica_of(needs, copies),
+                            &needs->touches.items[copies].boxes[0], from);
     if (node && copies) {
-        cwi_transfer_read(mem, node, from, &mem->touches.items[0].boxes[0]);
+        cwi_transfer_read(mem, node, from, &needs->touches.items[0].boxes[0]);
     } else if (node) {
         const cwi_slot *value = &work->body->slots.items[work->task->first_slot + 1];
         node->command.transfer.pattern = &work->body->bytes.items[value->index];
@@ -141,64 +146,66 @@ static cwi_node *plan_transfer(cwi_mem *mem, const cwi_work *work, const cwi_pur
     return node;
 }
 
-cwi_node *cwi_plan(cwi_mem *mem, const cwi_work *work, const cwi_access **missing)
+cwi_node *cwi_plan(cwi_mem *mem, const cwi_work *work, cwi_purpose *purpose, const cwi_needs *needs,
+                   const cwi_access **missing)
 {
-    const cwi_purpose purpose = {work->owner, work->body, work->task, false};
-    *missing = mem->stream.broken ? NULL : fetch_inputs(mem, work, &purpose);
-    if (*missing || mem->stream.broken) {
+    *missing = mem->stream->broken ? NULL : fetch_inputs(mem, work, needs, purpose);
+    if (*missing || mem->stream->broken) {
         return NULL;
     }
-    bool transfers = work->task->kind == CWI_TASK_COPY || work->task->kind == CWI_TASK_FILL;
-    cwi_node *node = (transfers ? plan_transfer : plan_call)(mem, work, &purpose);
+    bool transfers = cwi_task_is_transfer(work->task);
+    cwi_node *node = (transfers ? plan_transfer : plan_call)(mem, work, needs, purpose);
     if (!node) {
         return NULL;
     }
-    node->command.halted = &work->owner->halted;
+    node->command.halted = &purpose->owner->halted;
     const cwi_access *accesses = cwi_task_accesses(work->body, work->task);
-    for (size_t i = 0; i < mem->touches.count && !work->inspects; i++) {
-        cwi_replica *replica = replica_of(mem, i);
-        if (replica && mem->touches.items[i].count) {
+    for (size_t i = 0; i < needs->touches.count && !work->inspects; i++) {
+        cwi_replica *replica = replica_of(needs, i);
+        if (replica && needs->touches.items[i].count) {
             replica->state->touches++;
             if (accesses[i].mode != CW_READ) {
-                cwi_state_write(mem, replica->state, replica, &mem->touches.items[i].boxes[0]);
+                cwi_state_write(mem, replica->state, replica, &needs->touches.items[i].boxes[0]);
             }
         }
     }
     return node;
 }
 
-cwi_node *cwi_plan_combine(cwi_mem *mem, const cwi_purpose *purpose, const cwi_access *access,
+cwi_node *cwi_plan_combine(cwi_mem *mem, cwi_purpose *purpose, const cwi_access *access,
                            const cw_data *private_copy)
 {
     const cw_data *data = cwi_access_data(purpose->body, access);
-    if (!cwi_fetch_home(mem, purpose, private_copy->state, &data->whole) ||
-        !cwi_fetch_home(mem, purpose, data->state, &data->whole)) {
+    cwi_data_state *state = cwi_state_of(mem, data);
+    cwi_data_state *private_state = cwi_state_of(mem, private_copy);
+    if (!cwi_fetch_home(mem, purpose, private_state, &data->whole) ||
+        !cwi_fetch_home(mem, purpose, state, &data->whole)) {
         return NULL;
     }
-    cwi_replica *to = data->state->host;
-    cwi_replica *from = private_copy->state->host;
+    cwi_replica *to = state->host;
+    cwi_replica *from = private_state->host;
     cwi_node *node = cwi_transfer_create(mem, purpose, CWI_COMBINE, to, &data->whole, from);
     if (node) {
         node->command.halted = &purpose->owner->halted;
         node->command.transfer.type = data->type;
         node->command.transfer.operation = access->mode;
         cwi_transfer_read(mem, node, from, &data->whole);
-        cwi_state_write(mem, data->state, to, &data->whole);
+        cwi_state_write(mem, state, to, &data->whole);
     }
     return node;
 }
 
 /* The barrier also waits for evictions into the user's array, which belong to other runs. */
-bool cwi_plan_return(cwi_mem *mem, const cwi_purpose *purpose, cwi_data_state *state)
+bool cwi_plan_return(cwi_mem *mem, cwi_purpose *purpose, cwi_data_state *state)
 {
     const cw_box *whole = &state->data->whole;
     bool complete = cwi_fetch_home(mem, purpose, state, whole);
     if (state->host && !cwi_block_is_idle(state->host->block)) {
         cwi_node *node =
-            cwi_node_create(&mem->stream, CWI_BARRIER, CWI_HOST, CWI_NO_QUEUE, purpose->owner);
+            cwi_node_create(mem->stream, CWI_BARRIER, CWI_HOST, CWI_NO_QUEUE, purpose->owner);
         if (node) {
             cwi_hazard_read(mem, state->host->block, node, whole);
-            cwi_node_commit(&mem->stream, node);
+            cwi_node_commit(mem->stream, node);
         }
     }
     return complete;

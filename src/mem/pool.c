@@ -1,5 +1,5 @@
 /* Allocates blocks, keeps those that are out of use for later, and frees them. */
-#include "mem/mem.h"
+#include "mem/internal.h"
 
 #include <stdlib.h>
 
@@ -58,32 +58,32 @@ cwi_block *cwi_pool_take(cwi_mem *mem, const cwi_buffer *wanted, size_t slack, b
 static void allocate(cwi_mem *mem, cwi_block *block, cwi_node *node, size_t budget)
 {
     cwi_memory *memory = &mem->memories[block->buffer.memory];
-    cwi_node_start(&mem->stream, node, CWI_ALLOCATE, block->buffer.memory, CWI_NO_QUEUE, NULL);
+    cwi_node_start(mem->stream, node, CWI_ALLOCATE, block->buffer.memory, CWI_NO_QUEUE, NULL);
     node->command.buffer = &block->buffer;
-    node->block = block;
+    cwi_target_of(node)->block = block;
     block->allocation = cwi_node_ref(node);
     memory->allocating++;
     size_t total = memory->resident_bytes + memory->pooled_bytes + memory->freeing_bytes;
     if (total + block->buffer.bytes > budget) {
         CWI_EACH(cwi_block, leaving, memory->freeing, link) {
-            cwi_node_depend(&mem->stream, node, cwi_node_ref(leaving->free_node), false);
+            cwi_node_depend(mem->stream, node, cwi_node_ref(leaving->free_node), false);
         }
     }
-    cwi_node_commit(&mem->stream, node);
+    cwi_node_commit(mem->stream, node);
 }
 
 cwi_block *cwi_block_create(cwi_mem *mem, const cwi_buffer *wanted, size_t budget)
 {
     cwi_block *block = cwi_alloc(1, sizeof *block);
-    cwi_node *free_node = cwi_node_reserve(&mem->stream);
-    cwi_node *node = free_node ? cwi_node_reserve(&mem->stream) : NULL;
-    bool complete = cwi_stream_got(&mem->stream, block && node);
+    cwi_node *free_node = cwi_node_reserve(mem->stream);
+    cwi_node *node = free_node ? cwi_node_reserve(mem->stream) : NULL;
+    bool complete = cwi_stream_got(mem->stream, block && node);
     if (node && (!complete || wanted->borrowed)) {
-        cwi_node_recycle(&mem->stream, node);
+        cwi_node_recycle(mem->stream, node);
     }
     if (!block || !node) {
         if (free_node) {
-            cwi_node_recycle(&mem->stream, free_node);
+            cwi_node_recycle(mem->stream, free_node);
         }
         free(block);
         return NULL;
@@ -106,11 +106,11 @@ void cwi_block_free(cwi_mem *mem, cwi_block *block)
     memory->freeing_bytes += block->buffer.bytes;
 
     cwi_node *node = block->free_node;
-    cwi_node_start(&mem->stream, node, CWI_FREE, block->buffer.memory, CWI_NO_QUEUE, NULL);
+    cwi_node_start(mem->stream, node, CWI_FREE, block->buffer.memory, CWI_NO_QUEUE, NULL);
     node->command.buffer = &block->buffer;
-    node->block = block;
+    cwi_target_of(node)->block = block;
     cwi_hazard_wait_all(mem, block, node);
-    cwi_node_commit(&mem->stream, node);
+    cwi_node_commit(mem->stream, node);
 }
 
 void cwi_block_destroy(cwi_block *block)

@@ -1,9 +1,9 @@
 /* Gives some work all the allocations that it needs, within its device's budget. */
-#include "mem/mem.h"
+#include "mem/internal.h"
 
 enum {
-    STRIKES_TO_DRAIN = 2, /* refusals after which all else is evicted first */
-    STRIKES_TO_GIVE_UP = 4,
+    REFUSALS_TO_DRAIN = 2, /* refusals after which all else is evicted first */
+    REFUSALS_TO_GIVE_UP = 4,
     MOST_SLICES =
         128, /* small boxes share a slice, as each write visits all the slices of its data */
     CALM_TO_RAISE = 64 /* reservations without a refusal, after which more is tried again */
@@ -59,11 +59,11 @@ static size_t need_bytes(const cwi_mem *mem, const cwi_need *need, unsigned lane
 }
 
 /* Matches needs with replicas, and returns the bytes that those and the rest would take. */
-static size_t match(cwi_mem *mem, const cwi_work *work, bool exactly)
+static size_t match(cwi_mem *mem, const cwi_work *work, cwi_needs *needs, bool exactly)
 {
     size_t total = 0;
-    for (size_t i = 0; i < mem->needs.count; i++) {
-        cwi_need *need = &mem->needs.items[i];
+    for (size_t i = 0; i < needs->list.count; i++) {
+        cwi_need *need = &needs->list.items[i];
         if (need->on_host) {
             need->replica = cwi_state_host(mem, need->state);
             continue;
@@ -94,10 +94,10 @@ static void pin(cwi_memory *memory, cwi_replica *replica)
 }
 
 /* While there is room, a new block is better than waiting for the commands on a pooled one. */
-static cwi_block *obtain(cwi_mem *mem, const cwi_work *work, const cwi_buffer *wanted,
+static cwi_block *obtain(cwi_mem *mem, cwi_purpose *purpose, const cwi_buffer *wanted,
                          size_t budget, size_t slack)
 {
-    cwi_memory *memory = &mem->memories[work->lane];
+    cwi_memory *memory = &mem->memories[wanted->memory];
     for (;;) {
         bool has_room = memory->resident_bytes + memory->pooled_bytes + wanted->bytes <= budget;
         cwi_block *block = cwi_pool_take(mem, wanted, slack, has_room);
@@ -106,34 +106,35 @@ static cwi_block *obtain(cwi_mem *mem, const cwi_work *work, const cwi_buffer *w
         }
         if (memory->resident_bytes + wanted->bytes <= budget) {
             cwi_block_free(mem, CWI_MEMBER(memory->pool.first, cwi_block, link));
-        } else if (!cwi_evict_one(mem, work)) {
+        } else if (!cwi_evict_one(mem, wanted->memory, purpose)) {
             return NULL;
         }
     }
 }
 
-static void provide(cwi_mem *mem, const cwi_work *work, size_t budget)
+static void provide(cwi_mem *mem, const cwi_work *work, cwi_purpose *purpose, cwi_needs *needs,
+                    size_t budget)
 {
     cwi_memory *memory = &mem->memories[work->lane];
-    size_t total = match(mem, work, false);
+    size_t total = match(mem, work, needs, false);
     bool exactly = total > budget;
-    size_t slack = budget - (exactly ? match(mem, work, true) : total);
+    size_t slack = budget - (exactly ? match(mem, work, needs, true) : total);
     bool complete = true;
-    for (size_t i = 0; i < mem->needs.count; i++) {
-        cwi_need *need = &mem->needs.items[i];
+    for (size_t i = 0; i < needs->list.count; i++) {
+        cwi_need *need = &needs->list.items[i];
         if (need->replica && !need->on_host) {
             pin(memory, need->replica);
         }
         complete &= need->replica != NULL;
     }
-    for (size_t i = 0; !complete && i < mem->needs.count && !mem->stream.broken; i++) {
-        cwi_need *need = &mem->needs.items[i];
+    for (size_t i = 0; !complete && i < needs->list.count && !mem->stream->broken; i++) {
+        cwi_need *need = &needs->list.items[i];
         if (need->replica) {
             continue;
         }
         cwi_need span = exactly ? *need : widened(mem, work, need);
         cwi_buffer wanted = cwi_need_buffer(mem, &span, work->lane);
-        cwi_block *block = obtain(mem, work, &wanted, budget, slack);
+        cwi_block *block = obtain(mem, purpose, &wanted, budget, slack);
         need->replica = cwi_replica_create(mem, need->state, block, span.first, span.past);
         if (need->replica) {
             slack -= need->replica->block->buffer.bytes - wanted.bytes;
@@ -152,27 +153,28 @@ static void raise_budget(cwi_memory *memory, size_t least)
     }
 }
 
-cwi_reservation cwi_reserve(cwi_mem *mem, const cwi_work *work)
+cwi_reservation cwi_reserve(cwi_mem *mem, const cwi_work *work, cwi_purpose *purpose,
+                            cwi_needs *needs)
 {
     cwi_memory *memory = &mem->memories[work->lane];
-    size_t least = cwi_survey(mem, work, NULL);
+    size_t least = cwi_find_needs(mem, work, needs, NULL);
     if (!memory->device) {
-        match(mem, work, false);
+        match(mem, work, needs, false);
         return CWI_RESERVED;
     }
-    memory->strikes += memory->refused;
+    memory->refusals += memory->refused;
     memory->refused = false;
-    if (memory->strikes >= STRIKES_TO_GIVE_UP || least > memory->device->info.budget_bytes) {
-        memory->strikes = 0;
+    if (memory->refusals >= REFUSALS_TO_GIVE_UP || least > memory->device->info.budget_bytes) {
+        memory->refusals = 0;
         return CWI_REFUSED;
     }
     memory->reservations++;
-    provide(mem, work,
-            memory->strikes >= STRIKES_TO_DRAIN ? least : CWI_MAX(memory->budget, least));
+    provide(mem, work, purpose, needs,
+            memory->refusals >= REFUSALS_TO_DRAIN ? least : CWI_MAX(memory->budget, least));
     if (memory->allocating) {
         return CWI_ALLOCATING;
     }
-    memory->strikes = 0;
+    memory->refusals = 0;
     raise_budget(memory, least);
     return CWI_RESERVED;
 }

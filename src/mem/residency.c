@@ -1,5 +1,5 @@
 /* The replicas of each data, and every change to what they hold. */
-#include "mem/mem.h"
+#include "mem/internal.h"
 
 #include <stdlib.h>
 
@@ -18,41 +18,57 @@ size_t cwi_mem_gather(cwi_mem *mem, const cwi_region_map *map, cw_box box, bool 
 {
     size_t first = mem->boxes.count;
     gathering job = {mem, set};
-    cwi_stream_got(&mem->stream, cwi_region_map_visit(map, &box, push_box, &job));
+    cwi_stream_got(mem->stream, cwi_region_map_visit(map, &box, push_box, &job));
     return first;
 }
 
 static void set(cwi_mem *mem, cwi_region_map *map, const cw_box *box, uint64_t value)
 {
     if (!cwi_region_map_is(map, value)) {
-        cwi_stream_got(&mem->stream, cwi_region_map_set(map, box, value));
+        cwi_stream_got(mem->stream, cwi_region_map_set(map, box, value));
     }
 }
 
-cwi_data_state *cwi_state_create(cwi_mem *mem, const cw_data *data)
+/* The list of free ids has room for all ids, so that removing a data cannot fail. */
+static bool add_id(cwi_mem *mem)
 {
-    cwi_data_state *state = cwi_alloc(1, sizeof *state);
+    size_t id = CWI_MAX(mem->states.count, 1);
+    if (id >= UINT32_MAX || !CWI_RESERVE(mem->states, 2) || !CWI_RESERVE(mem->free_ids, id)) {
+        return false;
+    }
+    mem->states.items[0] = NULL;
+    mem->states.items[id] = NULL;
+    mem->states.count = id + 1;
+    mem->free_ids.items[mem->free_ids.count++] = (uint32_t)id;
+    return true;
+}
+
+bool cwi_mem_add_data(cwi_mem *mem, cw_data *data)
+{
+    cwi_data_state *state = mem->free_ids.count || add_id(mem) ? cwi_alloc(1, sizeof *state) : NULL;
     if (state) {
         state->data = data;
         state->constant.whole = &data->whole;
         state->written.whole = &data->whole;
         cwi_region_map_reset(&state->written, data->host != NULL);
-        cwi_list_append(&mem->states, &state->link);
+        data->id = mem->free_ids.items[--mem->free_ids.count];
+        mem->states.items[data->id] = state;
     }
-    return state;
+    return state != NULL;
 }
 
-void cwi_state_destroy(cwi_mem *mem, cwi_data_state *state)
+void cwi_mem_remove_data(cwi_mem *mem, const cw_data *data)
 {
+    cwi_data_state *state = cwi_state_of(mem, data);
     CWI_EACH(cwi_replica, replica, state->replicas, sibling) {
         cwi_replica_drop(mem, replica);
     }
-    cwi_list_remove(&mem->states, &state->link);
+    mem->states.items[data->id] = NULL;
+    mem->free_ids.items[mem->free_ids.count++] = data->id;
     cwi_region_map_reset(&state->constant, 0);
     cwi_region_map_reset(&state->written, 0);
     cwi_error_clear(&state->loss);
     free(state->pattern);
-    free(state->partition);
     free(state);
 }
 
@@ -74,7 +90,7 @@ cwi_replica *cwi_replica_create(cwi_mem *mem, cwi_data_state *state, cwi_block *
 {
     cwi_replica *replica = block ? cwi_alloc(1, sizeof *replica) : NULL;
     if (!replica) {
-        cwi_stream_got(&mem->stream, false);
+        cwi_stream_got(mem->stream, false);
         if (block) {
             cwi_block_free(mem, block);
         }
@@ -133,15 +149,15 @@ cwi_replica *cwi_state_host(cwi_mem *mem, cwi_data_state *state)
     return state->host;
 }
 
-void cwi_state_write(cwi_mem *mem, cwi_data_state *state, cwi_replica *holder, const cw_box *box)
+void cwi_state_write(cwi_mem *mem, cwi_data_state *state, cwi_replica *writer, const cw_box *box)
 {
     CWI_EACH(cwi_replica, replica, state->replicas, sibling) {
-        set(mem, &replica->valid, box, replica == holder);
+        set(mem, &replica->valid, box, replica == writer);
     }
     set(mem, &state->constant, box, 0);
     set(mem, &state->written, box, 1);
-    if (holder) {
-        holder->dirty = true;
+    if (writer) {
+        writer->dirty = true;
     }
 }
 
@@ -151,12 +167,21 @@ void cwi_state_blame(cwi_data_state *state, const cwi_error *cause)
     cwi_fail_from(&state->loss, cause);
 }
 
+void cwi_state_lose(cwi_mem *mem, cwi_data_state *state, const cw_box *box, const cwi_error *cause)
+{
+    cwi_state_write(mem, state, NULL, box);
+    if (state->loss.status != cause->status ||
+        strcmp(cwi_error_text(&state->loss), cwi_error_text(cause)) != 0) {
+        cwi_state_blame(state, cause);
+    }
+}
+
 static bool make_pattern(cwi_mem *mem, cwi_data_state *state)
 {
     if (!state->pattern) {
         state->pattern = cwi_alloc(1, state->data->element_bytes);
     }
-    return cwi_stream_got(&mem->stream, state->pattern);
+    return cwi_stream_got(mem->stream, state->pattern);
 }
 
 void cwi_state_fill(cwi_mem *mem, cwi_data_state *state, const void *pattern)

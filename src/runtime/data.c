@@ -11,7 +11,7 @@
 static void destroy_data(cwi_object *object)
 {
     cw_data *data = (cw_data *)object;
-    if (data->state) {
+    if (data->id) {
         cwi_core_remove_data(cwi_enter(object->runtime), data);
         cwi_leave(object->runtime);
     }
@@ -96,7 +96,7 @@ void cw_data_unmap(cw_view *view)
     }
     cw_runtime *runtime = run->object.runtime;
     cwi_core *core = cwi_enter(runtime);
-    if (run->phase == CWI_HELD) {
+    if (run->phase == CWI_MAPPED) {
         cwi_core_unmap(core, run);
     }
     cwi_leave(runtime);

@@ -25,7 +25,7 @@ cw_status cw_device_read_stats(cw_device *device, cw_device_stats *stats)
     cw_runtime *runtime = device->runtime;
     uv_mutex_lock(&runtime->lock);
     cw_device_stats known = runtime->core.mem.memories[device->position].stats;
-    cw_status status = runtime->core.lanes[device->position].loss.status;
+    cw_status status = cwi_device_loss(runtime->core.parts, device->position)->status;
     uv_mutex_unlock(&runtime->lock);
 
     known.struct_size = stats->struct_size;

@@ -113,14 +113,14 @@ static cw_status start(cw_graph *graph, cw_run *run, cwi_intent intent)
     cwi_core *core = cwi_enter(runtime);
     if (runtime->closing && intent != CWI_TO_MAP) {
         cwi_fail(error, CW_ERROR_INVALID, "the runtime is being destroyed");
-    } else if (intent != CWI_TO_LEAVE && cwi_core_is_behind(core, run, this_thread())) {
+    } else if (intent != CWI_TO_LEAVE && cwi_run_is_behind(core->runs, run, this_thread())) {
         cwi_fail(error, CW_ERROR_DEADLOCK,
                  "it would wait for ever behind a map that this thread holds; unmap that first");
     } else if (cwi_core_admit(core, run->body, run->devices, error, &graph->error_task) == CW_OK) {
         if (!cwi_core_submit(core, run)) {
             cwi_fail_memory(error);
         } else if (run->notifies) {
-            cwi_courier_expect(runtime->courier);
+            cwi_callbacks_expect(runtime->callbacks);
         }
     }
     cw_status status = error->status;
@@ -137,7 +137,7 @@ cw_status cwi_submit(cw_graph *graph, const cw_submit_params *params, cwi_intent
         return mistake != CW_OK ? mistake : cwi_fail_memory(&graph->last_failure);
     }
     atomic_init(&run->status, CW_PENDING);
-    run->holder = intent == CWI_TO_MAP ? this_thread() : 0;
+    run->mapper = intent == CWI_TO_MAP ? this_thread() : 0;
     if (mistake == CW_OK && read_params(graph, params, run) == CW_OK &&
         start(graph, run, intent) == CW_OK) {
         return CW_OK;
@@ -186,7 +186,7 @@ static bool is_behind_own_map(cw_run *run)
         return false;
     }
     uv_mutex_lock(&runtime->lock);
-    bool behind = cwi_core_is_behind(&runtime->core, run, this_thread());
+    bool behind = cwi_run_is_behind(runtime->core.runs, run, this_thread());
     uv_mutex_unlock(&runtime->lock);
     return behind;
 }
@@ -201,8 +201,8 @@ cw_status cw_run_wait(cw_run *run)
     }
     cw_runtime *runtime = run->object.runtime;
     cw_status status = cwi_run_await(run);
-    if (runtime->is_virtual && runtime->courier && !cwi_in_task_function()) {
-        cwi_courier_flush(runtime->courier);
+    if (runtime->is_virtual && runtime->callbacks && !cwi_in_task_function()) {
+        cwi_callbacks_flush(runtime->callbacks);
     }
     return status;
 }
@@ -231,7 +231,7 @@ cw_status cw_graph_run(cw_graph *graph)
 
 cw_status cw_run_poll(cw_run *run)
 {
-    if (run && run->object.runtime->is_virtual && run->object.runtime->courier) {
+    if (run && run->object.runtime->is_virtual && run->object.runtime->callbacks) {
         cwi_step(run->object.runtime);
     }
     return run ? run->status : CW_ERROR_NO_MEMORY;

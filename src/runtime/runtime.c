@@ -21,18 +21,15 @@ static cw_runtime *allocate(void)
 
 static bool start_core(cw_runtime *runtime, const cwi_settings *settings)
 {
-    cwi_core *core = &runtime->core;
-    core->policy = settings->policy;
-    core->log = (cwi_log){settings->params.log, settings->params.user};
-    core->host_workers = settings->params.host_threads;
-    core->inspect = settings->params.check && !runtime->is_virtual ? cwi_inspect : NULL;
-    core->mem.stream.epoch = cwi_runtime_now(runtime);
-    bool started = cwi_core_init(core, runtime->backend);
-    if (started && runtime->cache) {
-        cwi_costs_load(&core->costs, runtime->cache);
-        cwi_core_recall_links(core);
-    }
-    return started;
+    cwi_core_settings core = {
+        .policy = settings->policy,
+        .host_workers = settings->params.host_threads,
+        .inspect = settings->params.check && !runtime->is_virtual ? cwi_inspect : NULL,
+        .cache = runtime->cache,
+    };
+    runtime->log = (cwi_log){settings->params.log, settings->params.user};
+    runtime->core.stream.epoch = cwi_runtime_now(runtime);
+    return cwi_core_init(&runtime->core, runtime->backend, &core);
 }
 
 static void start(cw_runtime *runtime, const cwi_settings *settings)
@@ -49,12 +46,12 @@ static void start(cw_runtime *runtime, const cwi_settings *settings)
     bool started = start_core(runtime, settings);
     if (started && !runtime->is_virtual) {
         runtime->workers = cwi_workers_create(runtime, settings->params.host_threads);
-        started = runtime->workers && cwi_monitor_start(runtime);
+        started = runtime->workers && cwi_inbox_start(runtime);
     }
     if (started) {
-        runtime->courier = cwi_courier_create(settings->params.loop, runtime->is_virtual);
+        runtime->callbacks = cwi_callbacks_create(settings->params.loop, runtime->is_virtual);
     }
-    if (!runtime->courier) {
+    if (!runtime->callbacks) {
         cwi_fail(&runtime->error, CW_ERROR_NO_MEMORY,
                  "the runtime could not get the memory, threads or file descriptors that it needs");
     } else if (settings->params.trace && *settings->params.trace) {
@@ -105,23 +102,24 @@ cw_runtime *cw_runtime_create(const cw_runtime_params *params)
 static bool runs_have_ended(cw_runtime *runtime, const void *unused)
 {
     (void)unused;
-    return (!runtime->core.runs.first || runtime->core.held_maps) && runtime->releasing == 0;
+    return (!cwi_runs_pending(runtime->core.runs)->first || cwi_runs_mapped(runtime->core.runs)) &&
+           runtime->releasing == 0;
 }
 
 static bool stream_is_empty(cw_runtime *runtime, const void *unused)
 {
     (void)unused;
-    return runtime->core.mem.stream.live == 0 && runtime->releasing == 0;
+    return runtime->core.stream.live == 0 && runtime->releasing == 0;
 }
 
 static bool cancel_runs(cw_runtime *runtime)
 {
     cwi_core *core = cwi_enter(runtime);
-    bool found = core->runs.first != NULL;
-    CWI_EACH(cw_run, run, core->runs, link) {
-        if (run->phase == CWI_HELD) {
+    bool found = cwi_runs_pending(core->runs)->first != NULL;
+    CWI_EACH(cw_run, run, *cwi_runs_pending(core->runs), link) {
+        if (run->phase == CWI_MAPPED) {
             cwi_core_unmap(core, run);
-        } else if (!run->holder) {
+        } else if (!run->mapper) {
             cwi_core_cancel(core, run);
         }
     }
@@ -135,7 +133,7 @@ static void end_runs(cw_runtime *runtime)
     do {
         while (cancel_runs(runtime) && cwi_wait_until(runtime, runs_have_ended, NULL)) {
         }
-        cwi_courier_flush(runtime->courier);
+        cwi_callbacks_flush(runtime->callbacks);
     } while (cancel_runs(runtime) && cwi_wait_until(runtime, runs_have_ended, NULL));
     cwi_wait_until(runtime, runs_have_ended, NULL);
 }
@@ -151,7 +149,7 @@ static cw_status wind_down(cw_runtime *runtime)
     if (runtime->saves_costs) {
         cwi_costs_save(&runtime->core.costs, runtime->cache);
     }
-    cwi_courier_destroy(runtime->courier);
+    cwi_callbacks_destroy(runtime->callbacks);
     return runtime->tracing ? cw_trace_stop(runtime) : CW_OK;
 }
 
@@ -160,14 +158,14 @@ cw_status cw_runtime_destroy(cw_runtime *runtime)
     if (!runtime) {
         return CW_OK;
     }
-    if (cwi_in_task_function() || cwi_courier_is_busy_here(runtime->courier) ||
+    if (cwi_in_task_function() || cwi_callbacks_is_busy_here(runtime->callbacks) ||
         atomic_exchange(&runtime->closing, true)) {
         return CW_ERROR_DEADLOCK;
     }
-    cw_status status = runtime->courier ? wind_down(runtime) : CW_OK;
+    cw_status status = runtime->callbacks ? wind_down(runtime) : CW_OK;
     cwi_handles_release_all(runtime);
     cwi_workers_destroy(runtime->workers);
-    cwi_monitor_stop(runtime);
+    cwi_inbox_stop(runtime);
     if (runtime->backend) {
         runtime->backend->functions->close(runtime->backend);
     }

@@ -7,7 +7,7 @@
 
 #include <uv.h>
 
-typedef struct cwi_courier cwi_courier;
+typedef struct cwi_callbacks cwi_callbacks;
 typedef struct cwi_workers cwi_workers;
 
 /* The parameters, with the environment and the defaults filled in. */
@@ -20,8 +20,9 @@ typedef struct cwi_settings {
 struct cw_runtime {
     cwi_error error; /* why it could not be made; nothing but the handles works then */
     cwi_backend *backend;
+    cwi_log log;
     cwi_workers *workers;
-    cwi_courier *courier;
+    cwi_callbacks *callbacks;
     char *cache;
     bool saves_costs;
     bool is_virtual;
@@ -44,7 +45,7 @@ struct cw_runtime {
     uv_mutex_t inbox_lock;
     cwi_command_queue inbox;
     uv_loop_t loop;
-    uv_async_t bell;
+    uv_async_t wakeup;
     uv_thread_t thread;
 
     uv_mutex_t handles_lock;
@@ -62,10 +63,10 @@ cw_runtime *cwi_runtime_create_on(cwi_backend *backend, const cw_runtime_params 
 cw_status cwi_settings_read(cwi_settings *settings, const cw_runtime_params *params,
                             cwi_error *error);
 
-/* ---- monitor.c ---- */
+/* ---- lock.c, inbox.c ---- */
 
-bool cwi_monitor_start(cw_runtime *runtime);
-void cwi_monitor_stop(cw_runtime *runtime);
+bool cwi_inbox_start(cw_runtime *runtime);
+void cwi_inbox_stop(cw_runtime *runtime);
 
 /* Leaving advances the core, and passes on its commands, its callbacks and its news. */
 cwi_core *cwi_enter(cw_runtime *runtime);
@@ -99,21 +100,21 @@ cwi_workers *cwi_workers_create(cw_runtime *runtime, size_t most_calls);
 void cwi_workers_add(cwi_workers *workers, cwi_command *commands);
 void cwi_workers_destroy(cwi_workers *workers);
 
-/* ---- courier.c: delivers callbacks on the user's loop, on its own thread, or when asked ---- */
+/* ---- callbacks.c: delivers callbacks on the user's loop, on its own thread, or when asked ---- */
 
-cwi_courier *cwi_courier_create(struct uv_loop_s *loop, bool on_demand);
+cwi_callbacks *cwi_callbacks_create(struct uv_loop_s *loop, bool on_demand);
 
 /* A run with callbacks has been accepted. */
-void cwi_courier_expect(cwi_courier *courier);
-void cwi_courier_post(cwi_courier *courier, cwi_list *notices);
+void cwi_callbacks_expect(cwi_callbacks *callbacks);
+void cwi_callbacks_post(cwi_callbacks *callbacks, cwi_list *notices);
 
 /* Returns when all that has been posted is delivered, which the caller does unless a thread does.
  */
-void cwi_courier_flush(cwi_courier *courier);
+void cwi_callbacks_flush(cwi_callbacks *callbacks);
 
-/* Whether this thread is in a callback that the courier could not be destroyed from. */
-bool cwi_courier_is_busy_here(const cwi_courier *courier);
-void cwi_courier_destroy(cwi_courier *courier);
+/* Whether this thread is in a callback that they could not be destroyed from. */
+bool cwi_callbacks_is_busy_here(const cwi_callbacks *callbacks);
+void cwi_callbacks_destroy(cwi_callbacks *callbacks);
 
 /* ---- run.c ---- */
 

@@ -9,7 +9,7 @@ double cw_runtime_seconds(cw_runtime *runtime)
     if (runtime->is_virtual) {
         uv_mutex_lock(&runtime->lock);
     }
-    double seconds = cwi_runtime_now(runtime) - runtime->core.mem.stream.epoch;
+    double seconds = cwi_runtime_now(runtime) - runtime->core.stream.epoch;
     if (runtime->is_virtual) {
         uv_mutex_unlock(&runtime->lock);
     }
@@ -19,8 +19,8 @@ double cw_runtime_seconds(cw_runtime *runtime)
 static cwi_trace *exchange_trace(cw_runtime *runtime, cwi_trace *trace)
 {
     uv_mutex_lock(&runtime->lock);
-    cwi_trace *old = runtime->core.mem.stream.trace;
-    runtime->core.mem.stream.trace = trace;
+    cwi_trace *old = runtime->core.stream.trace;
+    runtime->core.stream.trace = trace;
     uv_mutex_unlock(&runtime->lock);
     return old;
 }
@@ -46,7 +46,7 @@ static cw_status log_failure(cw_runtime *runtime, cwi_error *error)
 {
     cw_status status = error->status;
     if (status != CW_OK) {
-        cwi_warn(&runtime->core.log, "%s", cwi_error_text(error));
+        cwi_warn(&runtime->log, "%s", cwi_error_text(error));
     }
     cwi_error_clear(error);
     return status;
@@ -82,7 +82,7 @@ void cw_trace_span(cw_runtime *runtime, const char *category, const char *name, 
         return;
     }
     uv_mutex_lock(&runtime->lock);
-    const cwi_stream *stream = &runtime->core.mem.stream;
+    const cwi_stream *stream = &runtime->core.stream;
     if (stream->trace) {
         cwi_trace_add_span(stream->trace, category ? category : "", name ? name : "", start,
                            cwi_runtime_now(runtime) - stream->epoch);

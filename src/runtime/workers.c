@@ -1,21 +1,21 @@
 /* The threads that carry out the host's lane. They start as they are needed.
  *
- * Users' functions have a crew of their own, so that however long they take, the allocations and
+ * Users' functions have a group of their own, so that however long they take, the allocations and
  * copies that other work waits for go on. */
 #include "backend/host.h"
 #include "runtime/runtime.h"
 
 #include <stdlib.h>
 
-typedef struct crew crew;
+typedef struct group group;
 
 typedef struct worker {
-    crew *crew;
+    group *own;
     unsigned number;
     uv_thread_t thread;
 } worker;
 
-struct crew {
+struct group {
     cwi_workers *workers;
     uv_cond_t has_work;
     cwi_command_queue queue;
@@ -30,7 +30,7 @@ struct cwi_workers {
     cw_runtime *runtime;
     uv_mutex_t lock;
     bool stopping;
-    crew crews[2]; /* for chores, and for calls */
+    group groups[2]; /* for transfers, and for calls */
 };
 
 static void carry_out(cwi_backend *backend, cwi_command *command)
@@ -50,13 +50,13 @@ static void carry_out(cwi_backend *backend, cwi_command *command)
 static void work(void *argument)
 {
     const worker *self = argument;
-    crew *team = self->crew;
-    cwi_workers *workers = team->workers;
+    group *own = self->own;
+    cwi_workers *workers = own->workers;
     uv_mutex_lock(&workers->lock);
     while (!workers->stopping) {
-        cwi_command *command = cwi_commands_take(&team->queue);
+        cwi_command *command = cwi_commands_take(&own->queue);
         if (!command) {
-            uv_cond_wait(&team->has_work, &workers->lock);
+            uv_cond_wait(&own->has_work, &workers->lock);
             continue;
         }
         uv_mutex_unlock(&workers->lock);
@@ -64,7 +64,7 @@ static void work(void *argument)
         carry_out(workers->runtime->backend, command);
 
         uv_mutex_lock(&workers->lock);
-        team->wanted--;
+        own->wanted--;
         uv_mutex_unlock(&workers->lock);
         cwi_report(workers->runtime, command, true);
         uv_mutex_lock(&workers->lock);
@@ -72,12 +72,12 @@ static void work(void *argument)
     uv_mutex_unlock(&workers->lock);
 }
 
-static bool hire(crew *team)
+static bool start_worker(group *own)
 {
-    worker *member = &team->members[team->count];
-    *member = (worker){.crew = team, .number = team->first_number + (unsigned)team->count};
+    worker *member = &own->members[own->count];
+    *member = (worker){.own = own, .number = own->first_number + (unsigned)own->count};
     bool started = uv_thread_create(&member->thread, work, member) == 0;
-    team->count += started;
+    own->count += started;
     return started;
 }
 
@@ -91,13 +91,13 @@ cwi_workers *cwi_workers_create(cw_runtime *runtime, size_t most_calls)
     (void)uv_mutex_init(&workers->lock);
     bool complete = true;
     for (size_t calls = 0; calls < 2; calls++) {
-        crew *team = &workers->crews[calls];
-        team->workers = workers;
-        team->most = calls ? most_calls : CWI_MAX(uv_available_parallelism(), 2);
-        team->first_number = calls ? 0 : (unsigned)most_calls;
-        team->members = cwi_alloc(team->most, sizeof *team->members);
-        (void)uv_cond_init(&team->has_work);
-        complete = complete && team->members && hire(team);
+        group *own = &workers->groups[calls];
+        own->workers = workers;
+        own->most = calls ? most_calls : CWI_MAX(uv_available_parallelism(), 2);
+        own->first_number = calls ? 0 : (unsigned)most_calls;
+        own->members = cwi_alloc(own->most, sizeof *own->members);
+        (void)uv_cond_init(&own->has_work);
+        complete = complete && own->members && start_worker(own);
     }
     if (!complete) {
         cwi_workers_destroy(workers);
@@ -111,13 +111,13 @@ void cwi_workers_add(cwi_workers *workers, cwi_command *commands)
     uv_mutex_lock(&workers->lock);
     while (commands) {
         cwi_command *command = commands;
-        crew *team = &workers->crews[command->kind == CWI_CALL];
+        group *own = &workers->groups[command->kind == CWI_CALL];
         commands = command->next;
-        cwi_commands_push(&team->queue, command);
-        if (++team->wanted > team->count && team->count < team->most) {
-            hire(team);
+        cwi_commands_push(&own->queue, command);
+        if (++own->wanted > own->count && own->count < own->most) {
+            start_worker(own);
         }
-        uv_cond_signal(&team->has_work);
+        uv_cond_signal(&own->has_work);
     }
     uv_mutex_unlock(&workers->lock);
 }
@@ -131,13 +131,13 @@ void cwi_workers_destroy(cwi_workers *workers)
     workers->stopping = true;
     uv_mutex_unlock(&workers->lock);
     for (size_t calls = 0; calls < 2; calls++) {
-        crew *team = &workers->crews[calls];
-        uv_cond_broadcast(&team->has_work);
-        for (size_t i = 0; i < team->count; i++) {
-            uv_thread_join(&team->members[i].thread);
+        group *own = &workers->groups[calls];
+        uv_cond_broadcast(&own->has_work);
+        for (size_t i = 0; i < own->count; i++) {
+            uv_thread_join(&own->members[i].thread);
         }
-        uv_cond_destroy(&team->has_work);
-        free(team->members);
+        uv_cond_destroy(&own->has_work);
+        free(own->members);
     }
     uv_mutex_destroy(&workers->lock);
     free(workers);

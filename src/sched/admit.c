@@ -1,37 +1,12 @@
-/* Finds the reasons to refuse a run that can be known before it starts. */
-#include "sched/sched.h"
+/* Starts a run, unless a reason to refuse it can be known beforehand. */
+#include "sched/core.h"
+#include "sched/parts/cut.h"
 
-cw_status cwi_check_input(cwi_core *core, const cwi_body *body, const cwi_access *access,
-                          const cw_box *box, cwi_error *error)
-{
-    const cw_data *data = cwi_access_data(body, access);
-    cw_box gap;
-    cwi_gap kind = cwi_state_find_gap(&core->mem, data->state, box, &gap);
-    if (core->mem.stream.broken) {
-        return cwi_fail_memory(error);
-    }
-    if (kind == CWI_NO_GAP || (kind == CWI_NEVER_WRITTEN && access->mode == CW_AUTO)) {
-        return CW_OK;
-    }
-    cwi_phrase who = cwi_argument_phrase(body, &body->tasks.items[access->task], access->position);
-    if (kind == CWI_NEVER_WRITTEN) {
-        return cwi_fail(error, CW_ERROR_UNDEFINED,
-                        "%s: it reads %s of \"%s\", which is undefined, as nothing has written it; "
-                        "fill or write it first",
-                        who.text, cwi_box_phrase(&gap).text, data->name);
-    }
-    const cwi_error *loss = &data->state->loss;
-    bool by_device = loss->status == CW_ERROR_DEVICE_LOST || loss->status == CW_ERROR_DEVICE_FAULT;
-    return cwi_fail(error, by_device ? CW_ERROR_DEVICE_LOST : CW_ERROR_UNDEFINED,
-                    "%s: it reads %s of \"%s\", which is undefined until it is written again: %s",
-                    who.text, cwi_box_phrase(&gap).text, data->name, cwi_error_text(loss));
-}
-
-cwi_device_set cwi_roomy_devices(const cwi_core *core, const cwi_body *body)
+static cwi_device_set roomy_devices(const cwi_core *core, const cwi_body *body)
 {
     cwi_device_set roomy = 0;
-    for (unsigned device = 0; device < core->device_count; device++) {
-        const cw_device_info *info = &core->lanes[device].device->info;
+    for (unsigned device = 0; device < core->mem.device_count; device++) {
+        const cw_device_info *info = &cwi_mem_device(&core->mem, device)->info;
         if (body->footprint <= info->budget_bytes && body->largest <= info->max_allocation_bytes) {
             roomy |= cwi_device_bit(device);
         }
@@ -56,14 +31,14 @@ static cw_status refuse_size(cwi_core *core, cwi_work work, cwi_device_set allow
 {
     work.lane = cwi_lowest_device(allowed);
     for (; allowed; allowed &= allowed - 1) {
-        const cw_device *device = core->lanes[cwi_lowest_device(allowed)].device;
-        if (device->info.budget_bytes > core->lanes[work.lane].device->info.budget_bytes) {
+        const cw_device *device = cwi_mem_device(&core->mem, cwi_lowest_device(allowed));
+        if (device->info.budget_bytes > cwi_mem_device(&core->mem, work.lane)->info.budget_bytes) {
             work.lane = device->position;
         }
     }
-    const cw_device_info *info = &core->lanes[work.lane].device->info;
+    const cw_device_info *info = &cwi_mem_device(&core->mem, work.lane)->info;
     size_t largest = 0;
-    size_t bytes = cwi_least_bytes(core, &work, &largest);
+    size_t bytes = cwi_least_bytes(&core->mem, &work, &largest);
     bool over_budget = bytes > info->budget_bytes;
     return cwi_fail(
         error, CW_ERROR_TOO_LARGE,
@@ -80,17 +55,17 @@ static cw_status refuse_size(cwi_core *core, cwi_work work, cwi_device_set allow
 static cw_status check_task(cwi_core *core, const cwi_body *body, const cwi_task *task,
                             cwi_device_set devices, cwi_device_set roomy, cwi_error *error)
 {
-    cwi_device_set allowed = task->devices & devices & core->alive;
+    cwi_device_set allowed = task->devices & devices & cwi_alive_devices(core->parts);
     if (!(task->devices & devices)) {
         return cwi_fail(error, CW_ERROR_INVALID,
                         "%s cannot run on any of the devices that the run is restricted to",
                         cwi_task_phrase(body, task).text);
     }
     if (!allowed) {
-        return cwi_fail(
-            error, CW_ERROR_DEVICE_LOST, "%s has no device left to run on: %s",
-            cwi_task_phrase(body, task).text,
-            cwi_error_text(&core->lanes[cwi_lowest_device(task->devices & devices)].loss));
+        return cwi_fail(error, CW_ERROR_DEVICE_LOST, "%s has no device left to run on: %s",
+                        cwi_task_phrase(body, task).text,
+                        cwi_error_text(cwi_device_loss(
+                            core->parts, cwi_lowest_device(task->devices & devices))));
     }
     size_t count = allowed & roomy ? 0 : cwi_forced_count(body, task);
     const size_t samples[] = {0, count / 2, count - 1};
@@ -100,7 +75,7 @@ static cw_status check_task(cwi_core *core, const cwi_body *body, const cwi_task
             .task = task,
             .items = cwi_forced_items(body, task, samples[i]),
         };
-        if (!cwi_fitting_devices(core, work, allowed, 0)) {
+        if (!cwi_fitting_devices(&core->mem, work, allowed, 0)) {
             return refuse_size(core, work, allowed, error);
         }
     }
@@ -110,26 +85,22 @@ static cw_status check_task(cwi_core *core, const cwi_body *body, const cwi_task
 cw_status cwi_core_admit(cwi_core *core, const cwi_body *body, cwi_device_set devices,
                          cwi_error *error, cw_task *task)
 {
-    cwi_device_set roomy = cwi_roomy_devices(core, body);
-    bool unhindered = (devices & core->alive & roomy) == cwi_first_devices(core->device_count);
+    cwi_device_set roomy = roomy_devices(core, body);
+    bool unhindered = (devices & cwi_alive_devices(core->parts) & roomy) ==
+                      cwi_first_devices(core->mem.device_count);
     for (size_t i = 0; !unhindered && i < body->tasks.count; i++) {
-        if (body->tasks.items[i].kind <= CWI_TASK_LIBRARY &&
+        if (cwi_task_needs_device(&body->tasks.items[i]) &&
             check_task(core, body, &body->tasks.items[i], devices, roomy, error) != CW_OK) {
             *task = i + 1;
             return error->status;
         }
     }
-    for (size_t i = 0; i < body->inputs.count; i++) {
-        const cwi_input *input = &body->inputs.items[i];
-        const cwi_access *access = &body->accesses.items[input->access];
-        if (cwi_access_data(body, access)->state->writer_claims == 0 &&
-            cwi_check_input(core, body, access, &input->box, error) != CW_OK) {
-            *task = access->task + 1;
-            return error->status;
-        }
-    }
-    if (core->mem.stream.broken) {
-        return cwi_fail_memory(error);
-    }
-    return cwi_check_borrows(core, body, error, task);
+    return cwi_runs_admit(core->runs, body, error, task);
+}
+
+bool cwi_core_submit(cwi_core *core, cw_run *run)
+{
+    cwi_ranking ranking =
+        cwi_placement_ranking(core->placement, run, roomy_devices(core, run->body));
+    return cwi_run_start(core->runs, run, &ranking);
 }

@@ -1,22 +1,26 @@
 /* The scheduler's main loop: takes what has finished, then fills the lanes that have room. */
-#include "sched/sched.h"
+#include "sched/complete.h"
 
-#include <stdlib.h>
-
-bool cwi_core_init(cwi_core *core, cwi_backend *backend)
+bool cwi_core_init(cwi_core *core, cwi_backend *backend, const cwi_core_settings *settings)
 {
-    core->device_count = backend->device_count;
-    core->alive = cwi_first_devices(backend->device_count);
-    core->open = core->alive;
-    for (unsigned device = 0; device < backend->device_count; device++) {
-        core->lanes[device].device = &backend->devices[device];
-        if (backend->devices[device].speed > backend->devices[core->fastest].speed) {
-            core->fastest = device;
+    cwi_mem *mem = &core->mem;
+    if (!cwi_mem_init(mem, &core->stream, backend)) {
+        return false;
+    }
+    core->runs = cwi_runs_create(mem, &core->costs, &core->output, settings->inspect != NULL);
+    core->parts = cwi_parts_create(&(cwi_parts_setup){mem, &core->costs, core->runs,
+                                                      settings->host_workers, settings->inspect});
+    core->placement = cwi_placement_create(&(cwi_placement_setup){
+        mem, &core->costs, core->runs, core->parts, &core->output.launches, settings->policy});
+    mem->next_use = cwi_runs_next_use;
+    mem->next_use_user = core->runs;
+    if (settings->cache) {
+        cwi_costs_load(&core->costs, settings->cache);
+        for (unsigned device = 0; device < mem->device_count; device++) {
+            cwi_recall_links(core, device);
         }
     }
-    core->address_space = cw_box1(0, SIZE_MAX);
-    core->borrowed_bytes.whole = &core->address_space;
-    return cwi_mem_init(&core->mem, backend, cwi_next_use);
+    return core->runs && core->parts && core->placement;
 }
 
 void cwi_core_wind_down(cwi_core *core)
@@ -28,148 +32,111 @@ void cwi_core_wind_down(cwi_core *core)
 
 void cwi_core_clear(cwi_core *core)
 {
-    for (unsigned lane = 0; lane < CWI_LANE_COUNT; lane++) {
-        free(core->lanes[lane].held.items);
-        cwi_error_clear(&core->lanes[lane].loss);
-    }
-    while (core->spare_parts) {
-        cwi_part *part = core->spare_parts;
-        core->spare_parts = part->next_spare;
-        free(part);
-    }
-    free(core->ready.items);
-    free(core->chores.items);
-    cwi_region_map_reset(&core->borrowed_bytes, 0);
+    cwi_placement_destroy(core->placement);
+    cwi_parts_destroy(core->parts);
+    cwi_runs_destroy(core->runs);
+    cwi_ready_clear(&core->output.launches);
+    cwi_ready_clear(&core->output.transfers);
+    cwi_ready_clear(&core->output.calls);
     cwi_costs_clear(&core->costs);
     cwi_mem_clear(&core->mem);
+    cwi_stream_clear(&core->stream);
 }
 
-/* Drops the entries of stopped runs, and returns the seconds of the rest. */
-static double purge_heap(cwi_core *core, cwi_heap *heap)
+bool cwi_core_add_data(cwi_core *core, cw_data *data)
 {
-    size_t kept = 0;
-    double seconds = 0;
-    for (size_t i = 0; i < heap->count; i++) {
-        cwi_entry entry = heap->items[i];
-        if (entry.run->stopped) {
-            entry.run->entries--;
-            cwi_run_stir(core, entry.run);
-        } else {
-            heap->items[kept++] = entry;
-            seconds += entry.seconds;
-        }
+    if (cwi_mem_add_data(&core->mem, data) && !cwi_runs_add_data(core->runs, data)) {
+        cwi_mem_remove_data(&core->mem, data);
+        data->id = 0;
     }
-    heap->count = kept;
-    cwi_heap_restore(heap);
-    return seconds;
+    return data->id != 0;
 }
 
+void cwi_core_remove_data(cwi_core *core, const cw_data *data)
+{
+    cwi_placement_forget(core->placement, data);
+    cwi_runs_remove_data(core->runs, data);
+    cwi_mem_remove_data(&core->mem, data);
+}
+
+/* What was learned from refusals and the pace of devices holds only while there is work. */
+static void reset_if_idle(cwi_core *core)
+{
+    if (!cwi_runs_pending(core->runs)->first) {
+        cwi_lanes_reset_pace(core->parts);
+        cwi_mem_restore_budgets(&core->mem);
+    }
+}
+
+void cwi_core_cancel(cwi_core *core, cw_run *run)
+{
+    if (run->phase == CWI_ACTIVE) {
+        cwi_run_stop(core->runs, run, (cwi_error){.status = CW_CANCELLED}, 0);
+    }
+}
+
+void cwi_core_unmap(cwi_core *core, cw_run *run)
+{
+    cwi_run_unmap(core->runs, run);
+    reset_if_idle(core);
+}
+
+/* A run is touched when it is stopped, and so is reviewed after this. */
 static void purge(cwi_core *core)
 {
-    core->must_purge = false;
-    purge_heap(core, &core->ready);
-    purge_heap(core, &core->chores);
-    purge_heap(core, &core->lanes[CWI_HOST].held);
-    core->held = 0;
-    for (unsigned device = 0; device < core->device_count; device++) {
-        cwi_lane *lane = &core->lanes[device];
-        lane->held_seconds = purge_heap(core, &lane->held);
-        core->held += lane->held.count;
-        CWI_EACH(cwi_part, part, lane->pending, link) {
-            if (part->run->stopped) {
-                cwi_lane_remove_pending(core, part);
-                cwi_part_destroy(core, part);
-            }
-        }
-    }
+    core->output.has_stops = false;
+    cwi_ready_purge(&core->output.launches);
+    cwi_ready_purge(&core->output.transfers);
+    cwi_ready_purge(&core->output.calls);
+    cwi_placement_purge(core->placement);
+    cwi_parts_purge(core->parts);
 }
 
 /* What was placed by predictions that have changed, or on a device that is lost, is placed again.
  */
-static void redeal(cwi_core *core)
+static void reconsider(cwi_core *core)
 {
-    core->must_redeal = false;
-    for (unsigned device = 0; device < core->device_count; device++) {
-        cwi_lane *lane = &core->lanes[device];
-        bool lost = !(core->alive & cwi_device_bit(device));
-        while (lane->held.count && (lost || core->policy->adapts)) {
-            cwi_entry entry = cwi_lane_unhold(core, device, lane->held.count - 1);
-            if (!cwi_stream_got(&core->mem.stream, cwi_heap_push(&core->ready, entry))) {
-                entry.run->entries--;
-            }
-        }
-        while (lost && lane->pending.first) {
-            cwi_part_reroute(core, CWI_MEMBER(lane->pending.first, cwi_part, link));
-        }
+    core->must_reconsider = false;
+    cwi_placement_reconsider(core->placement);
+    cwi_device_set lost =
+        cwi_first_devices(core->mem.device_count) & ~cwi_alive_devices(core->parts);
+    for (; lost; lost &= lost - 1) {
+        cwi_lane_evacuate(core->parts, cwi_lowest_device(lost));
     }
-}
-
-static cwi_entry take_first(cwi_heap *heap)
-{
-    cwi_entry entry = cwi_heap_take(heap, 0);
-    entry.run->entries--;
-    return entry;
 }
 
 static bool feed_host(cwi_core *core)
 {
-    cwi_heap *calls = &core->lanes[CWI_HOST].held;
-    if (core->chores.count) {
-        cwi_entry entry = take_first(&core->chores);
-        cwi_start_chore(core, entry.run, entry.task);
-    } else if (calls->count && cwi_host_has_room(core)) {
-        cwi_entry entry = take_first(calls);
-        cwi_start_host_task(core, entry.run, entry.task);
+    if (core->output.transfers.heap.count) {
+        cwi_entry entry = cwi_ready_take(&core->output.transfers, 0);
+        cwi_start_transfer_task(core->parts, entry.run, entry.task);
+    } else if (core->output.calls.heap.count && cwi_host_has_room(core->parts)) {
+        cwi_entry entry = cwi_ready_take(&core->output.calls, 0);
+        cwi_start_host_task(core->parts, entry.run, entry.task);
     } else {
         return false;
     }
     return true;
 }
 
-/* Tasks are placed only while some device has room, so that each choice is made late. */
 static bool feed_devices(cwi_core *core)
 {
-    const cwi_entry *first = NULL;
-    unsigned holder = 0;
-    for (cwi_device_set set = core->open; set; set &= set - 1) {
-        const cwi_lane *lane = &core->lanes[cwi_lowest_device(set)];
-        if (lane->pending.first) {
-            cwi_part_plan(core, CWI_MEMBER(lane->pending.first, cwi_part, link));
-            return true;
-        }
-        if (lane->held.count && (!first || cwi_entry_before(lane->held.items, first))) {
-            first = lane->held.items;
-            holder = cwi_lowest_device(set);
-        }
-    }
-    /* With no device left, placing a task is what fails it. */
-    bool may_place = core->open || !core->alive;
-    if (may_place && core->ready.count && (!first || cwi_entry_before(core->ready.items, first))) {
-        cwi_place_task(core, take_first(&core->ready));
+    if (cwi_parts_plan_next(core->parts)) {
         return true;
     }
-    if (first) {
-        cwi_entry entry = cwi_lane_unhold(core, holder, 0);
-        entry.run->entries--;
-        cwi_assign(core, &entry, holder, NULL);
-        return true;
+    bool placed = cwi_placement_step(core->placement);
+    if (placed && !core->output.has_stops && !core->stream.broken) {
+        cwi_parts_plan_next(core->parts);
     }
-    bool may_steal = core->policy->adapts && core->open != core->alive;
-    for (cwi_device_set set = may_steal ? core->open : 0; set; set &= set - 1) {
-        if (cwi_steal(core, cwi_lowest_device(set))) {
-            return true;
-        }
-    }
-    return false;
+    return placed;
 }
 
 static void take_finished(cwi_core *core)
 {
-    cwi_stream *stream = &core->mem.stream;
+    cwi_stream *stream = &core->stream;
     for (;;) {
-        cwi_node *node = stream->issued.first ? cwi_stream_take_issued(stream) : NULL;
-        if (node) {
-            cwi_lane_issued(core, node->part);
+        if (stream->issued.first) {
+            cwi_part_issued(core->parts, cwi_stream_take_issued(stream));
         } else if (stream->retired.first) {
             cwi_complete(core, cwi_stream_take_retired(stream));
         } else {
@@ -181,13 +148,13 @@ static void take_finished(cwi_core *core)
 /* With no memory for its own records, the core fails all runs and starts afresh. */
 static bool unwind(cwi_core *core)
 {
-    cwi_stream *stream = &core->mem.stream;
-    CWI_EACH(cw_run, run, core->runs, link) {
-        if (run->phase != CWI_HELD) {
-            cwi_run_stop(core, run, (cwi_error){.status = CW_ERROR_NO_MEMORY}, 0);
+    cwi_stream *stream = &core->stream;
+    CWI_EACH(cw_run, run, *cwi_runs_pending(core->runs), link) {
+        if (run->phase != CWI_MAPPED) {
+            cwi_run_stop(core->runs, run, (cwi_error){.status = CW_ERROR_NO_MEMORY}, 0);
         }
     }
-    if (core->must_purge) {
+    if (core->output.has_stops) {
         purge(core);
     }
     cwi_stream_drain(stream);
@@ -201,17 +168,16 @@ static bool unwind(cwi_core *core)
 static bool step(cwi_core *core)
 {
     take_finished(core);
-    if (core->mem.stream.broken) {
+    if (core->stream.broken) {
         return unwind(core);
     }
-    if (core->must_purge) {
+    if (core->output.has_stops) {
         purge(core);
-    } else if (core->must_redeal) {
-        redeal(core);
-    } else if (core->stirred.first) {
-        cw_run *run = CWI_MEMBER(cwi_list_take(&core->stirred), cw_run, stir);
-        run->stirred = false;
-        cwi_run_review(core, run);
+    } else if (core->must_reconsider) {
+        reconsider(core);
+    } else if (core->output.touched.first) {
+        cwi_runs_review(core->runs);
+        reset_if_idle(core);
     } else {
         return feed_host(core) || feed_devices(core);
     }

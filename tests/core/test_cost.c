@@ -1,5 +1,5 @@
 /* How the cost model's estimates follow its samples. */
-#include "sched/cost.h"
+#include "sched/cost/cost.h"
 #include "support/test.h"
 
 typedef struct model {

@@ -1,5 +1,5 @@
 /* The heap of ready tasks, against a search of all its entries. */
-#include "sched/heap.h"
+#include "sched/runs/heap.h"
 #include "support/dice.h"
 #include "support/test.h"
 

@@ -1,4 +1,4 @@
-/* The simulated user's reads, writes and maps, each compared with the oracle. */
+/* The simulated user's reads, writes and maps, each compared with the reference. */
 #include "sim/world.h"
 
 typedef struct access {

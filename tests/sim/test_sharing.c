@@ -73,6 +73,17 @@ TEST(the_naive_policy_ignores_speed)
     assert_share(r, TASKS, 49, 51);
 }
 
+/* Its twentieth launch outlasts all the work. What it has been given stays; its backlog does not. */
+TEST(an_idle_device_steals_the_backlog_of_one_that_is_stuck)
+{
+    rig r = pair(1, NULL);
+    r.spike_in = 20;
+    rig_open(&r);
+    share_of_tasks(&r, TASKS);
+    assert_in_range(r.items[0] / ITEMS, 20, 24);
+    rig_close(&r);
+}
+
 static void note_turn(cw_run *run, cw_task task, cw_status status, void *user)
 {
     (void)run;

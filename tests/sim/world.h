@@ -95,7 +95,7 @@ typedef struct world {
     bool host_refused;
     bool device_was_full; /* below its budget */
 
-    /* oracle.c */
+    /* reference.c */
     plan plan;
     const cell *contents[PLAN_MAX_DATA];
     run_record *runs[WORLD_MAX_RUNS];
@@ -139,7 +139,7 @@ void *world_alloc(world *w, size_t count, size_t size);
 void draw_world(world *w);
 cwi_backend *open_machine(world *w);
 
-/* ---- oracle.c ---- */
+/* ---- reference.c ---- */
 
 run_record *new_record(world *w);
 void expect_initial_contents(world *w, size_t data, uint32_t *words);

@@ -116,7 +116,7 @@ static void admit(cwi_sim *sim, const cwi_sim_lane *lane, cwi_command *command)
         command->outcome.status = CW_CANCELLED;
     } else if (sim->machine.hooks.admitted) {
         sim->machine.hooks.admitted(sim->machine.user, command);
-        bool of_task = command->kind >= CWI_LAUNCH;
+        bool of_task = cwi_runs_user_code(command->kind);
         if (command->outcome.status != CW_OK && of_task && command->halted) {
             atomic_store(command->halted, true);
         }
@@ -231,7 +231,7 @@ static double finish(cwi_sim *sim, cwi_sim_runner *runner)
     cwi_command *command = runner->running;
     if (lane->lost && command->kind != CWI_FREE) {
         cwi_fail(&command->outcome,
-                 command->kind >= CWI_LAUNCH ? CW_ERROR_DEVICE_FAULT : CW_ERROR_DEVICE_LOST,
+                 cwi_runs_user_code(command->kind) ? CW_ERROR_DEVICE_FAULT : CW_ERROR_DEVICE_LOST,
                  "the simulated device is lost");
     }
     bool wanted = !hooks->finishing || hooks->finishing(sim->machine.user, command);

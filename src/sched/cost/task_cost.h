@@ -1,0 +1,21 @@
+/* What the cost model knows a task by, and how much of a device it occupies. */
+#ifndef CWI_SCHED_COST_TASK_COST_H
+#define CWI_SCHED_COST_TASK_COST_H
+
+#include "graph/body.h"
+#include "sched/cost/cost.h"
+
+/* The device; for NULL, what stands for the host's workers. */
+const cw_device *cwi_cost_device(const cw_device *device);
+cwi_cost *cwi_task_cost(cwi_costs *costs, const cwi_body *body, const cwi_task *task);
+
+/* The size that the cost model knows the work by. */
+double cwi_task_size(const cwi_body *body, const cwi_task *task, const cw_box *items);
+
+size_t cwi_group_count(const cw_device *device, const cwi_task *task, const cw_box *items);
+
+/* Over how many queues such launches are spread. */
+unsigned cwi_spread(const cw_device *device, const cwi_task *task, const cw_box *items,
+                    double seconds);
+
+#endif

@@ -1,0 +1,133 @@
+/* Where a launch may be cut, and how little memory its pieces can get by with. */
+#include "sched/parts/cut.h"
+
+size_t cwi_cut_unit(const cwi_task *task, unsigned axis)
+{
+    return CWI_MAX(task->local[axis], 1);
+}
+
+/* A driver that chooses the work-group size can only choose divisors of a part. */
+size_t cwi_cut_granule(const cwi_task *task, unsigned axis, size_t extent, size_t parts)
+{
+    if (task->local[axis]) {
+        return task->local[axis];
+    }
+    size_t granule = axis == 0 ? 1024 : 16;
+    while (granule > 1 && extent / granule < 16 * parts) {
+        granule /= 2;
+    }
+    return granule;
+}
+
+/* The bytes that a cut along the launch's axis divides; in full where the slices are contiguous. */
+static double bytes_divided(const cwi_body *body, const cwi_task *task, unsigned axis)
+{
+    const cwi_access *accesses = cwi_task_accesses(body, task);
+    double bytes = 1;
+    for (size_t i = 0; i < task->access_count; i++) {
+        const cw_data *data = cwi_access_data(body, &accesses[i]);
+        double weight = 0;
+        for (size_t along = 0; accesses[i].pattern != CWI_NONE && along < data->whole.rank;
+             along++) {
+            const cw_axis *pattern = &body->patterns.items[accesses[i].pattern].axes[along];
+            if (cwi_follows_launch(pattern) && pattern->follows == axis) {
+                weight = along + 1 == data->whole.rank ? 1 : 0.125 * (double)(along + 1);
+            }
+        }
+        bytes += weight * (double)(cwi_box_volume(&accesses[i].box) * data->element_bytes);
+    }
+    return bytes;
+}
+
+bool cwi_cut_axis(const cwi_body *body, const cwi_task *task, const cw_box *items, size_t parts,
+                  unsigned *axis)
+{
+    double best = 0;
+    size_t most_parts = 2;
+    for (unsigned next = 0; next < task->rank; next++) {
+        size_t possible = CWI_MIN(items->extent[next] / cwi_cut_unit(task, next), parts);
+        if (!(task->split_axes & (1U << next)) || possible < most_parts) {
+            continue;
+        }
+        double bytes = task->split_axes == 1U << next ? 1 : bytes_divided(body, task, next);
+        if (possible > most_parts || bytes >= best) {
+            best = bytes;
+            most_parts = possible;
+            *axis = next;
+        }
+    }
+    return best > 0;
+}
+
+size_t cwi_forced_count(const cwi_body *body, const cwi_task *task)
+{
+    cw_box range = cwi_task_range(task);
+    unsigned axis = 0;
+    if (task->split < 2 || !cwi_cut_axis(body, task, &range, task->split, &axis)) {
+        return 1;
+    }
+    return CWI_MIN(task->split, range.extent[axis] / cwi_cut_unit(task, axis));
+}
+
+cw_box cwi_forced_items(const cwi_body *body, const cwi_task *task, size_t index)
+{
+    cw_box items = cwi_task_range(task);
+    size_t count = cwi_forced_count(body, task);
+    unsigned axis = 0;
+    if (count > 1 && cwi_cut_axis(body, task, &items, task->split, &axis)) {
+        size_t extent = items.extent[axis];
+        size_t granule = cwi_cut_granule(task, axis, extent, count);
+        size_t each = extent / granule / count;
+        size_t extra = extent / granule % count;
+        items.origin[axis] = (index * each + CWI_MIN(index, extra)) * granule;
+        items.extent[axis] =
+            index + 1 == count ? extent - items.origin[axis] : (each + (index < extra)) * granule;
+    }
+    return items;
+}
+
+/* The edges are where wrapping needs most, and the middle is where nothing is clipped. */
+size_t cwi_least_bytes(cwi_mem *mem, const cwi_work *work, size_t *largest)
+{
+    const cwi_task *task = work->task;
+    if (task->split != CW_SPLIT_AUTO || !task->split_axes) {
+        return cwi_work_bytes(mem, work, largest);
+    }
+    size_t most = 0;
+    *largest = 0;
+    for (size_t half = 0; half <= 2; half++) {
+        cwi_work piece = *work;
+        for (unsigned axis = 0; axis < task->rank; axis++) {
+            size_t unit = cwi_cut_unit(task, axis);
+            if (task->split_axes & (1U << axis)) {
+                piece.items.origin[axis] += (work->items.extent[axis] / unit - 1) * half / 2 * unit;
+                piece.items.extent[axis] = unit;
+            }
+        }
+        size_t allocation = 0;
+        size_t bytes = cwi_work_bytes(mem, &piece, &allocation);
+        most = CWI_MAX(most, bytes);
+        *largest = CWI_MAX(*largest, allocation);
+    }
+    return most;
+}
+
+bool cwi_work_fits(cwi_mem *mem, const cwi_work *work)
+{
+    const cw_device_info *info = &cwi_mem_device(mem, work->lane)->info;
+    size_t largest = 0;
+    return cwi_work_bytes(mem, work, NULL) <= info->budget_bytes ||
+           (cwi_least_bytes(mem, work, &largest) <= info->budget_bytes &&
+            largest <= info->max_allocation_bytes);
+}
+
+cwi_device_set cwi_fitting_devices(cwi_mem *mem, cwi_work work, cwi_device_set among,
+                                   cwi_device_set roomy)
+{
+    cwi_device_set fitting = among & roomy;
+    for (cwi_device_set set = among & ~roomy; set; set &= set - 1) {
+        work.lane = cwi_lowest_device(set);
+        fitting |= cwi_work_fits(mem, &work) ? cwi_device_bit(work.lane) : 0;
+    }
+    return fitting;
+}

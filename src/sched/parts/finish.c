@@ -1,0 +1,84 @@
+/* Takes a part whose command has been issued or has retired: counts it, learns from it, and tells
+ * its task. */
+#include "sched/parts/internal.h"
+
+static void count_launch(cwi_parts *parts, const cwi_part *part, const cwi_node *node)
+{
+    const cwi_command *command = &node->command;
+    cwi_lane *lane = &parts->lanes[part->lane];
+    cw_device_stats *stats = &parts->mem->memories[part->lane].stats;
+    stats->launches++;
+    stats->guessed_launches += part->unknown;
+    if (part->cost) {
+        part->cost->spent += part->predicted;
+    }
+    if (command->end <= command->start) {
+        stats->busy_seconds += command->timed ? 0 : part->predicted / node->spread;
+    } else if (command->end > lane->busy_until) {
+        stats->busy_seconds += command->end - CWI_MAX(command->start, lane->busy_until);
+        lane->busy_until = command->end;
+    }
+}
+
+static bool learn_call(cwi_parts *parts, const cwi_part *part, const cwi_command *command)
+{
+    double size = cwi_task_size(part->run->body, cwi_run_task(part->run, part->task), &part->items);
+    return cwi_cost_learn(parts->costs, part->cost,
+                          cwi_cost_device(parts->lanes[part->lane].device), size,
+                          command->end - command->start, parts->stream->now);
+}
+
+static void fail_task(cwi_parts *parts, const cwi_part *part, const cwi_node *node)
+{
+    cw_run *run = part->run;
+    const cwi_error *outcome = &node->command.outcome;
+    const char *text = cwi_error_text(outcome);
+    cwi_phrase task = cwi_task_phrase(run->body, cwi_run_task(run, part->task));
+    cw_task index = part->task + 1;
+    if (outcome->status == CW_CANCELLED) {
+        /* If the user did not ask for this, the failure that caused it is on its way. */
+        cwi_run_stop(parts->runs, run, (cwi_error){0}, 0);
+    } else if (outcome->status == CW_ERROR_CHECK) {
+        cwi_run_fail(parts->runs, run, index, outcome->status, "%s", text);
+    } else if (!node->sent) {
+        cwi_run_fail(parts->runs, run, index,
+                     outcome->status == CW_ERROR_DEVICE_FAULT ? CW_ERROR_DEVICE_LOST
+                                                              : outcome->status,
+                     "%s%s: %s", task.text, run->mapper ? "" : " did not get its data", text);
+    } else if (part->lane == CWI_HOST) {
+        cwi_run_fail(parts->runs, run, index, outcome->status, "%s failed: %s", task.text, text);
+    } else {
+        cwi_run_fail(parts->runs, run, index, outcome->status, "%s failed on %s: %s", task.text,
+                     parts->lanes[part->lane].device->info.name, text);
+    }
+}
+
+void cwi_part_issued(cwi_parts *parts, const cwi_node *node)
+{
+    cwi_lane_issued(parts, node->listener);
+}
+
+bool cwi_part_retired(cwi_parts *parts, const cwi_node *node)
+{
+    cwi_part *part = node->listener;
+    const cwi_command *command = &node->command;
+    cw_status status = command->outcome.status;
+    bool launches = command->kind == CWI_LAUNCH || command->kind == CWI_LIBRARY;
+    bool changed = false;
+    if (launches && node->sent && status != CW_CANCELLED) {
+        count_launch(parts, part, node);
+    }
+    if (status != CW_OK) {
+        fail_task(parts, part, node);
+    } else if (part->cost && command->end > command->start) {
+        changed = learn_call(parts, part, command);
+    }
+    cwi_lane_finished(parts, part);
+    if (status == CW_OK && part->kind == CWI_INSPECTION) {
+        cwi_task_inspected(parts->runs, part->run, part->task, node->serial);
+    } else if (status == CW_OK) {
+        cwi_task_part_done(parts->runs, part->run, part->task, node->serial);
+    }
+    cwi_part_destroy(parts, part);
+    return changed;
+}

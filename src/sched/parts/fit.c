@@ -1,0 +1,175 @@
+/* Makes a part fit: cuts it into pieces that go through its device in turn, or moves it to another.
+ */
+#include "sched/parts/internal.h"
+
+/* So many pieces are in a device's memory at once, on their way up, running or on their way down.
+ */
+enum { PIECES_IN_MEMORY = 6 };
+
+/* Cuts a pending part in two at `extent` along the axis, and returns the second, or NULL. */
+static cwi_part *cut_part(cwi_parts *parts, cwi_part *part, unsigned axis, size_t extent)
+{
+    cwi_part *rest = cwi_part_create(parts, part->run, part->task, part->lane, part->items);
+    if (!rest) {
+        return NULL;
+    }
+    *rest = *part;
+    rest->items.origin[axis] += extent;
+    rest->items.extent[axis] -= extent;
+    rest->seconds *= (double)rest->items.extent[axis] / (double)part->items.extent[axis];
+    part->items.extent[axis] = extent;
+    part->seconds -= rest->seconds;
+    parts->lanes[part->lane].pending_seconds -= rest->seconds;
+    cwi_lane_add_pending(parts, rest, part);
+    if (part->reduction) {
+        cwi_reduction_join(part->reduction, rest, part->share);
+    }
+    cwi_task_add_part(part->run, part->task);
+    return rest;
+}
+
+static size_t bytes_up_to(cwi_parts *parts, cwi_work work, unsigned axis, size_t extent)
+{
+    work.items.extent[axis] = extent;
+    return cwi_work_bytes(parts->mem, &work, NULL);
+}
+
+/* The most work-items along the axis that take at most `target` bytes; at least one unit. */
+static size_t longest_piece(cwi_parts *parts, const cwi_work *work, unsigned axis, size_t target)
+{
+    size_t unit = cwi_cut_unit(work->task, axis);
+    size_t low = 1;
+    size_t high = work->items.extent[axis] / unit;
+    while (low < high) {
+        size_t middle = high - (high - low) / 2;
+        if (bytes_up_to(parts, *work, axis, middle * unit) <= target) {
+            low = middle;
+        } else {
+            high = middle - 1;
+        }
+    }
+    size_t extent = low * unit;
+    size_t granule = cwi_cut_granule(work->task, axis, extent, 1);
+    return extent == work->items.extent[axis] ? extent : extent / granule * granule;
+}
+
+void cwi_part_fit(cwi_parts *parts, cwi_part *part)
+{
+    const cw_device_info *info = &parts->lanes[part->lane].device->info;
+    size_t limit = part->most_bytes ? part->most_bytes : info->budget_bytes;
+    cwi_work work = cwi_part_work(part);
+    unsigned axis = 0;
+    while (work.task->split == CW_SPLIT_AUTO &&
+           cwi_cut_axis(work.body, work.task, &work.items, 2, &axis)) {
+        size_t largest = 0;
+        size_t bytes = cwi_work_bytes(parts->mem, &work, &largest);
+        if (bytes <= limit && largest <= info->max_allocation_bytes && !part->is_remainder) {
+            return;
+        }
+        size_t least = bytes_up_to(parts, work, axis, cwi_cut_unit(work.task, axis));
+        size_t target = least < limit ? least + (limit - least) / PIECES_IN_MEMORY : limit;
+        size_t extent = longest_piece(parts, &work, axis, target);
+        part->is_remainder = false;
+        part->writes_back = false;
+        cwi_part *rest =
+            extent < work.items.extent[axis] ? cut_part(parts, part, axis, extent) : NULL;
+        if (!rest) {
+            return;
+        }
+        rest->is_remainder = true;
+        part->writes_back = bytes > limit;
+        work.items = part->items;
+    }
+}
+
+static bool shrink(cwi_parts *parts, cwi_part *part, const cwi_work *work)
+{
+    size_t largest = 0;
+    size_t bytes = cwi_work_bytes(parts->mem, work, &largest);
+    size_t least = cwi_least_bytes(parts->mem, work, &largest);
+    size_t most = CWI_MAX(bytes / 2, least);
+    most = CWI_MIN(most, parts->lanes[part->lane].device->info.budget_bytes);
+    if (least >= bytes || least > most || (part->most_bytes && most >= part->most_bytes)) {
+        return false;
+    }
+    part->most_bytes = most;
+    return true;
+}
+
+static void give_up(cwi_parts *parts, cwi_part *part, const cwi_work *work)
+{
+    const cwi_lane *lane = &parts->lanes[part->lane];
+    cwi_phrase task = cwi_task_phrase(work->body, work->task);
+    if (lane->loss.status != CW_OK) {
+        cwi_run_fail(parts->runs, part->run, part->task + 1, CW_ERROR_DEVICE_LOST,
+                     "%s has no device left to run on: %s", task.text, cwi_error_text(&lane->loss));
+    } else {
+        size_t largest = 0;
+        size_t bytes = cwi_work_bytes(parts->mem, work, &largest);
+        cwi_run_fail(parts->runs, part->run, part->task + 1, CW_ERROR_TOO_LARGE,
+                     "%s does not fit on any device: %s could not give it %s, even with all else "
+                     "evicted; free some of the device's memory, or let the task be split further",
+                     task.text, lane->device->info.name, cwi_bytes_phrase(bytes).text);
+    }
+    cwi_part_destroy(parts, part);
+}
+
+bool cwi_part_reroute(cwi_parts *parts, cwi_part *part)
+{
+    cwi_work work = cwi_part_work(part);
+    if ((parts->alive & cwi_device_bit(part->lane)) && shrink(parts, part, &work)) {
+        return false;
+    }
+    cwi_lane_remove_pending(parts, part);
+    if (!cwi_task_needs_device(work.task)) {
+        part->lane = CWI_HOST;
+        return true;
+    }
+    part->excluded |= cwi_device_bit(part->lane);
+    cwi_device_set others = cwi_allowed_devices(parts, part->run, work.task) & ~part->excluded;
+    others = cwi_fitting_devices(parts->mem, work, others, part->run->roomy);
+    if (!others) {
+        give_up(parts, part, &work);
+        return false;
+    }
+    part->lane = cwi_lowest_device(others);
+    for (; others; others &= others - 1) {
+        if (cwi_lane_free_at(parts, cwi_lowest_device(others)) <
+            cwi_lane_free_at(parts, part->lane)) {
+            part->lane = cwi_lowest_device(others);
+        }
+    }
+    part->most_bytes = 0;
+    part->reason = "its first device was lost or full";
+    cwi_lane_add_pending(parts, part, NULL);
+    return false;
+}
+
+const cw_run *cwi_lane_remainder(const cwi_parts *parts, unsigned victim, unsigned thief,
+                                 cwi_work *work)
+{
+    const cwi_part *part = CWI_MEMBER(parts->lanes[victim].pending.last, cwi_part, link);
+    if (!part || !part->is_remainder || (part->excluded & cwi_device_bit(thief)) ||
+        parts->lanes[thief].guesses) {
+        return NULL;
+    }
+    *work = cwi_part_work(part);
+    return part->run;
+}
+
+bool cwi_lane_hand_over(cwi_parts *parts, unsigned victim, unsigned axis, size_t kept,
+                        const cwi_assignment *assignment)
+{
+    cwi_part *rest =
+        cut_part(parts, CWI_MEMBER(parts->lanes[victim].pending.last, cwi_part, link), axis, kept);
+    if (rest) {
+        cwi_lane_remove_pending(parts, rest);
+        rest->lane = assignment->device;
+        rest->seconds = assignment->seconds;
+        rest->reason = assignment->reason;
+        rest->is_remainder = false;
+        rest->most_bytes = 0;
+        cwi_lane_add_pending(parts, rest, NULL);
+    }
+    return rest != NULL;
+}

@@ -1,0 +1,135 @@
+/* What the files of the parts share. Each calls only those that stand above it here. */
+#ifndef CWI_SCHED_PARTS_INTERNAL_H
+#define CWI_SCHED_PARTS_INTERNAL_H
+
+#include "sched/cost/task_cost.h"
+#include "sched/parts/cut.h"
+#include "sched/parts/parts.h"
+
+typedef enum cwi_part_kind { CWI_OWN_WORK, CWI_INSPECTION, CWI_COMBINATION } cwi_part_kind;
+
+struct cwi_part {
+    cwi_link link; /* pending or distant */
+    struct cwi_part *next_spare;
+    cw_run *run;
+    uint32_t task;
+    cwi_part_kind kind;
+    unsigned lane;
+    cw_box items;
+    const char *reason;
+    size_t index;
+    size_t count;
+
+    double seconds; /* that it adds to its lane */
+    double predicted;
+    cwi_cost *cost;
+    size_t load;  /* 0 if its lane does not count it */
+    bool guessed; /* there is no timing for this size */
+    bool unknown; /* nor for any other */
+    bool issued;
+    bool near;
+
+    bool is_remainder;       /* of a part that does not fit */
+    bool writes_back;        /* its results will be evicted before they are used */
+    size_t most_bytes;       /* if its device refused more */
+    cwi_device_set excluded; /* the devices that refused it altogether */
+    unsigned inspected_on;
+
+    cwi_reduction *reduction;
+    size_t share; /* which private copies it uses */
+};
+
+/* What a device, or the host's workers, have been given. */
+typedef struct cwi_lane {
+    const cw_device *device;
+    cwi_error loss;
+    cwi_list pending; /* parts that are next */
+    cwi_list distant; /* issued parts whose successors still wait */
+    double pending_seconds;
+    double blocked_seconds; /* planned, but waiting for another lane */
+    double issued_seconds;
+    double near_seconds;
+    double since; /* when the first of the issued parts is taken to have started */
+    double busy_until;
+    size_t blocked;
+    size_t issued;
+    size_t issued_load; /* in eighths of the device */
+    size_t near_load;
+    size_t guesses; /* planned parts whose time is unknown */
+    bool topped_up;
+    size_t done; /* since the runtime was last idle */
+} cwi_lane;
+
+/* A share is the work-items that use one set of private copies. It is one part, unless that is cut
+ * further, which is never done to a sum of floats. */
+struct cwi_reduction {
+    size_t references;
+    cw_run *run;
+    uint32_t task;
+    size_t width; /* the task's accesses */
+    size_t shares;
+    size_t combined;
+    size_t *unplanned;  /* parts, for each share */
+    cw_data **privates; /* for each share and access; NULL where that is no reduction */
+};
+
+struct cwi_parts {
+    cwi_mem *mem;
+    cwi_stream *stream;
+    cwi_costs *costs;
+    cwi_runs *runs;
+    size_t host_workers;
+    cw_task_function inspect;
+
+    cwi_device_set alive;
+    cwi_device_set open;
+    cwi_lane lanes[CWI_LANE_COUNT];
+    cwi_part *spare_parts;
+    cwi_needs needs; /* scratch space of cwi_part_plan */
+};
+
+/* ---- lane.c ---- */
+
+void cwi_lane_add_pending(cwi_parts *parts, cwi_part *part, cwi_part *after);
+void cwi_lane_remove_pending(cwi_parts *parts, cwi_part *part);
+void cwi_lane_planned(cwi_parts *parts, cwi_part *part);
+void cwi_lane_issued(cwi_parts *parts, cwi_part *part);
+void cwi_lane_finished(cwi_parts *parts, cwi_part *part);
+
+/* ---- reduction.c ---- */
+
+void cwi_reduction_join(cwi_reduction *reduction, cwi_part *part, size_t share);
+cw_data *const *cwi_reduction_privates(const cwi_part *part);
+void cwi_private_drop(cwi_parts *parts, cw_data **copy);
+
+/* ---- part.c ---- */
+
+cwi_part *cwi_part_create(cwi_parts *parts, cw_run *run, uint32_t task, unsigned lane,
+                          cw_box items);
+void cwi_part_destroy(cwi_parts *parts, cwi_part *part);
+cwi_work cwi_part_work(const cwi_part *part);
+
+/* `link_seconds` is what the transfers that were planned for it take. */
+void cwi_part_commit(cwi_parts *parts, cwi_part *part, cwi_node *node, double link_seconds);
+
+/* Fails the run, as the contents that an access reads have gone since it started. */
+void cwi_part_lacks(cwi_parts *parts, cwi_part *part, const cwi_access *access);
+
+/* ---- fit.c, combine.c ---- */
+
+/* Makes a pending part small enough for its device, if it can; the rest follows it. */
+void cwi_part_fit(cwi_parts *parts, cwi_part *part);
+
+/* Finds another way for a pending part whose device is lost, or has refused its memory. True if
+ * that is the host, where the caller is to plan it. */
+bool cwi_part_reroute(cwi_parts *parts, cwi_part *part);
+
+/* Plans the combinations that this part was the last to hold up. */
+void cwi_reduction_part_planned(cwi_parts *parts, cwi_part *part);
+
+/* ---- plan.c ---- */
+
+/* Plans a part that is pending on a device, if its memory is there, or any part on the host. */
+void cwi_part_plan(cwi_parts *parts, cwi_part *part);
+
+#endif

@@ -1,0 +1,126 @@
+/* The record of a part, from its creation to the commit of its command. */
+#include "sched/parts/internal.h"
+
+cwi_part *cwi_part_create(cwi_parts *parts, cw_run *run, uint32_t task, unsigned lane, cw_box items)
+{
+    cwi_part *part = parts->spare_parts;
+    if (part) {
+        parts->spare_parts = part->next_spare;
+    } else if (!(part = cwi_alloc(1, sizeof *part))) {
+        cwi_stream_got(parts->stream, false);
+        return NULL;
+    }
+    *part = (cwi_part){.run = run, .task = task, .lane = lane, .items = items, .count = 1};
+    cwi_run_add_part(run);
+    return part;
+}
+
+void cwi_part_destroy(cwi_parts *parts, cwi_part *part)
+{
+    if (part->reduction) {
+        cwi_reduction_release(parts, part->reduction);
+    }
+    cwi_run_remove_part(parts->runs, part->run);
+    part->next_spare = parts->spare_parts;
+    parts->spare_parts = part;
+}
+
+void cwi_part_assign(cwi_parts *parts, cw_run *run, uint32_t task, const cwi_assignment *assignment)
+{
+    cwi_part *part = cwi_part_create(parts, run, task, assignment->device, assignment->items);
+    if (!part) {
+        return;
+    }
+    part->seconds = assignment->seconds;
+    part->reason = assignment->reason;
+    part->index = assignment->index;
+    part->count = assignment->count;
+    cwi_lane_add_pending(parts, part, NULL);
+    if (assignment->reduction) {
+        cwi_reduction_join(assignment->reduction, part, assignment->index);
+    }
+}
+
+void cwi_parts_purge(cwi_parts *parts)
+{
+    for (unsigned device = 0; device < parts->mem->device_count; device++) {
+        CWI_EACH(cwi_part, part, parts->lanes[device].pending, link) {
+            if (part->run->stopped) {
+                cwi_lane_remove_pending(parts, part);
+                cwi_part_destroy(parts, part);
+            }
+        }
+    }
+}
+
+cwi_work cwi_part_work(const cwi_part *part)
+{
+    cw_run *run = part->run;
+    return (cwi_work){
+        .body = run->body,
+        .task = cwi_run_task(run, part->task),
+        .items = part->items,
+        .lane = part->lane,
+        .privates = part->reduction ? cwi_reduction_privates(part) : NULL,
+        .roomy = part->lane == CWI_HOST || (run->roomy & cwi_device_bit(part->lane)),
+        .inspects = part->kind == CWI_INSPECTION,
+        .margin = run->margin,
+    };
+}
+
+const cwi_task *cwi_part_inspected(const cwi_part *part, const cwi_body **body, unsigned *device)
+{
+    *body = part->run->body;
+    *device = part->inspected_on;
+    return cwi_run_task(part->run, part->task);
+}
+
+void cwi_part_lacks(cwi_parts *parts, cwi_part *part, const cwi_access *access)
+{
+    const cwi_body *body = part->run->body;
+    if (cwi_run_has_input(parts->runs, part->run, access, &access->box)) {
+        /* So it is the private copy that has gone. */
+        bool all_alive = parts->alive == cwi_first_devices(parts->mem->device_count);
+        cwi_run_fail(
+            parts->runs, part->run, part->task + 1,
+            all_alive ? CW_ERROR_NO_MEMORY : CW_ERROR_DEVICE_LOST,
+            "%s: a part of the reduction into \"%s\" was lost",
+            cwi_argument_phrase(body, cwi_run_task(part->run, part->task), access->position).text,
+            cwi_access_data(body, access)->name);
+    }
+}
+
+static void record_part(cwi_parts *parts, const cwi_part *part, cwi_node *node)
+{
+    cwi_trace_command *record = cwi_record_of(node);
+    const cwi_task *task = cwi_run_task(part->run, part->task);
+    if (cwi_task_needs_device(task) && part->kind == CWI_OWN_WORK) {
+        record->kernel = task->kernel ? task->kernel->name : NULL;
+        record->reason = part->reason;
+        record->part = part->index;
+        record->part_count = part->count;
+        record->box = part->items;
+    }
+    uint64_t awaited = part->run->awaited ? part->run->awaited[part->task] : 0;
+    if (awaited) {
+        cwi_stream_got(parts->stream, CWI_PUSH(node->trace->after, awaited));
+    }
+}
+
+void cwi_part_commit(cwi_parts *parts, cwi_part *part, cwi_node *node, double link_seconds)
+{
+    node->listener = part;
+    part->predicted = node->command.predicted_seconds;
+    part->seconds = CWI_MAX(part->predicted / node->spread, link_seconds);
+    if (part->lane != CWI_HOST || node->command.kind == CWI_CALL) {
+        part->load = (size_t)CWI_MAX_COMPUTE_QUEUES / node->spread;
+    }
+    if (node->traced) {
+        record_part(parts, part, node);
+    }
+    cwi_lane_planned(parts, part);
+    if (node->command.kind == CWI_BARRIER) {
+        cwi_lane_issued(parts, part);
+    }
+    cwi_node_commit(parts->stream, node);
+}

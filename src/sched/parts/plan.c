@@ -1,0 +1,108 @@
+/* Plans a part: has its memory reserved and its transfers made, and commits its command. */
+#include "sched/parts/internal.h"
+
+static void predict_call(cwi_parts *parts, cwi_part *part, const cwi_work *work, cwi_node *node)
+{
+    const cw_device *device = cwi_cost_device(parts->lanes[part->lane].device);
+    part->cost = cwi_task_cost(parts->costs, work->body, work->task);
+    cwi_estimate estimate =
+        cwi_cost_estimate(part->cost, device, cwi_task_size(work->body, work->task, &part->items));
+    part->guessed = !estimate.timing;
+    part->unknown = estimate.evidence == 0;
+    node->command.predicted_seconds = estimate.seconds;
+    node->command.timed |= cwi_estimate_wants_sample(&estimate);
+    node->spread = (uint8_t)cwi_spread(device, work->task, &part->items, estimate.seconds);
+}
+
+/* Results that are known to go to the host start on their way while later launches run. */
+static void write_back(cwi_parts *parts, const cwi_part *part, const cwi_work *work)
+{
+    const cwi_access *accesses = cwi_task_accesses(work->body, work->task);
+    for (size_t i = 0; i < work->task->access_count; i++) {
+        const cwi_access *access = &accesses[i];
+        bool is_due = access->is_final ? !cwi_run_is_superseded(part->run, access->use)
+                                       : part->writes_back && access->mode != CW_READ;
+        cw_box boxes[CWI_MAX_BOXES];
+        if (is_due && !(work->task->reduces && cwi_mode_reduces(access->mode)) &&
+            cwi_work_boxes(work, access, boxes)) {
+            cwi_purpose purpose = {&part->run->owner, work->body, work->task,
+                                   .evicts = !access->is_final};
+            cwi_fetch_home(parts->mem, &purpose,
+                           cwi_state_of(parts->mem, cwi_access_data(work->body, access)), boxes);
+        }
+    }
+}
+
+static bool reserve(cwi_parts *parts, cwi_part *part, cwi_work *work, cwi_purpose *purpose)
+{
+    if (part->lane != CWI_HOST && (!work->roomy || part->most_bytes)) {
+        cwi_part_fit(parts, part);
+        work->items = part->items;
+    }
+    cwi_reservation reservation = cwi_reserve(parts->mem, work, purpose, &parts->needs);
+    if (reservation == CWI_REFUSED) {
+        if (cwi_part_reroute(parts, part)) {
+            *work = cwi_part_work(part);
+            return reserve(parts, part, work, purpose);
+        }
+    } else if (reservation == CWI_ALLOCATING) {
+        cwi_lane_review(parts, part->lane);
+    } else if (part->lane != CWI_HOST) {
+        cwi_lane_remove_pending(parts, part);
+    }
+    return reservation == CWI_RESERVED;
+}
+
+void cwi_part_plan(cwi_parts *parts, cwi_part *part)
+{
+    cwi_work work = cwi_part_work(part);
+    cwi_purpose purpose = {.owner = &part->run->owner, .body = work.body, .task = work.task};
+    if (!reserve(parts, part, &work, &purpose)) {
+        return;
+    }
+    const cwi_access *missing = NULL;
+    cwi_node *node = cwi_plan(parts->mem, &work, &purpose, &parts->needs, &missing);
+    if (!node) {
+        if (missing) {
+            cwi_part_lacks(parts, part, missing);
+        }
+        cwi_part_destroy(parts, part);
+        return;
+    }
+    if (part->kind == CWI_INSPECTION) {
+        node->command.launch.function = parts->inspect;
+        node->command.launch.user = part;
+    } else if (cwi_runs_user_code(node->command.kind)) {
+        predict_call(parts, part, &work, node);
+    }
+    cwi_part_commit(parts, part, node, purpose.link_seconds);
+    if (part->lane != CWI_HOST) {
+        write_back(parts, part, &work);
+    }
+    if (part->reduction) {
+        cwi_reduction_part_planned(parts, part);
+    }
+}
+
+bool cwi_parts_plan_next(cwi_parts *parts)
+{
+    for (cwi_device_set set = parts->open; set; set &= set - 1) {
+        cwi_link *first = parts->lanes[cwi_lowest_device(set)].pending.first;
+        if (first) {
+            cwi_part_plan(parts, CWI_MEMBER(first, cwi_part, link));
+            return true;
+        }
+    }
+    return false;
+}
+
+void cwi_lane_evacuate(cwi_parts *parts, unsigned device)
+{
+    const cwi_list *pending = &parts->lanes[device].pending;
+    while (pending->first) {
+        cwi_part *part = CWI_MEMBER(pending->first, cwi_part, link);
+        if (cwi_part_reroute(parts, part)) {
+            cwi_part_plan(parts, part);
+        }
+    }
+}

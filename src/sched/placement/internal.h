@@ -1,0 +1,109 @@
+/* What the files of placement share. Each calls only those that stand above it here. */
+#ifndef CWI_SCHED_PLACEMENT_INTERNAL_H
+#define CWI_SCHED_PLACEMENT_INTERNAL_H
+
+#include "sched/cost/task_cost.h"
+#include "sched/parts/cut.h"
+#include "sched/placement/placement.h"
+
+/* An experiment is made after so many times its predicted cost. */
+enum { CWI_PATIENCE = 50 };
+
+/* The cuts of a launch: part i is [cuts[i], cuts[i + 1]) of the axis, on devices[i]. */
+typedef struct cwi_partition {
+    unsigned axis;
+    unsigned count;
+    uint8_t devices[CWI_MAX_DEVICES];
+    size_t cuts[CWI_MAX_DEVICES + 1];
+    bool in_force;  /* the data's latest task used it */
+    double traffic; /* seconds of copies between devices that each launch was found to take */
+} cwi_partition;
+
+/* A task that is being placed. */
+typedef struct cwi_choice {
+    const cwi_entry *entry;
+    cw_run *run;
+    const cwi_task *task;
+    cwi_outlook outlook;
+    cwi_device_set allowed;
+    double repeats; /* how many tasks like it will probably share the benefit of moving its data */
+
+    /* The outcome. */
+    unsigned device;
+    double seconds; /* that it adds to that device */
+    double score;
+    const char *reason;
+    bool is_trial;                  /* the device was chosen to be timed, whatever that takes */
+    const cwi_partition *partition; /* instead of the device, or NULL */
+    cwi_partition fresh;
+} cwi_choice;
+
+struct cwi_policy {
+    const char *name;
+    void (*choose)(cwi_placement *placement, cwi_choice *choice); /* among at least two devices */
+    bool adapts; /* placed tasks move when predictions turn out wrong */
+};
+
+/* What some work-items are predicted to take on a device, in seconds. */
+typedef struct cwi_forecast {
+    cwi_estimate launch;
+    double share;     /* of the device that it occupies */
+    double moves;     /* copies that it takes now */
+    double crossing;  /* of those, what has to come from another device */
+    double returns;   /* and what takes its results to the user's arrays */
+    double recurring; /* copies that it takes every time, as it does not fit */
+} cwi_forecast;
+
+struct cwi_placement {
+    cwi_mem *mem;
+    cwi_stream *stream;
+    cwi_costs *costs;
+    cwi_runs *runs;
+    cwi_parts *parts;
+    cwi_ready *ready;
+    const cwi_policy *policy;
+    unsigned device_count;
+    unsigned fastest; /* by its own claim */
+    unsigned turn;    /* of the round-robin policy */
+
+    /* Tasks that are meant for a device without room, and may yet go elsewhere. */
+    cwi_ready backlogs[CWI_MAX_DEVICES];
+    size_t backlogged;
+    CWI_ARRAY(cwi_partition *) partitions; /* by the id of the data that was last cut so */
+};
+
+/* ---- forecast.c, split.c ---- */
+
+cwi_forecast cwi_forecast_of(cwi_placement *placement, const cw_run *run, const cwi_task *task,
+                             const cw_box *items, unsigned device);
+
+/* What it adds to a busy device, where uploads, launches and downloads overlap. */
+static inline double cwi_forecast_seconds(const cwi_forecast *forecast)
+{
+    double link = CWI_MAX(forecast->moves - forecast->returns, forecast->returns);
+    return CWI_MAX(forecast->launch.seconds * forecast->share, link + forecast->recurring);
+}
+
+/* When the chosen task could start on the device. A launch that takes only a share of the device
+ * starts `overlap` before all the work ahead of it is done. */
+double cwi_choice_start(const cwi_placement *placement, const cwi_choice *choice, unsigned device,
+                        double overlap);
+
+/* Replaces the choice of one device by a partition, where that pays. */
+void cwi_consider_split(cwi_placement *placement, cwi_choice *choice);
+
+/* ---- place.c ---- */
+
+void cwi_place_task(cwi_placement *placement, cwi_entry entry);
+cwi_entry cwi_backlog_take(cwi_placement *placement, unsigned device, size_t index);
+
+/* Makes a ready task one pending part. */
+void cwi_assign(cwi_placement *placement, const cwi_entry *entry, unsigned device,
+                const char *reason);
+
+/* ---- steal.c ---- */
+
+/* Lets a device with nothing to do take work from another. False if that would not help. */
+bool cwi_steal(cwi_placement *placement, unsigned thief);
+
+#endif

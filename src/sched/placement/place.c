@@ -1,0 +1,149 @@
+/* Places a ready task: has the policy choose, and turns the choice into pending parts. */
+#include "sched/placement/internal.h"
+
+cwi_entry cwi_backlog_take(cwi_placement *placement, unsigned device, size_t index)
+{
+    placement->backlogged--;
+    return cwi_ready_take(&placement->backlogs[device], index);
+}
+
+void cwi_assign(cwi_placement *placement, const cwi_entry *entry, unsigned device,
+                const char *reason)
+{
+    const cwi_task *task = cwi_run_task(entry->run, entry->task);
+    if (!reason) {
+        bool has_choice =
+            placement->device_count > 1 &&
+            cwi_device_total(cwi_allowed_devices(placement->parts, entry->run, task)) > 1;
+        reason = !has_choice                 ? "the only device for it"
+                 : placement->policy->adapts ? "earliest finish, behind the work that was queued"
+                                             : "its turn";
+    }
+    cwi_task_placed(placement->runs, entry->run, entry->task, 1);
+    cwi_assignment whole = {.device = device,
+                            .items = cwi_task_range(task),
+                            .seconds = entry->seconds,
+                            .reason = reason,
+                            .count = 1};
+    cwi_part_assign(placement->parts, entry->run, entry->task, &whole);
+}
+
+/* The next of the allowed devices in turn on which the part fits. */
+static unsigned deal(cwi_placement *placement, const cwi_choice *choice, const cw_box *items,
+                     size_t index)
+{
+    cwi_work work = {.body = choice->run->body, .task = choice->task, .items = *items};
+    cwi_device_set from_turn = choice->allowed;
+    for (size_t skipped = index % cwi_device_total(choice->allowed); skipped > 0; skipped--) {
+        from_turn &= from_turn - 1;
+    }
+    cwi_device_set fitting =
+        cwi_fitting_devices(placement->mem, work, choice->allowed, choice->run->roomy);
+    if (!fitting || (fitting & from_turn)) {
+        return cwi_lowest_device(fitting ? fitting & from_turn : from_turn);
+    }
+    return cwi_lowest_device(fitting);
+}
+
+/* Without a partition, the parts are those that the user asked for. */
+static void assign_parts(cwi_placement *placement, const cwi_choice *choice, size_t count)
+{
+    cw_run *run = choice->run;
+    const cwi_entry entry = *choice->entry;
+    const cwi_partition *partition = choice->partition;
+    cwi_task_placed(placement->runs, run, entry.task, count);
+    cwi_reduction *reduction = choice->task->reduces
+                                   ? cwi_reduction_create(placement->parts, run, entry.task, count)
+                                   : NULL;
+    for (size_t index = 0; index < count && !placement->stream->broken; index++) {
+        cw_box items = cwi_task_range(choice->task);
+        if (partition) {
+            items.origin[partition->axis] = partition->cuts[index];
+            items.extent[partition->axis] = partition->cuts[index + 1] - partition->cuts[index];
+        } else {
+            items = cwi_forced_items(run->body, choice->task, index);
+        }
+        unsigned device =
+            partition ? partition->devices[index] : deal(placement, choice, &items, index);
+        cwi_forecast forecast = cwi_forecast_of(placement, run, choice->task, &items, device);
+        cwi_assignment part = {
+            .device = device,
+            .items = items,
+            .seconds = (float)cwi_forecast_seconds(&forecast),
+            .reason = partition ? choice->reason : "split as the task asks",
+            .index = index,
+            .count = count,
+            .reduction = reduction,
+        };
+        cwi_part_assign(placement->parts, run, entry.task, &part);
+    }
+    if (reduction) {
+        cwi_reduction_release(placement->parts, reduction);
+    }
+}
+
+/* Whether the task would sit on its device for long, waiting for another, in the way of others. */
+static bool would_stall(const cwi_placement *placement, const cwi_choice *choice)
+{
+    const cwi_outlook *outlook = &choice->outlook;
+    if (!outlook->waits || outlook->lane == CWI_NO_LANE || outlook->lane == choice->device) {
+        return false;
+    }
+    return outlook->unsure ||
+           outlook->ready_at > cwi_lane_free_at(placement->parts, choice->device) +
+                                   placement->backlogs[choice->device].seconds +
+                                   CWI_HORIZON_SECONDS / 8;
+}
+
+static void fail_placement(cwi_placement *placement, const cwi_choice *choice)
+{
+    cw_run *run = choice->run;
+    cwi_device_set lost =
+        choice->task->devices & run->devices & ~cwi_alive_devices(placement->parts);
+    cwi_run_fail(placement->runs, run, choice->entry->task + 1,
+                 lost ? CW_ERROR_DEVICE_LOST : CW_ERROR_TOO_LARGE,
+                 "%s has no device left to run on: %s",
+                 cwi_task_phrase(run->body, choice->task).text,
+                 lost ? cwi_error_text(cwi_device_loss(placement->parts, cwi_lowest_device(lost)))
+                      : "it does not fit");
+}
+
+void cwi_place_task(cwi_placement *placement, cwi_entry entry)
+{
+    cw_run *run = entry.run;
+    cwi_choice choice;
+    memset(&choice, 0, offsetof(cwi_choice, fresh));
+    choice.entry = &entry;
+    choice.run = run;
+    choice.task = cwi_run_task(run, entry.task);
+    if (placement->device_count > 1) {
+        choice.outlook = cwi_task_outlook(run, entry.task);
+    }
+    choice.allowed = cwi_allowed_devices(placement->parts, run, choice.task);
+
+    size_t forced = choice.task->split > 1 ? cwi_forced_count(run->body, choice.task) : 1;
+    if (forced == 1 && (choice.allowed & ~run->roomy)) {
+        cwi_work work = {
+            .body = run->body, .task = choice.task, .items = cwi_task_range(choice.task)};
+        choice.allowed = cwi_fitting_devices(placement->mem, work, choice.allowed, run->roomy);
+    }
+    if (!choice.allowed) {
+        fail_placement(placement, &choice);
+        return;
+    }
+    choice.device = cwi_lowest_device(choice.allowed);
+    if (forced == 1 && (choice.allowed & (choice.allowed - 1))) {
+        placement->policy->choose(placement, &choice);
+    }
+    entry.seconds = (float)choice.seconds;
+    if (forced > 1 || choice.partition) {
+        assign_parts(placement, &choice, choice.partition ? choice.partition->count : forced);
+    } else if (placement->device_count > 1 && !choice.is_trial && would_stall(placement, &choice)) {
+        cwi_task_defer(run, entry.task);
+    } else if (cwi_open_devices(placement->parts) & cwi_device_bit(choice.device)) {
+        cwi_assign(placement, &entry, choice.device, choice.reason);
+    } else if (cwi_stream_got(placement->stream,
+                              cwi_ready_push(&placement->backlogs[choice.device], entry))) {
+        placement->backlogged++;
+    }
+}

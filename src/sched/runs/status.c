@@ -1,0 +1,90 @@
+/* Stops a run, and says when it should be reviewed or its callbacks are due. */
+#include "sched/runs/internal.h"
+
+void cwi_run_touch(cwi_runs *runs, cw_run *run)
+{
+    if (!run->touched && run->phase != CWI_ENDED) {
+        run->touched = true;
+        cwi_list_append(&runs->output->touched, &run->touch);
+    }
+}
+
+void cwi_run_stop(cwi_runs *runs, cw_run *run, cwi_error error, cw_task task)
+{
+    /* That one of its own kernels may have caused a loss matters more than the loss. */
+    bool sharper =
+        run->error.status == CW_ERROR_DEVICE_LOST && error.status == CW_ERROR_DEVICE_FAULT;
+    /* And a lack of memory is best told by a task that it stopped. */
+    sharper |= run->error.status == CW_ERROR_NO_MEMORY && error.status == CW_ERROR_NO_MEMORY &&
+               task && !run->error_task;
+    if (run->error.status == CW_OK || sharper) {
+        cwi_error_clear(&run->error);
+        run->error = error;
+        if (sharper) {
+            cwi_error_clear(&run->origin);
+        }
+        run->error_task = task;
+    } else {
+        cwi_error_clear(&error);
+    }
+    if (!run->stopped) {
+        run->stopped = true;
+        atomic_store(&run->owner.halted, true);
+        runs->output->has_stops |= run->entries || run->parts;
+    }
+    cwi_run_touch(runs, run);
+}
+
+void cwi_run_stop_for_loss(cwi_runs *runs, cw_run *run, cwi_error error, cw_task task,
+                           const cwi_error *loss)
+{
+    if (run->error.status == CW_OK) {
+        cwi_fail_from(&run->origin, loss);
+    }
+    cwi_run_stop(runs, run, error, task);
+}
+
+void cwi_run_fail(cwi_runs *runs, cw_run *run, cw_task task, cw_status status, const char *format,
+                  ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    cwi_run_stop(runs, run, (cwi_error){status, cwi_vformat(format, arguments)}, task);
+    va_end(arguments);
+}
+
+void cwi_run_add_part(cw_run *run)
+{
+    run->parts++;
+}
+
+void cwi_run_remove_part(cwi_runs *runs, cw_run *run)
+{
+    if (--run->parts == 0 && run->stopped) {
+        cwi_run_touch(runs, run);
+    }
+}
+
+void cwi_run_command_retired(cwi_runs *runs, cwi_owner *owner)
+{
+    if (--owner->commands == 0) {
+        cwi_run_touch(runs, CWI_CONTAINER(owner, cw_run, owner));
+    }
+}
+
+void cwi_run_post(cwi_runs *runs, cwi_notice *notice, cwi_notice contents)
+{
+    *notice = contents;
+    cwi_retain(&contents.run->object);
+    cwi_list_append(&runs->output->notices, &notice->link);
+}
+
+void cwi_run_notify(cwi_runs *runs, cw_run *run, uint32_t task, cw_status status)
+{
+    const cwi_task *record = cwi_run_task(run, task);
+    const cwi_functions *functions = cwi_task_functions(run->body, record);
+    if (functions && functions->on_done) {
+        cwi_run_post(runs, &run->notices[record->functions],
+                     (cwi_notice){{0}, run, task + 1, status, functions->on_done, functions->user});
+    }
+}

@@ -1,0 +1,161 @@
+/* Moves tasks from waiting to done, and passes that on along their edges. */
+#include "sched/runs/internal.h"
+
+static cwi_ready *queue_for(cwi_runs *runs, const cwi_task *task, const cwi_task_state *state)
+{
+    if (task->kind == CWI_TASK_HOST ||
+        (task->kind == CWI_TASK_KERNEL && runs->inspects && !state->inspected)) {
+        return &runs->output->calls;
+    }
+    return cwi_task_needs_device(task) ? &runs->output->launches : &runs->output->transfers;
+}
+
+void cwi_task_enqueue(cwi_runs *runs, cw_run *run, uint32_t task)
+{
+    const cwi_task *record = cwi_run_task(run, task);
+    cwi_task_state *state = &run->tasks[task];
+    cwi_entry entry = {
+        .key = run->first_key + state->key,
+        .run = run,
+        .priority = (int64_t)run->priority + record->priority,
+        .task = task,
+    };
+    if (!run->stopped &&
+        cwi_stream_got(runs->stream, cwi_ready_push(queue_for(runs, record, state), entry))) {
+        state->phase = CWI_READY;
+    }
+}
+
+void cwi_task_release(cwi_runs *runs, cw_run *run, uint32_t task)
+{
+    if (--run->tasks[task].waiting == 0) {
+        cwi_task_enqueue(runs, run, task);
+    }
+}
+
+cwi_outlook cwi_task_outlook(const cw_run *run, uint32_t task)
+{
+    const cwi_task_state *state = &run->tasks[task];
+    return (cwi_outlook){
+        .waits = state->unfinished != 0,
+        .unsure = state->unsure,
+        .lane = state->lane,
+        .ready_at = run->owner.submitted + (state->unfinished ? state->ready_at : 0),
+    };
+}
+
+void cwi_task_defer(cw_run *run, uint32_t task)
+{
+    run->tasks[task].phase = CWI_DEFERRED;
+}
+
+void cwi_task_add_part(cw_run *run, uint32_t task)
+{
+    run->tasks[task].parts++;
+    run->tasks[task].distant++;
+}
+
+void cwi_task_placed(cwi_runs *runs, cw_run *run, uint32_t task, size_t parts)
+{
+    cwi_task_state *state = &run->tasks[task];
+    if (cwi_task_needs_device(cwi_run_task(run, task))) {
+        runs->last_key = CWI_MAX(runs->last_key, run->first_key + state->key);
+    }
+    state->phase = CWI_PLACED;
+    state->parts = (uint32_t)parts;
+    state->distant = (uint32_t)parts;
+    state->ready_at = 0;
+    state->lane = CWI_NO_LANE;
+    state->unsure = false;
+    run->progress++;
+}
+
+/* Only data orders commands. And a host task may take any time, for which no device should wait. */
+static bool waits_for_the_end(const cwi_task *from, const cwi_edge *edge)
+{
+    return edge->is_explicit || from->kind == CWI_TASK_HOST;
+}
+
+static void merge_end(cwi_task_state *state, float ends_at, unsigned lane, bool unsure)
+{
+    state->ready_at = CWI_MAX(state->ready_at, ends_at);
+    state->unsure |= unsure;
+    if (lane != CWI_NO_LANE) {
+        state->lane =
+            (uint8_t)(state->lane == CWI_NO_LANE || state->lane == lane ? lane : CWI_MANY_LANES);
+    }
+}
+
+static void draw_near(cwi_runs *runs, cw_run *run, uint32_t task)
+{
+    const cwi_task *record = cwi_run_task(run, task);
+    cwi_task_state *state = &run->tasks[task];
+    const cwi_edge *edges = run->body->edges.items;
+    state->phase = CWI_NEAR;
+    for (uint32_t at = record->first_edge; at != CWI_NONE; at = edges[at].next) {
+        if (!waits_for_the_end(record, &edges[at])) {
+            merge_end(&run->tasks[edges[at].to], state->ready_at, state->lane, state->unsure);
+            cwi_task_release(runs, run, edges[at].to);
+        }
+    }
+}
+
+static void finish(cwi_runs *runs, cw_run *run, uint32_t task, uint64_t serial)
+{
+    const cwi_task *record = cwi_run_task(run, task);
+    const cwi_edge *edges = run->body->edges.items;
+    run->tasks[task].phase = CWI_DONE;
+    if (run->notifies) {
+        cwi_run_notify(runs, run, task, CW_OK);
+    }
+    for (uint32_t at = record->first_edge; at != CWI_NONE; at = edges[at].next) {
+        uint32_t to = edges[at].to;
+        cwi_task_state *next = &run->tasks[to];
+        next->unfinished--;
+        if (waits_for_the_end(record, &edges[at])) {
+            if (run->awaited) {
+                run->awaited[to] = serial ? serial : run->awaited[task];
+            }
+            cwi_task_release(runs, run, to);
+        } else if (next->unfinished == 0 && next->phase == CWI_DEFERRED) {
+            cwi_task_enqueue(runs, run, to);
+        }
+    }
+    if (--run->unfinished == 0) {
+        cwi_run_touch(runs, run);
+    }
+}
+
+void cwi_task_part_near(cwi_runs *runs, cw_run *run, uint32_t task, unsigned lane, double ends_at,
+                        bool unsure)
+{
+    cwi_task_state *state = &run->tasks[task];
+    merge_end(state, (float)(ends_at - run->owner.submitted), lane == CWI_HOST ? CWI_NO_LANE : lane,
+              unsure);
+    if (--state->distant == 0) {
+        draw_near(runs, run, task);
+    }
+}
+
+void cwi_task_part_done(cwi_runs *runs, cw_run *run, uint32_t task, uint64_t serial)
+{
+    if (--run->tasks[task].parts == 0) {
+        finish(runs, run, task, serial);
+    }
+}
+
+void cwi_task_inspected(cwi_runs *runs, cw_run *run, uint32_t task, uint64_t serial)
+{
+    run->tasks[task].inspected = true;
+    if (run->awaited && serial) {
+        run->awaited[task] = serial;
+    }
+    cwi_task_enqueue(runs, run, task);
+}
+
+void cwi_task_skip(cwi_runs *runs, cw_run *run, uint32_t task)
+{
+    cwi_task_placed(runs, run, task, 0);
+    draw_near(runs, run, task);
+    finish(runs, run, task, 0);
+}
