@@ -116,7 +116,7 @@ static bool process(device *on, const char *input, const char *folder, problem *
     }
     blur(on, &layout);
     char *output = text_format("%s/%s", folder, path_name(input));
-    bool saved = array_file_write(output, format, &layout, on->pixels, trouble);
+    bool saved = array_file_write(output, format, &layout, on->pixels, &(uint64_t){0}, trouble);
     free(output);
     return saved;
 }

@@ -14,7 +14,6 @@
 #include <inttypes.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum { RECORD_VERSION = 1 };
@@ -34,19 +33,22 @@ uint64_t resume_digest(const item *subject, const program_set *programs)
 }
 
 /* Gives the record's line, and returns its path to free: NULL if the item has no output, or one of
- * them is not a file. */
-static char *expected_record(const item *subject, uint64_t digest, phrase *line)
+ * them is not a file. A fresh record is of the files that this run wrote, whatever is there now. */
+static char *expected_record(const item *subject, uint64_t digest, bool is_fresh, phrase *line)
 {
     const char *first = NULL;
     uint64_t outputs = DIGEST_START;
     for (size_t i = 0; i < subject->array_count; i++) {
         const char *path = subject->arrays[i].output.path;
-        struct stat status;
-        if (path && (stat(path, &status) != 0 || !S_ISREG(status.st_mode))) {
+        if (!path) {
+            continue;
+        }
+        uint64_t stamp = is_fresh ? subject->arrays[i].output_stamp : path_stamp(path, false);
+        if (stamp == 0) {
             return NULL;
         }
         first = first ? first : path;
-        outputs = path ? digest_number(outputs, path_stamp(path, false)) : outputs;
+        outputs = digest_number(outputs, stamp);
     }
     *line = phrase_of("clweave-done %d %016" PRIx64 " %016" PRIx64 "\n", RECORD_VERSION, digest,
                       outputs);
@@ -61,7 +63,7 @@ static char *expected_record(const item *subject, uint64_t digest, phrase *line)
 bool resume_is_done(const item *subject, uint64_t digest)
 {
     phrase expected;
-    char *path = expected_record(subject, digest, &expected);
+    char *path = expected_record(subject, digest, false, &expected);
     int descriptor = path ? open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC) : -1;
     free(path);
     if (descriptor < 0) {
@@ -88,7 +90,7 @@ void resume_record(const item *subject, uint64_t digest)
 {
     static atomic_flag has_warned = ATOMIC_FLAG_INIT;
     phrase line;
-    char *path = expected_record(subject, digest, &line);
+    char *path = expected_record(subject, digest, true, &line);
     problem trouble = {0};
     if (path && !(path_make_folders(path, &trouble) && write_record(path, line.text)) &&
         !atomic_flag_test_and_set(&has_warned)) {

@@ -119,7 +119,10 @@ static bool write_array(FILE *stream, const void *contents, problem *trouble)
 }
 
 bool array_file_write(const char *path, const file_format *format, const shape *layout,
-                      const void *elements, problem *trouble)
+                      const void *elements, uint64_t *stamp, problem *trouble)
 {
-    return output_write(path, write_array, &(array_contents){format, layout, elements}, trouble);
+    output request = {path, write_array, .contents = &(array_contents){format, layout, elements}};
+    bool written = output_store(&request, trouble);
+    *stamp = request.stamp;
+    return written;
 }

@@ -40,7 +40,7 @@ bool array_file_read(const char *path, const file_format *format, const shape *l
                      void *elements, problem *trouble);
 
 bool array_file_write(const char *path, const file_format *format, const shape *layout,
-                      const void *elements, problem *trouble);
+                      const void *elements, uint64_t *stamp, problem *trouble);
 
 /* For the formats: reads exactly `bytes`. */
 bool read_exactly(FILE *stream, void *to, size_t bytes, problem *trouble);

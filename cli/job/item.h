@@ -18,7 +18,8 @@ typedef struct array {
     shape layout;
     array_file input;
     array_file output;
-    uint64_t input_stamp; /* taken before the file was first read */
+    uint64_t input_stamp;  /* taken before the file was first read */
+    uint64_t output_stamp; /* of the file that this run wrote */
     bool is_shared;
     bool shape_is_of_item;
     bool input_is_of_item;

@@ -107,7 +107,7 @@ bool contents_load(cw_runtime *runtime, item *subject, const array *source, cw_d
     return loaded;
 }
 
-bool contents_save(cw_runtime *runtime, item *subject, const array *target, cw_data *data)
+bool contents_save(cw_runtime *runtime, item *subject, array *target, cw_data *data)
 {
     cw_view view = {0};
     if (shape_bytes(&target->layout) &&
@@ -116,7 +116,7 @@ bool contents_save(cw_runtime *runtime, item *subject, const array *target, cw_d
     }
     double start = cw_runtime_seconds(runtime);
     bool saved = array_file_write(target->output.path, target->output.format, &target->layout,
-                                  view.pointer, &subject->trouble);
+                                  view.pointer, &target->output_stamp, &subject->trouble);
     trace_file(runtime, "save", target->output.path, start);
     cw_data_unmap(&view);
     return saved;

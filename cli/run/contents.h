@@ -21,6 +21,6 @@ bool contents_share(cw_runtime *runtime, item *subject, const array *source, cw_
 bool contents_load(cw_runtime *runtime, item *subject, const array *source, cw_data *data,
                    bool is_prediction);
 
-bool contents_save(cw_runtime *runtime, item *subject, const array *target, cw_data *data);
+bool contents_save(cw_runtime *runtime, item *subject, array *target, cw_data *data);
 
 #endif

@@ -32,7 +32,7 @@ bool unroll_run(session *all, item *subject, const program_set *programs, cw_dev
     build(&state);
     bool valid = flight_land(&runs, &subject->trouble) && may_go_on(&subject->trouble);
     for (size_t i = 0; valid && i < subject->array_count; i++) {
-        const array *data = &subject->arrays[i];
+        array *data = &subject->arrays[i];
         valid = !data->output.path ||
                 contents_save(all->runtime, subject, data, state.bindings[i].data);
     }

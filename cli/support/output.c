@@ -13,6 +13,7 @@
 #include <sys/file.h>
 #include <sys/queue.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 enum { MOST_ATTEMPTS = 1000 };
@@ -37,7 +38,7 @@ static bool is_open_as(const struct stat *file, int descriptor)
 static int open_draft(const char *path)
 {
     for (int attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
-        int descriptor = open(path, O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
+        int descriptor = open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
         if (descriptor < 0) {
             return -1;
         }
@@ -59,21 +60,31 @@ static int open_draft(const char *path)
 }
 
 /* Closes `descriptor`, as some file systems report a full disk only then. */
-static bool fill(int descriptor, output_writer writer, const void *contents, problem *trouble)
+static bool fill(int descriptor, const output *request, problem *trouble)
 {
     FILE *stream = descriptor < 0 ? NULL : fdopen(descriptor, "wb");
     if (!stream) {
         return false;
     }
-    bool written = writer(stream, contents, trouble) && !ferror(stream);
+    bool written = request->writer(stream, request->contents, trouble) && !ferror(stream);
     int cause = errno;
     bool closed = fclose(stream) == 0;
     errno = written ? errno : cause;
     return written && closed;
 }
 
-static bool replace(const char *target, const struct stat *old, output_writer writer,
-                    const void *contents, problem *trouble)
+/* Before the rename, as afterwards the path may lead to another process's file. The system's own
+ * times move in ticks of milliseconds, within which two files would get one stamp. */
+static uint64_t stamp_draft(int descriptor)
+{
+    struct timespec times[2] = {{.tv_nsec = UTIME_OMIT}};
+    clock_gettime(CLOCK_REALTIME, &times[1]);
+    futimens(descriptor, times);
+    struct stat status;
+    return fstat(descriptor, &status) == 0 ? status_stamp(&status, "") : 0;
+}
+
+static bool replace(const char *target, const struct stat *old, output *request, problem *trouble)
 {
     draft own = {
         .path = text_format("%.*s.clweave-%016" PRIx64 ".part", path_folder_length(target), target,
@@ -86,11 +97,11 @@ static bool replace(const char *target, const struct stat *old, output_writer wr
     int descriptor = open_draft(own.path);
     if (descriptor >= 0 && old) {
         /* A rerun must be able to open what a killed run leaves. */
-        fchmod(descriptor, (old->st_mode & 0777) | S_IWUSR);
+        fchmod(descriptor, (old->st_mode & 0777) | S_IRUSR | S_IWUSR);
     }
-    bool written = descriptor >= 0 &&
-                   fill(fcntl(descriptor, F_DUPFD_CLOEXEC, 0), writer, contents, trouble) &&
-                   rename(own.path, target) == 0;
+    bool written = descriptor >= 0 && fill(fcntl(descriptor, F_DUPFD_CLOEXEC, 0), request, trouble);
+    request->stamp = written ? stamp_draft(descriptor) : 0;
+    written = written && rename(own.path, target) == 0;
     int cause = errno;
     if (descriptor >= 0) {
         if (!written) {
@@ -107,28 +118,34 @@ static bool replace(const char *target, const struct stat *old, output_writer wr
     return written;
 }
 
-bool output_write(const char *path, output_writer writer, const void *contents, problem *trouble)
+bool output_store(output *request, problem *trouble)
 {
+    const char *path = request->path;
+    char *target = path_resolve(path);
     struct stat old;
     bool exists = stat(path, &old) == 0;
-    char *target = exists ? path_resolve(path) : NULL;
     bool written = false;
     int standard = exists && is_open_as(&old, STDERR_FILENO) ? STDERR_FILENO : STDOUT_FILENO;
     if (exists && is_open_as(&old, standard)) {
         /* Such as /dev/stdout, which may be a log that must be neither replaced nor rewound. */
-        written = fflush(stdout) == 0 && fill(dup(standard), writer, contents, trouble);
+        written = fflush(stdout) == 0 && fill(dup(standard), request, trouble);
     } else if (exists && !S_ISREG(old.st_mode)) {
-        written = fill(open(path, O_WRONLY | O_CLOEXEC), writer, contents, trouble);
+        written = fill(open(path, O_WRONLY | O_CLOEXEC), request, trouble);
     } else if (exists) {
-        written = replace(target, &old, writer, contents, trouble);
-    } else if (path_make_folders(path, trouble)) {
-        written = replace(path, NULL, writer, contents, trouble);
+        written = replace(target, &old, request, trouble);
+    } else if (errno != ELOOP && path_make_folders(path, trouble)) {
+        written = replace(target, NULL, request, trouble);
     }
     if (!written) {
         problem_record(trouble, OUTCOME_FAILED, "cannot write %s: %s", path, strerror(errno));
     }
     free(target);
     return written;
+}
+
+bool output_write(const char *path, output_writer writer, const void *contents, problem *trouble)
+{
+    return output_store(&(output){.path = path, .writer = writer, .contents = contents}, trouble);
 }
 
 void output_abandon_all(void)

@@ -4,6 +4,8 @@
 
 #include "support/problem.h"
 
+#include <sys/stat.h>
+
 /* The part after the last slash. */
 const char *path_name(const char *path);
 
@@ -17,8 +19,11 @@ const char *path_extension(const char *path);
 char *path_resolve(const char *path);
 
 /* A digest of the file's size and modification time, and of where it is if `with_place`. 0 if there
- * is no such file. */
+ * is no regular file there. */
 uint64_t path_stamp(const char *path, bool with_place);
+
+/* The same of a file's status. `place` is "" to leave that out. */
+uint64_t status_stamp(const struct stat *status, const char *place);
 
 /* Creates the folders that lead to the file at `path`. */
 bool path_make_folders(const char *path, problem *trouble);

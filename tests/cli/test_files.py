@@ -190,5 +190,23 @@ class Files(CommandTest):
         self.assert_saved("real.npy", np.array([0, 7, 2]))
         self.assertEqual(os.stat("real.npy").st_mode & 0o777, 0o640)
 
+    def test_a_save_creates_what_a_link_leads_to(self):
+        os.mkdir("links")
+        os.symlink("../store/new/real.npy", "links/next.npy")
+        os.symlink("links/next.npy", "a.npy")
+        os.symlink(os.path.abspath("scratch/results"), "out")
+        os.symlink("loop.npy", "loop.npy")
+        self.write_job("""
+            params: {b: out/b.npy}
+            data: {a: &a {type: i64, size: [1], fill: 7, save: a.npy}, b: {<<: *a, save: $(b)}}
+        """, kernels=False)
+        self.run_job("--set", "b=store/new/real.npy", status=2, says="the same path")
+        self.run_job()
+        self.assert_saved("store/new/real.npy", np.array([7]))
+        self.assert_saved("scratch/results/b.npy", np.array([7]))
+        self.assert_items(self.run_job("--resume"), skipped=1)
+        self.run_job("--set", "b=loop.npy", status=1, says="symbolic links")
+        self.assertTrue(all(map(os.path.islink, ["a.npy", "links/next.npy", "out", "loop.npy"])))
+
 
 unittest.main()

@@ -1,4 +1,5 @@
 """Runs that are killed, interrupted or out of disk space, and what they show meanwhile."""
+import fcntl
 import json
 import os
 import pty
@@ -21,6 +22,14 @@ LONG_LOOP = """
       - repeat: 1000000000
         tasks: [{kernel: spin, range: state, args: [state, ROUNDS]}]
 """
+
+
+def digest(text):
+    """FNV-1a, with the terminator."""
+    value = 14695981039346656037
+    for byte in text + b"\0":
+        value = (value ^ byte) * 1099511628211 % 2**64
+    return value
 
 
 class Stops(CommandTest):
@@ -106,6 +115,24 @@ class Stops(CommandTest):
         self.assertEqual(listed("out"), ["a.npy", "b.npy"])
         self.assert_saved("out/b.npy", 2 * inputs["b"])
         self.assert_items(self.run_job("--resume"), done=1, skipped=1)
+
+    def test_resume_does_not_take_the_outputs_of_another_run_in_the_folder(self):
+        data = "data:\n  a: {type: i64, size: [1], fill: VALUE, save: a.npy}\n"
+        self.write_job(data.replace("VALUE", "1") + "  b: {like: a, fill: 0, save: b.npy}",
+                       kernels=False)
+        self.write_job(data.replace("VALUE", "2"), "other.yaml", kernels=False)
+
+        # The lock on its second output keeps the run between its first output and its record.
+        with open(f".clweave-{digest(b'b.npy'):016x}.part", "w") as draft:
+            fcntl.flock(draft, fcntl.LOCK_EX)
+            process = self.start()
+            while process.poll() is None and not os.path.exists("a.npy"):
+                time.sleep(0.001)
+            self.clweave("run", "other.yaml")
+        self.assertEqual(process.wait(60), 0)
+        self.assert_saved("a.npy", np.array([2]))
+        self.assert_items(self.run_job("--resume"), done=1)
+        self.assert_saved("a.npy", np.array([1]))
 
     def test_a_drawing_appears_whole_or_not_at_all(self):
         self.write_job("data: {a: {type: u8, size: [1]}}\n"
