@@ -74,7 +74,7 @@ static void print_summary(const batch *run, tally items, double seconds, outcome
     }
 }
 
-/* With the lock held. */
+/* Under the lock. */
 static outcome close_batch(batch *run)
 {
     workers_state state = workers_wait(run->pool, 0, 0);
@@ -113,14 +113,14 @@ static bool supply(batch *run, workers_state *state)
     size_t devices = state->items.failed ? count_live_devices(run->all->runtime)
                                          : cw_runtime_device_count(run->all->runtime);
     size_t count = 1;
-    while (count && devices && state->held < run->window && !dealer_is_empty(&run->deck)) {
-        request wish = {state->held, run->window - state->held, devices, state->items};
+    while (count && devices && state->active < run->window && !dealer_is_empty(&run->deck)) {
+        request wish = {state->active, run->window - state->active, devices, state->items};
         size_t first = 0;
         count = dealer_take(&run->deck, &wish, &first);
         for (size_t i = first; i < first + count; i++) {
             workers_give(run->pool, run->options->shard + i * run->options->shard_count);
         }
-        state->held += count;
+        state->active += count;
     }
     return devices && !dealer_is_empty(&run->deck);
 }
@@ -136,13 +136,13 @@ static workers_state run_items(batch *run)
         bool is_serving = dealer_serve(&run->deck);
         tally items = dealer_tally(&run->deck, state.items);
         pthread_mutex_unlock(&run->lock);
-        if (!expects_more && !is_serving && state.held == 0) {
+        if (!expects_more && !is_serving && state.active == 0) {
             break;
         }
         if (ranks_own() == 0) {
             progress_update(&shown, items);
         }
-        state = workers_wait(run->pool, state.held, is_serving ? serving_tick : tick);
+        state = workers_wait(run->pool, state.active, is_serving ? serving_tick : tick);
     }
     progress_clear(&shown);
     return state;

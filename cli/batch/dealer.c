@@ -41,7 +41,7 @@ static size_t deal(dealer *deck, const request *wish, size_t *first)
     size_t count = smaller(wish->room, left);
     if (ranks_count() > 1) {
         size_t share = larger(wish->devices, left / ranks_count() / 2);
-        count = smaller(count, share - smaller(wish->held, share));
+        count = smaller(count, share - smaller(wish->active, share));
     }
     *first = deck->next;
     deck->next += count;
@@ -74,7 +74,7 @@ size_t dealer_take(dealer *deck, const request *wish, size_t *first)
     if (ranks_own() == 0) {
         return deal(deck, wish, first);
     }
-    send_message(0, json_pack("{sI sI sI so}", "held", (json_int_t)wish->held, "room",
+    send_message(0, json_pack("{sI sI sI so}", "active", (json_int_t)wish->active, "room",
                               (json_int_t)wish->room, "devices", (json_int_t)wish->devices, "items",
                               tally_to_json(wish->items)));
     size_t from = 0;
@@ -99,7 +99,7 @@ static void answer(dealer *deck, size_t rank, const json_t *message)
         json_array_set(deck->devices, rank, json_object_get(message, "devices"));
         return;
     }
-    request wish = {.held = count_in(message, "held"),
+    request wish = {.active = count_in(message, "active"),
                     .room = count_in(message, "room"),
                     .devices = count_in(message, "devices")};
     size_t first = 0;

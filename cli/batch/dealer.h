@@ -23,7 +23,7 @@ typedef struct dealer {
 
 /* What a rank has and wants. */
 typedef struct request {
-    size_t held;    /* items that it is working on */
+    size_t active;  /* items that it is working on */
     size_t room;    /* how many more it could take */
     size_t devices; /* that it should keep busy */
     tally items;

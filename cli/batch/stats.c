@@ -58,7 +58,7 @@ static const char *name_in(const json_t *device)
     return json_string_value(json_object_get(device, "name"));
 }
 
-void stats_print_devices(FILE *stream, const json_t *devices, double seconds)
+void stats_print_devices(FILE *file, const json_t *devices, double seconds)
 {
     static const char row[] = "%-6s %-*.*s %9s %5s %10s %10s %10s %10s%s";
     size_t width = strlen("name");
@@ -66,14 +66,14 @@ void stats_print_devices(FILE *stream, const json_t *devices, double seconds)
         width = larger(width, smaller(strlen(name_in(json_array_get(devices, i))), WIDEST_NAME));
     }
     if (json_array_size(devices)) {
-        print_line(stream, row, ranks_count() > 1 ? "rank" : "device", (int)width, (int)width,
-                   "name", "launches", "busy", "in", "out", "peak", "evicted", "");
+        print_line(file, row, ranks_count() > 1 ? "rank" : "device", (int)width, (int)width, "name",
+                   "launches", "busy", "in", "out", "peak", "evicted", "");
     }
     for (size_t i = 0; i < json_array_size(devices); i++) {
         const json_t *device = json_array_get(devices, i);
         double busy = json_number_value(json_object_get(device, "busy_seconds"));
         print_line(
-            stream, row, phrase_of("%zu", ranks_count() > 1 ? count_in(device, "rank") : i).text,
+            file, row, phrase_of("%zu", ranks_count() > 1 ? count_in(device, "rank") : i).text,
             (int)width, (int)width, name_in(device),
             phrase_of("%zu", count_in(device, "launches")).text,
             phrase_of("%.0f%%", busy < seconds ? 100 * busy / seconds : 100 * (busy > 0)).text,
@@ -85,9 +85,9 @@ void stats_print_devices(FILE *stream, const json_t *devices, double seconds)
     }
 }
 
-bool write_json(FILE *stream, const void *value, problem *trouble)
+bool write_json(FILE *file, const void *value, problem *trouble)
 {
     (void)trouble;
-    return json_dumpf(value, stream, JSON_INDENT(2) | JSON_REAL_PRECISION(9)) == 0 &&
-           fputc('\n', stream) != EOF;
+    return json_dumpf(value, file, JSON_INDENT(2) | JSON_REAL_PRECISION(9)) == 0 &&
+           fputc('\n', file) != EOF;
 }

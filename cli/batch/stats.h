@@ -32,9 +32,9 @@ const char *device_kind_name(cw_device_kind kind);
 json_t *stats_of_devices(cw_runtime *runtime, double scale);
 
 /* Prints such an array as a table. */
-void stats_print_devices(FILE *stream, const json_t *devices, double seconds);
+void stats_print_devices(FILE *file, const json_t *devices, double seconds);
 
 /* An output_writer for any JSON value. */
-bool write_json(FILE *stream, const void *value, problem *trouble);
+bool write_json(FILE *file, const void *value, problem *trouble);
 
 #endif

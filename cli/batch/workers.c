@@ -80,7 +80,7 @@ static void work_on(workers *pool, size_t position)
     state->items.done += result == OUTCOME_DONE && !is_skipped;
     state->items.failed += result == OUTCOME_FAILED || result == OUTCOME_MISTAKE;
     state->worst = worse(state->worst, result);
-    state->held--;
+    state->active--;
     pool->bytes -= bytes;
     uv_cond_broadcast(&pool->has_ended);
     uv_mutex_unlock(&pool->lock);
@@ -136,15 +136,15 @@ void workers_give(workers *pool, size_t position)
 {
     uv_mutex_lock(&pool->lock);
     pool->queue[pool->given++ % pool->window] = position;
-    pool->state.held++;
+    pool->state.active++;
     uv_cond_signal(&pool->has_work);
     uv_mutex_unlock(&pool->lock);
 }
 
-workers_state workers_wait(workers *pool, size_t held, double seconds)
+workers_state workers_wait(workers *pool, size_t active, double seconds)
 {
     uv_mutex_lock(&pool->lock);
-    if (pool->state.held == held && seconds > 0) {
+    if (pool->state.active == active && seconds > 0) {
         uv_cond_timedwait(&pool->has_ended, &pool->lock, (uint64_t)(seconds * 1e9));
     }
     workers_state state = pool->state;

@@ -106,7 +106,7 @@ static const option table[] = {
     {"--version", NULL, ANYWHERE, "print the version", AT(wants_version)},
 };
 
-void options_print_help(FILE *stream)
+void options_print_help(FILE *file)
 {
     fputs("clweave runs OpenCL kernels on all the devices of a machine.\n\n"
           "Usage:\n"
@@ -114,25 +114,25 @@ void options_print_help(FILE *stream)
           "  clweave run JOB [OPTION]...        run a job file\n"
           "  clweave plan JOB [OPTION]...       check and describe a job; run no task\n"
           "  clweave report TRACE [OPTION]...   explain a recorded run\n",
-          stream);
+          file);
     for (size_t i = 0; i < COUNT_OF(table); i++) {
         const option *each = &table[i];
         if (i == 0 || each->commands != table[i - 1].commands) {
             const char *separator = "\nOptions of ";
             for (size_t j = 0; j < COUNT_OF(commands); j++) {
                 if (each->commands & commands[j].command) {
-                    fprintf(stream, "%s%s", separator, commands[j].name);
+                    fprintf(file, "%s%s", separator, commands[j].name);
                     separator = ", ";
                 }
             }
-            fputs(":\n", stream);
+            fputs(":\n", file);
         }
-        fprintf(stream, "  %-21s%s\n",
+        fprintf(file, "  %-21s%s\n",
                 phrase_of("%s %s", each->name, each->value ? each->value : "").text, each->help);
     }
     fputs("\nExit status: 0 done; 1 something failed while running; 2 the command line, the job,\n"
           "a kernel or an input is wrong; 130 interrupted. See also `man clweave`.\n",
-          stream);
+          file);
 }
 
 static const option *find_option(const options *given, const char *argument, problem *trouble)

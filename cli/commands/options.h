@@ -31,6 +31,6 @@ typedef struct options {
  * failure. */
 bool options_parse(options *given, char **arguments, problem *trouble);
 
-void options_print_help(FILE *stream);
+void options_print_help(FILE *file);
 
 #endif

@@ -35,11 +35,11 @@ const file_format *format_of_path(const char *path)
     return NULL;
 }
 
-bool read_exactly(FILE *stream, void *to, size_t bytes, problem *trouble)
+bool read_exactly(FILE *file, void *to, size_t bytes, problem *trouble)
 {
-    return bytes == 0 || fread(to, 1, bytes, stream) == bytes ||
+    return bytes == 0 || fread(to, 1, bytes, file) == bytes ||
            fail(trouble, OUTCOME_MISTAKE, "%s",
-                ferror(stream) ? strerror(errno) : "the file is cut short");
+                ferror(file) ? strerror(errno) : "the file is cut short");
 }
 
 /* Without O_NONBLOCK, opening a pipe would wait for a writer before it could be refused. */
@@ -81,15 +81,15 @@ static bool load(const char *path, const file_format *format, const shape *asked
                  void *elements, problem *trouble)
 {
     uint64_t bytes = 0;
-    FILE *stream = open_input(path, &bytes, trouble);
-    bool loaded = stream && format->describe(stream, bytes, asked, found, trouble) &&
+    FILE *file = open_input(path, &bytes, trouble);
+    bool loaded = file && format->describe(file, bytes, asked, found, trouble) &&
                   check_agreement(asked, found, trouble);
     if (loaded && elements) {
-        rewind(stream);
-        loaded = format->read(stream, found, elements, trouble);
+        rewind(file);
+        loaded = format->read(file, found, elements, trouble);
     }
-    if (stream) {
-        fclose(stream);
+    if (file) {
+        fclose(file);
     }
     if (!loaded) {
         problem_prefix(trouble, "cannot load %s", path);
@@ -111,11 +111,11 @@ bool array_file_read(const char *path, const file_format *format, const shape *l
     return load(path, format, layout, &found, elements, trouble);
 }
 
-static bool write_array(FILE *stream, const void *contents, problem *trouble)
+static bool write_array(FILE *file, const void *contents, problem *trouble)
 {
     (void)trouble;
     const array_contents *array = contents;
-    return array->format->write(stream, array->layout, array->elements);
+    return array->format->write(file, array->layout, array->elements);
 }
 
 bool array_file_write(const char *path, const file_format *format, const shape *layout,

@@ -31,11 +31,11 @@ static bool shape_of_header(const npy_header *header, size_t channels, shape *fo
     return shape_check(found, trouble);
 }
 
-static bool describe_npy(FILE *stream, uint64_t file_bytes, const shape *asked, shape *found,
+static bool describe_npy(FILE *file, uint64_t file_bytes, const shape *asked, shape *found,
                          problem *trouble)
 {
     npy_header header;
-    if (!npy_read_header(stream, &header, trouble) ||
+    if (!npy_read_header(file, &header, trouble) ||
         !shape_of_header(&header, asked->channels, found, trouble)) {
         return false;
     }
@@ -47,7 +47,7 @@ static bool describe_npy(FILE *stream, uint64_t file_bytes, const shape *asked, 
 }
 
 /* The file's first axis varies fastest, so each value goes to its own place. */
-static bool read_transposed(FILE *stream, const npy_header *header, size_t bytes, char *elements,
+static bool read_transposed(FILE *file, const npy_header *header, size_t bytes, char *elements,
                             problem *trouble)
 {
     size_t unit = cw_type_bytes(header->type);
@@ -60,7 +60,7 @@ static bool read_transposed(FILE *stream, const npy_header *header, size_t bytes
     char block[BLOCK_BYTES];
     for (size_t done = 0; done < bytes; done += unit) {
         size_t at = done % sizeof block;
-        if (at == 0 && !read_exactly(stream, block, smaller(sizeof block, bytes - done), trouble)) {
+        if (at == 0 && !read_exactly(file, block, smaller(sizeof block, bytes - done), trouble)) {
             return false;
         }
         memcpy(elements + offset, block + at, unit);
@@ -87,11 +87,11 @@ static void swap_bytes(char *values, size_t bytes, size_t unit)
     }
 }
 
-static bool read_npy(FILE *stream, const shape *layout, void *elements, problem *trouble)
+static bool read_npy(FILE *file, const shape *layout, void *elements, problem *trouble)
 {
     npy_header header;
     shape found;
-    if (!npy_read_header(stream, &header, trouble) ||
+    if (!npy_read_header(file, &header, trouble) ||
         !shape_of_header(&header, layout->channels, &found, trouble)) {
         return false;
     }
@@ -99,16 +99,15 @@ static bool read_npy(FILE *stream, const shape *layout, void *elements, problem 
         return fail(trouble, OUTCOME_MISTAKE, "the file changed while it was read");
     }
     size_t bytes = shape_bytes(layout);
-    bool loaded = header.is_fortran_order
-                      ? read_transposed(stream, &header, bytes, elements, trouble)
-                      : read_exactly(stream, elements, bytes, trouble);
+    bool loaded = header.is_fortran_order ? read_transposed(file, &header, bytes, elements, trouble)
+                                          : read_exactly(file, elements, bytes, trouble);
     if (loaded && header.is_big_endian) {
         swap_bytes(elements, bytes, cw_type_bytes(header.type));
     }
     return loaded;
 }
 
-static bool write_npy(FILE *stream, const shape *layout, const void *elements)
+static bool write_npy(FILE *file, const shape *layout, const void *elements)
 {
     const size_t extents[] = {layout->size.z, layout->size.y, layout->size.x, layout->channels};
     phrase tuple = {""};
@@ -120,9 +119,9 @@ static bool write_npy(FILE *stream, const shape *layout, const void *elements)
                                   unit == 1 ? '|' : '<', npy_kind(layout->type), unit, tuple.text);
     size_t blocks = (PREFIX_BYTES + strlen(dictionary.text)) / HEADER_ALIGNMENT + 1;
     int length = (int)(blocks * HEADER_ALIGNMENT - PREFIX_BYTES);
-    return fprintf(stream, NPY_MAGIC "%c%c%c%c%-*s\n", 1, 0, length % 256, length / 256, length - 1,
+    return fprintf(file, NPY_MAGIC "%c%c%c%c%-*s\n", 1, 0, length % 256, length / 256, length - 1,
                    dictionary.text) > 0 &&
-           format_raw.write(stream, layout, elements);
+           format_raw.write(file, layout, elements);
 }
 
 const file_format format_npy = {"npy", describe_npy, read_npy, NULL, write_npy};

@@ -125,13 +125,13 @@ static bool take_dictionary(parser *from)
 }
 
 /* Gives the length of the dictionary. */
-static bool read_prefix(FILE *stream, npy_header *header, uint32_t *length, problem *trouble)
+static bool read_prefix(FILE *file, npy_header *header, uint32_t *length, problem *trouble)
 {
     unsigned char prefix[8] = {0};
-    size_t count = fread(prefix, 1, sizeof prefix, stream);
+    size_t count = fread(prefix, 1, sizeof prefix, file);
     if (count == 0) {
         return fail(trouble, OUTCOME_MISTAKE, "%s",
-                    ferror(stream) ? strerror(errno) : "the file is empty");
+                    ferror(file) ? strerror(errno) : "the file is empty");
     }
     if (memcmp(prefix, NPY_MAGIC, smaller(count, 6)) != 0) {
         return fail(trouble, OUTCOME_MISTAKE, "it is not a .npy file%s",
@@ -144,7 +144,7 @@ static bool read_prefix(FILE *stream, npy_header *header, uint32_t *length, prob
                     prefix[6], prefix[7]);
     }
     size_t length_bytes = prefix[6] == 1 ? 2 : 4;
-    if (!read_exactly(stream, length, length_bytes, trouble)) {
+    if (!read_exactly(file, length, length_bytes, trouble)) {
         return false;
     }
     header->bytes = sizeof prefix + length_bytes + *length;
@@ -153,15 +153,15 @@ static bool read_prefix(FILE *stream, npy_header *header, uint32_t *length, prob
                 LIMIT_NPY_HEADER_BYTES);
 }
 
-bool npy_read_header(FILE *stream, npy_header *header, problem *trouble)
+bool npy_read_header(FILE *file, npy_header *header, problem *trouble)
 {
     *header = (npy_header){0};
     uint32_t length = 0;
-    if (!read_prefix(stream, header, &length, trouble)) {
+    if (!read_prefix(file, header, &length, trouble)) {
         return false;
     }
     char *text = allocate((size_t)length + 1, 1);
-    bool valid = read_exactly(stream, text, length, trouble) &&
+    bool valid = read_exactly(file, text, length, trouble) &&
                  (take_dictionary(&(parser){text, header, trouble}) ||
                   fail(trouble, OUTCOME_MISTAKE, "its .npy header is damaged"));
     free(text);

@@ -19,8 +19,8 @@ typedef struct npy_header {
     size_t bytes;                  /* before the elements */
 } npy_header;
 
-/* Leaves the stream at the first element. */
-bool npy_read_header(FILE *stream, npy_header *header, problem *trouble);
+/* Leaves the file at the first element. */
+bool npy_read_header(FILE *file, npy_header *header, problem *trouble);
 
 /* NumPy's letter for the kind of `type`: i, u or f. */
 char npy_kind(cw_type type);

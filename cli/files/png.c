@@ -19,7 +19,7 @@ enum {
 typedef struct decoder {
     png_structp png;
     png_infop info;
-    FILE *stream;
+    FILE *file;
     problem *trouble;
     shape stored;
     const shape *layout; /* to decode as; NULL for the header alone */
@@ -46,7 +46,7 @@ static void on_warning(png_structp png, png_const_charp message)
 static void read_bytes(png_structp png, png_bytep to, size_t bytes)
 {
     decoder *from = png_get_io_ptr(png);
-    if (!read_exactly(from->stream, to, bytes, from->trouble)) {
+    if (!read_exactly(from->file, to, bytes, from->trouble)) {
         png_longjmp(png, 1);
     }
 }
@@ -54,7 +54,7 @@ static void read_bytes(png_structp png, png_bytep to, size_t bytes)
 static bool read_signature(decoder *from)
 {
     unsigned char signature[8] = {0};
-    size_t count = fread(signature, 1, sizeof signature, from->stream);
+    size_t count = fread(signature, 1, sizeof signature, from->file);
     if (count == 0) {
         return fail(from->trouble, OUTCOME_MISTAKE, "the file is empty");
     }
@@ -160,10 +160,10 @@ static bool decode(decoder *from)
     return read_header(from) && (!from->layout || read_pixels(from, from->layout, from->pixels));
 }
 
-static bool describe_png(FILE *stream, uint64_t file_bytes, const shape *asked, shape *found,
+static bool describe_png(FILE *file, uint64_t file_bytes, const shape *asked, shape *found,
                          problem *trouble)
 {
-    decoder from = {.stream = stream, .trouble = trouble};
+    decoder from = {.file = file, .trouble = trouble};
     bool valid = decode(&from);
     *found = from.stored;
     found->channels = asked->channels ? asked->channels : found->channels;
@@ -176,9 +176,9 @@ static bool describe_png(FILE *stream, uint64_t file_bytes, const shape *asked, 
                           shape_phrase(&from.stored).text));
 }
 
-static bool read_png(FILE *stream, const shape *layout, void *elements, problem *trouble)
+static bool read_png(FILE *file, const shape *layout, void *elements, problem *trouble)
 {
-    decoder from = {.stream = stream, .trouble = trouble, .layout = layout, .pixels = elements};
+    decoder from = {.file = file, .trouble = trouble, .layout = layout, .pixels = elements};
     bool valid = decode(&from);
     png_destroy_read_struct(&from.png, &from.info, NULL);
     free(from.colours);
@@ -225,12 +225,12 @@ static bool encode(png_structp png, png_infop info, const shape *layout, const v
     return true;
 }
 
-static bool write_png(FILE *stream, const shape *layout, const void *elements)
+static bool write_png(FILE *file, const shape *layout, const void *elements)
 {
     png_structp png =
         allocated(png_create_write_struct(PNG_LIBPNG_VER_STRING, NULL, on_error, on_warning));
     png_infop info = allocated(png_create_info_struct(png));
-    png_init_io(png, stream);
+    png_init_io(png, file);
     bool written = encode(png, info, layout, elements);
     png_destroy_write_struct(&png, &info);
     return written;

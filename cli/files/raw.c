@@ -3,10 +3,10 @@
 
 #include <inttypes.h>
 
-static bool describe_raw(FILE *stream, uint64_t file_bytes, const shape *asked, shape *found,
+static bool describe_raw(FILE *file, uint64_t file_bytes, const shape *asked, shape *found,
                          problem *trouble)
 {
-    (void)stream;
+    (void)file;
     *found = (shape){asked->type, asked->size, larger(asked->channels, 1)};
     size_t unit = element_bytes(found);
     if (unit == 0) {
@@ -25,15 +25,15 @@ static bool describe_raw(FILE *stream, uint64_t file_bytes, const shape *asked, 
                  shape_phrase(found).text, shape_bytes(found)));
 }
 
-static bool read_raw(FILE *stream, const shape *layout, void *elements, problem *trouble)
+static bool read_raw(FILE *file, const shape *layout, void *elements, problem *trouble)
 {
-    return read_exactly(stream, elements, shape_bytes(layout), trouble);
+    return read_exactly(file, elements, shape_bytes(layout), trouble);
 }
 
-static bool write_raw(FILE *stream, const shape *layout, const void *elements)
+static bool write_raw(FILE *file, const shape *layout, const void *elements)
 {
     size_t bytes = shape_bytes(layout);
-    return bytes == 0 || fwrite(elements, 1, bytes, stream) == bytes;
+    return bytes == 0 || fwrite(elements, 1, bytes, file) == bytes;
 }
 
 const file_format format_raw = {"raw", describe_raw, read_raw, NULL, write_raw};

@@ -54,8 +54,8 @@ static void set_anchor(reader *from, const char *name, const node *value)
 {
     anchor *fresh = arena_keep(from->memory, allocate(1, sizeof *fresh));
     fresh->name = name;
-    anchor **slot = allocated(tsearch(fresh, &from->anchors, compare_anchors));
-    (*slot)->value = value;
+    anchor **entry = allocated(tsearch(fresh, &from->anchors, compare_anchors));
+    (*entry)->value = value;
 }
 
 static bool add_weight(reader *from, const node *where, size_t weight, size_t depth)
@@ -236,7 +236,7 @@ static const node *read_node(reader *from, size_t depth)
     return valid ? result : NULL;
 }
 
-/* Steps over the start of the stream or the end of a document, to what follows it. */
+/* Steps over the start of the file or the end of a document, to what follows it. */
 static bool advance_to_document(reader *from)
 {
     bool valid = advance(from);

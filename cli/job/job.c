@@ -121,10 +121,10 @@ bool job_read(job *work, const char *path, settings overrides, problem *trouble)
 {
     *work = (job){.path = path};
     char *bytes = allocate(LIMIT_JOB_BYTES + 1, 1);
-    FILE *stream = fopen(path, "rbe");
-    size_t size = stream ? fread(bytes, 1, LIMIT_JOB_BYTES + 1, stream) : 0;
+    FILE *file = fopen(path, "rbe");
+    size_t size = file ? fread(bytes, 1, LIMIT_JOB_BYTES + 1, file) : 0;
     bool valid = false;
-    if (!stream || ferror(stream)) {
+    if (!file || ferror(file)) {
         problem_record(trouble, OUTCOME_MISTAKE, "cannot read %s: %s", path, strerror(errno));
     } else if (size > LIMIT_JOB_BYTES) {
         problem_record(trouble, OUTCOME_MISTAKE, "%s is too large for a job; the limit is %s", path,
@@ -132,8 +132,8 @@ bool job_read(job *work, const char *path, settings overrides, problem *trouble)
     } else {
         valid = job_parse(work, path, bytes, size, overrides, trouble);
     }
-    if (stream) {
-        fclose(stream);
+    if (file) {
+        fclose(file);
     }
     free(bytes);
     return valid;

@@ -21,22 +21,22 @@ typedef struct use {
 } use;
 
 /* What the same path was in earlier items, as asking the file system is what takes the time. */
-typedef struct slot {
+typedef struct path_source {
     use which;
     char *folder;
     char *resolved_folder;
     bool is_settled; /* an input that is the same for all items */
-} slot;
+} path_source;
 
-typedef struct survey {
+typedef struct path_index {
     const job *work;
     const item_list *items;
     option_file *others;
     use *uses;
     size_t count;
-    slot *slots; /* one for each path that an item can have */
-    size_t slot_count;
-} survey;
+    path_source *sources; /* one for each path that an item can have */
+    size_t source_count;
+} path_index;
 
 static const node *node_of(const job *work, use which)
 {
@@ -52,7 +52,7 @@ static const node *node_of(const job *work, use which)
 
 /* NULL if there is none. A path that cannot be made is reported when its item is rehearsed or run.
  */
-static const char *path_of(const survey *all, item *subject, use which)
+static const char *path_of(const path_index *all, item *subject, use which)
 {
     if (which.role == ROLE_OPTION) {
         return all->others[which.index].path;
@@ -66,7 +66,7 @@ static const char *path_of(const survey *all, item *subject, use which)
     return path;
 }
 
-static char *resolve(slot *last, const char *path)
+static char *resolve(path_source *last, const char *path)
 {
     struct stat status;
     if (lstat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
@@ -84,15 +84,16 @@ static char *resolve(slot *last, const char *path)
                        path_name(path));
 }
 
-static void add_slots(survey *all, role kind, size_t count)
+static void add_sources(path_index *all, role kind, size_t count)
 {
     for (size_t index = 0; index < count; index++) {
-        all->slots = grow(all->slots, all->slot_count, sizeof *all->slots);
-        all->slots[all->slot_count++] = (slot){.which = {0, 0, index & 0xfffffff, kind & 0xf}};
+        all->sources = grow(all->sources, all->source_count, sizeof *all->sources);
+        all->sources[all->source_count++] =
+            (path_source){.which = {0, 0, index & 0xfffffff, kind & 0xf}};
     }
 }
 
-static void note(survey *all, item *subject, size_t position, slot *each)
+static void index_path(path_index *all, item *subject, size_t position, path_source *each)
 {
     use which = each->which;
     size_t item_uses = subject->names.item_uses;
@@ -110,29 +111,29 @@ static void note(survey *all, item *subject, size_t position, slot *each)
     all->uses[all->count++] = which;
 }
 
-static void note_all(survey *all, size_t option_count)
+static void index_items(path_index *all, size_t option_count)
 {
-    add_slots(all, ROLE_OPTION, option_count);
-    add_slots(all, ROLE_JOB, 1);
-    add_slots(all, ROLE_PROGRAM, node_count(all->work->programs));
-    add_slots(all, ROLE_ITEM, 1);
-    add_slots(all, ROLE_LOAD, node_count(all->work->data));
-    add_slots(all, ROLE_SAVE, node_count(all->work->data));
+    add_sources(all, ROLE_OPTION, option_count);
+    add_sources(all, ROLE_JOB, 1);
+    add_sources(all, ROLE_PROGRAM, node_count(all->work->programs));
+    add_sources(all, ROLE_ITEM, 1);
+    add_sources(all, ROLE_LOAD, node_count(all->work->data));
+    add_sources(all, ROLE_SAVE, node_count(all->work->data));
     for (size_t position = 0; position < all->items->count; position++) {
         item subject;
         item_open(&subject, all->work, all->items, position, NULL);
-        for (size_t i = 0; i < all->slot_count; i++) {
-            if (!all->slots[i].is_settled) {
-                note(all, &subject, position, &all->slots[i]);
+        for (size_t i = 0; i < all->source_count; i++) {
+            if (!all->sources[i].is_settled) {
+                index_path(all, &subject, position, &all->sources[i]);
             }
         }
         item_close(&subject);
     }
-    for (size_t i = 0; i < all->slot_count; i++) {
-        free(all->slots[i].folder);
-        free(all->slots[i].resolved_folder);
+    for (size_t i = 0; i < all->source_count; i++) {
+        free(all->sources[i].folder);
+        free(all->sources[i].resolved_folder);
     }
-    free(all->slots);
+    free(all->sources);
 }
 
 static int compare_uses(const void *a, const void *b)
@@ -152,7 +153,7 @@ static int compare_uses(const void *a, const void *b)
 }
 
 /* Gives the path as it was written, and says what it is to the job. */
-static const char *explain(const survey *all, use which, arena *memory, const char **path)
+static const char *explain(const path_index *all, use which, arena *memory, const char **path)
 {
     item subject;
     item_open(&subject, all->work, all->items, which.position, NULL);
@@ -174,7 +175,7 @@ static const char *explain(const survey *all, use which, arena *memory, const ch
     return arena_keep(memory, text);
 }
 
-static void compare_pair(const survey *all, use output, use other, problem *trouble)
+static void compare_pair(const path_index *all, use output, use other, problem *trouble)
 {
     bool updates_in_place = !all->work->for_each && output.role == ROLE_SAVE;
     if (output.role > ROLE_SAVE || (updates_in_place && other.role == ROLE_LOAD)) {
@@ -204,8 +205,8 @@ static void compare_pair(const survey *all, use output, use other, problem *trou
 bool check_overwrites(const job *work, const item_list *items, option_file *others, size_t count,
                       problem *trouble)
 {
-    survey all = {.work = work, .items = items, .others = others};
-    note_all(&all, count);
+    path_index all = {.work = work, .items = items, .others = others};
+    index_items(&all, count);
     if (all.uses) {
         qsort(all.uses, all.count, sizeof *all.uses, compare_uses);
     }

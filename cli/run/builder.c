@@ -96,7 +96,7 @@ bool builder_flush(builder *state, size_t times)
     bool is_rehearsal = state->purpose == PURPOSE_REHEARSE;
     bool valid = !is_rehearsal || chunk_validate(state->current, state->trouble);
     for (size_t i = 0; valid && !is_rehearsal && i < times; i++) {
-        valid = flight_submit(state->runs, state->current, state->trouble);
+        valid = run_queue_submit(state->runs, state->current, state->trouble);
     }
     chunk_release(state->current);
     state->current = chunk_create(state->all->runtime);

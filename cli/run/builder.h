@@ -2,7 +2,7 @@
 #ifndef CLI_RUN_BUILDER_H
 #define CLI_RUN_BUILDER_H
 
-#include "run/flight.h"
+#include "run/run_queue.h"
 #include "run/session.h"
 
 typedef enum purpose {
@@ -27,7 +27,7 @@ typedef struct builder {
     const program_set *programs;
     binding *bindings; /* by position in the job's `data` */
 
-    flight *runs;
+    run_queue *runs;
     chunk *current;
     size_t preamble;    /* its first tasks, which stand for what a rehearsal has left out */
     size_t chunk_count; /* of those ended so far */

@@ -20,7 +20,7 @@ static bool has_until(const node *tasks)
 }
 
 /* An item that cannot be read or built would take no time in the real run either. */
-static bool submit_item(session *all, size_t position, flight *runs, problem *trouble)
+static bool submit_item(session *all, size_t position, run_queue *runs, problem *trouble)
 {
     item subject;
     program_set programs;
@@ -46,13 +46,13 @@ bool predict(session *all, prediction *result, problem *trouble)
     };
     result->scale = (double)all->items.count / (double)result->items;
     double start = cw_runtime_seconds(all->runtime);
-    flight runs;
-    flight_start(&runs, FIRST_RUNS, (cw_devices){0});
+    run_queue runs;
+    run_queue_start(&runs, FIRST_RUNS, (cw_devices){0});
     size_t position = 0;
     while (position < result->items && submit_item(all, position, &runs, trouble)) {
         position++;
     }
-    bool valid = flight_land(&runs, trouble);
+    bool valid = run_queue_drain(&runs, trouble);
     result->seconds = (cw_runtime_seconds(all->runtime) - start) * result->scale;
     for (size_t i = 0; i < cw_runtime_device_count(all->runtime); i++) {
         cw_device_stats stats = {.struct_size = sizeof stats};

@@ -179,9 +179,9 @@ static bool take_reading(builder *state, const stop_test *test, double *value)
     }
     if (state->purpose != PURPOSE_RUN) {
         bool waits = state->purpose == PURPOSE_PREDICT && !state->subject->title;
-        return !waits || flight_land(state->runs, state->trouble);
+        return !waits || run_queue_drain(state->runs, state->trouble);
     }
-    if (!flight_land(state->runs, state->trouble)) {
+    if (!run_queue_drain(state->runs, state->trouble)) {
         return false;
     }
     cw_data *data = state->bindings[test->position].data;

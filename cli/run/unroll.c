@@ -9,7 +9,7 @@
 #include <errno.h>
 
 /* One running, one waiting behind it, and a spare for when this thread is slow to wake. */
-enum { RUNS_IN_FLIGHT = 3 };
+enum { QUEUED_RUNS = 3 };
 
 static bool build(builder *state)
 {
@@ -26,11 +26,11 @@ bool unroll_run(session *all, item *subject, const program_set *programs, cw_dev
     if (!contents_check_memory(subject)) {
         return false;
     }
-    flight runs;
-    flight_start(&runs, RUNS_IN_FLIGHT, devices);
+    run_queue runs;
+    run_queue_start(&runs, QUEUED_RUNS, devices);
     builder state = {PURPOSE_RUN, all, subject, .programs = programs, .runs = &runs};
     build(&state);
-    bool valid = flight_land(&runs, &subject->trouble) && may_go_on(&subject->trouble);
+    bool valid = run_queue_drain(&runs, &subject->trouble) && may_go_on(&subject->trouble);
     for (size_t i = 0; valid && i < subject->array_count; i++) {
         array *data = &subject->arrays[i];
         valid = !data->output.path ||
@@ -48,7 +48,7 @@ size_t unroll_rehearse(session *all, item *subject, const program_set *programs,
     return state.steps;
 }
 
-bool unroll_predict(session *all, item *subject, const program_set *programs, flight *runs)
+bool unroll_predict(session *all, item *subject, const program_set *programs, run_queue *runs)
 {
     builder state = {PURPOSE_PREDICT, all, subject, .programs = programs, .runs = runs};
     bool valid = build(&state);
@@ -57,7 +57,7 @@ bool unroll_predict(session *all, item *subject, const program_set *programs, fl
 }
 
 /* The library draws only to a path, which it overwrites, so it gets that of a scratch file. */
-static bool write_drawing(FILE *stream, const void *contents, problem *trouble)
+static bool write_drawing(FILE *file, const void *contents, problem *trouble)
 {
     (void)trouble;
     cw_graph *graph = ((const chunk *)contents)->graph;
@@ -68,7 +68,7 @@ static bool write_drawing(FILE *stream, const void *contents, problem *trouble)
     cw_status status = cw_graph_write_dot(graph, phrase_of("/dev/fd/%d", fileno(scratch)).text);
     int cause = errno;
     for (int byte = getc(scratch); byte != EOF; byte = getc(scratch)) {
-        putc(byte, stream);
+        putc(byte, file);
     }
     bool copied = status == CW_OK && !ferror(scratch);
     fclose(scratch);

@@ -4,7 +4,7 @@
 #ifndef CLI_RUN_UNROLL_H
 #define CLI_RUN_UNROLL_H
 
-#include "run/flight.h"
+#include "run/run_queue.h"
 #include "run/session.h"
 
 /* Loads, runs and saves. */
@@ -14,8 +14,8 @@ bool unroll_run(session *all, item *subject, const program_set *programs, cw_dev
  * that is NULL. Returns a measure of the effort. */
 size_t unroll_rehearse(session *all, item *subject, const program_set *programs, FILE *outline);
 
-/* Submits to a simulation, and leaves the last runs in flight beside those of other items. */
-bool unroll_predict(session *all, item *subject, const program_set *programs, flight *runs);
+/* Submits to a simulation, and leaves the last runs going beside those of other items. */
+bool unroll_predict(session *all, item *subject, const program_set *programs, run_queue *runs);
 
 /* Draws the item's first tasks in a DOT file. */
 bool unroll_draw(session *all, item *subject, const program_set *programs, const char *path);

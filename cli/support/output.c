@@ -26,11 +26,11 @@ typedef struct draft {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static LIST_HEAD(, draft) drafts;
 
-static bool is_open_as(const struct stat *file, int descriptor)
+static bool is_open_as(const struct stat *named, int descriptor)
 {
     struct stat open_file;
-    return fstat(descriptor, &open_file) == 0 && open_file.st_dev == file->st_dev &&
-           open_file.st_ino == file->st_ino;
+    return fstat(descriptor, &open_file) == 0 && open_file.st_dev == named->st_dev &&
+           open_file.st_ino == named->st_ino;
 }
 
 /* A draft's name follows from its target's, so a rerun takes over what a killed run left. The file
@@ -62,13 +62,13 @@ static int open_draft(const char *path)
 /* Closes `descriptor`, as some file systems report a full disk only then. */
 static bool fill(int descriptor, const output *request, problem *trouble)
 {
-    FILE *stream = descriptor < 0 ? NULL : fdopen(descriptor, "wb");
-    if (!stream) {
+    FILE *file = descriptor < 0 ? NULL : fdopen(descriptor, "wb");
+    if (!file) {
         return false;
     }
-    bool written = request->writer(stream, request->contents, trouble) && !ferror(stream);
+    bool written = request->writer(file, request->contents, trouble) && !ferror(file);
     int cause = errno;
-    bool closed = fclose(stream) == 0;
+    bool closed = fclose(file) == 0;
     errno = written ? errno : cause;
     return written && closed;
 }

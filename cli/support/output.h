@@ -7,7 +7,7 @@
 #include <stdio.h>
 
 /* Writes the contents. It returns false with errno set, or after recording a problem itself. */
-typedef bool (*output_writer)(FILE *stream, const void *contents, problem *trouble);
+typedef bool (*output_writer)(FILE *file, const void *contents, problem *trouble);
 
 typedef struct output {
     const char *path;

@@ -43,7 +43,7 @@ phrase seconds_phrase(double seconds)
                           : phrase_of("%.1f h", seconds / 3600);
 }
 
-void print_line(FILE *stream, const char *format, ...)
+void print_line(FILE *file, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -60,7 +60,7 @@ void print_line(FILE *stream, const char *format, ...)
         }
     }
     pthread_mutex_lock(&lock);
-    fprintf(stream, "%s%s\n", shows_progress ? ERASE_LINE : "", line);
+    fprintf(file, "%s%s\n", shows_progress ? ERASE_LINE : "", line);
     shows_progress = false;
     pthread_mutex_unlock(&lock);
     free(line);

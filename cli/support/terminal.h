@@ -22,7 +22,7 @@ static inline const char *plural(uint64_t count)
 }
 
 /* Writes a line. Control characters, which a file's name may hold, are spelled out. */
-PRINTF_LIKE(2) void print_line(FILE *stream, const char *format, ...);
+PRINTF_LIKE(2) void print_line(FILE *file, const char *format, ...);
 #define say(...) print_line(stderr, __VA_ARGS__)
 
 /* Shows `text` in place of the last progress line, until the next message. For terminals only. */

@@ -1,5 +1,5 @@
 /* The few graphs of an item that are running at once, and the lines that their tasks came from. */
-#include "run/flight.h"
+#include "run/run_queue.h"
 
 #include "support/interrupt.h"
 #include "support/terminal.h"
@@ -58,13 +58,13 @@ bool chunk_validate(chunk *tasks, problem *trouble)
                                      cw_graph_error(tasks->graph), trouble);
 }
 
-void flight_start(flight *runs, size_t capacity, cw_devices devices)
+void run_queue_start(run_queue *runs, size_t capacity, cw_devices devices)
 {
-    *runs = (flight){.capacity = capacity, .devices = devices};
+    *runs = (run_queue){.capacity = capacity, .devices = devices};
     STAILQ_INIT(&runs->runs);
 }
 
-static bool await_oldest(flight *runs, problem *trouble)
+static bool await_oldest(run_queue *runs, problem *trouble)
 {
     pending *oldest = STAILQ_FIRST(&runs->runs);
     STAILQ_REMOVE_HEAD(&runs->runs, links);
@@ -81,7 +81,7 @@ static bool await_oldest(flight *runs, problem *trouble)
     return trouble->outcome == OUTCOME_DONE;
 }
 
-bool flight_submit(flight *runs, chunk *tasks, problem *trouble)
+bool run_queue_submit(run_queue *runs, chunk *tasks, problem *trouble)
 {
     while (runs->count >= runs->capacity) {
         if (!await_oldest(runs, trouble)) {
@@ -93,7 +93,7 @@ bool flight_submit(flight *runs, chunk *tasks, problem *trouble)
         cw_graph_submit(tasks->graph, cw_submit_params(.devices = runs->devices), &run);
     if (status != CW_OK) {
         /* An earlier run that failed leaves data undefined, and is the real cause. */
-        if (flight_land(runs, trouble)) {
+        if (run_queue_drain(runs, trouble)) {
             refuse(tasks, cw_graph_error_task(tasks->graph), status, cw_graph_error(tasks->graph),
                    trouble);
         }
@@ -110,7 +110,7 @@ bool flight_submit(flight *runs, chunk *tasks, problem *trouble)
     return may_go_on(trouble);
 }
 
-bool flight_land(flight *runs, problem *trouble)
+bool run_queue_drain(run_queue *runs, problem *trouble)
 {
     while (runs->count && trouble->outcome == OUTCOME_DONE) {
         await_oldest(runs, trouble);

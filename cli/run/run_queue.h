@@ -1,6 +1,6 @@
 /* The few graphs of an item that are running at once, and the lines that their tasks came from. */
-#ifndef CLI_RUN_FLIGHT_H
-#define CLI_RUN_FLIGHT_H
+#ifndef CLI_RUN_RUN_QUEUE_H
+#define CLI_RUN_RUN_QUEUE_H
 
 #include "job/document.h"
 
@@ -16,13 +16,13 @@ typedef struct chunk {
     size_t holders;
 } chunk;
 
-typedef struct flight {
+typedef struct run_queue {
     STAILQ_HEAD(, pending) runs; /* the oldest first */
     size_t count;
     size_t capacity;
     size_t submitted;
     cw_devices devices; /* those that may be used */
-} flight;
+} run_queue;
 
 chunk *chunk_create(cw_runtime *runtime);
 void chunk_release(chunk *tasks);
@@ -32,13 +32,13 @@ bool chunk_added(chunk *tasks, const node *source, problem *trouble);
 
 bool chunk_validate(chunk *tasks, problem *trouble);
 
-/* The flight must not move. */
-void flight_start(flight *runs, size_t capacity, cw_devices devices);
+/* The queue must not move. */
+void run_queue_start(run_queue *runs, size_t capacity, cw_devices devices);
 
 /* Waits for room, then starts a run of the chunk. */
-bool flight_submit(flight *runs, chunk *tasks, problem *trouble);
+bool run_queue_submit(run_queue *runs, chunk *tasks, problem *trouble);
 
 /* Waits for all runs. Once there is a problem, it cancels those that are left. */
-bool flight_land(flight *runs, problem *trouble);
+bool run_queue_drain(run_queue *runs, problem *trouble);
 
 #endif
