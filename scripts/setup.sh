@@ -44,6 +44,22 @@ build() {
     cmake --build "$1" --parallel "$(nproc)"
 }
 
+# build_quietly FOLDER: shows the progress on one line, and all else that the build says as it is.
+build_quietly() {
+    local line progress='^\[ *([0-9]+%|[0-9]+/[0-9]+)\] '
+    local rewind=''
+    [[ ! -t 1 ]] || rewind=$'\r\e[K'
+    [[ $rewind ]] || echo Building
+    build "$1" 2>&1 | while IFS= read -r line; do
+        if [[ $line =~ $progress ]]; then
+            printf %s "${rewind:+${rewind}Building ${BASH_REMATCH[1]}}"
+        elif [[ $line != 'ninja: no work to do.' ]]; then
+            printf '%s%s\n' "$rewind" "$line"
+        fi
+    done
+    printf %s "$rewind"
+}
+
 # run_tests FOLDER [CTEST OPTION]...
 run_tests() {
     ctest --test-dir "$@" --parallel "$(nproc)" --output-on-failure --no-tests=error

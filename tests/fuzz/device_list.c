@@ -1,7 +1,7 @@
 /* Fuzzes device lists. One that is accepted has a sound choice for each of its entries. */
 #include "fuzz.h"
 
-#include "backend/opencl/list.h"
+#include "backend/opencl/devices/list.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {

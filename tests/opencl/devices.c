@@ -1,6 +1,6 @@
 /* Device lists, and the facts of the devices that they open. These need PoCL with four threads. */
-#include "backend/opencl/list.h"
-#include "backend/opencl/locality.h"
+#include "backend/opencl/devices/list.h"
+#include "backend/opencl/devices/locality.h"
 #include "opencl/rig.h"
 
 #include <clweave/opencl.h>

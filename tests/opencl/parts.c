@@ -153,7 +153,7 @@ static void a_small_part_far_into_a_launch_has_the_right_ids(void **state)
 }
 
 /* The slices of `in` and `add` start one group before the part, and that of `out` at it. */
-static void assert_flipped(rig *own, size_t first, bool aside)
+static void assert_flipped(rig *own, size_t first, bool isolated)
 {
     enum { ITEMS = 2 * GROUP, SLICE = ITEMS + GROUP };
     const cwi_kernel_facts *kernel = rig_kernel(own, "flip");
@@ -166,9 +166,9 @@ static void assert_flipped(rig *own, size_t first, bool aside)
         in[i] = i * i;
     }
     cwi_buffer *input =
-        aside ? rig_borrowed(own, in, sizeof in) : rig_device_buffer(own, sizeof in);
+        isolated ? rig_borrowed(own, in, sizeof in) : rig_device_buffer(own, sizeof in);
     cwi_buffer *output =
-        aside ? rig_borrowed(own, out, sizeof out) : rig_device_buffer(own, sizeof out);
+        isolated ? rig_borrowed(own, out, sizeof out) : rig_device_buffer(own, sizeof out);
     const float scale[4] = {0, 0, 0, 3};
     const int64_t shift = ((int64_t)first - GROUP) * 4;
     const cwi_launch_arg args[] = {
@@ -187,7 +187,7 @@ static void assert_flipped(rig *own, size_t first, bool aside)
                                .local = {GROUP, 1, 1},
                                .offset = {first, 0, 0},
                                .extent = {ITEMS, 1, 1}};
-    if (aside) {
+    if (isolated) {
         cwi_error error = {0};
         own->backend->functions->launch_isolated(own->backend, 0, &launch, &error);
         assert_string_equal(cwi_error_text(&error), "");
@@ -209,7 +209,7 @@ static void a_part_runs_on_slices_with_local_memory_and_barriers(void **state)
     assert_flipped(*state, 1 << 29, false);
 }
 
-static void a_launch_aside_takes_shared_buffers_and_negative_shifts(void **state)
+static void an_isolated_launch_takes_shared_buffers_and_negative_shifts(void **state)
 {
     assert_flipped(*state, 0, true);
 }
@@ -228,7 +228,7 @@ int main(void)
         cmocka_unit_test(without_a_group_size_each_item_runs_once),
         cmocka_unit_test(a_small_part_far_into_a_launch_has_the_right_ids),
         cmocka_unit_test(a_part_runs_on_slices_with_local_memory_and_barriers),
-        cmocka_unit_test(a_launch_aside_takes_shared_buffers_and_negative_shifts),
+        cmocka_unit_test(an_isolated_launch_takes_shared_buffers_and_negative_shifts),
     };
     return cmocka_run_group_tests(tests, open_rig, rig_teardown);
 }

@@ -1,5 +1,5 @@
 /* Builds: included files, logs, fingerprints and signatures. */
-#include "backend/opencl/source.h"
+#include "backend/opencl/compiler/source.h"
 #include "opencl/rig.h"
 #include "support/scratch.h"
 

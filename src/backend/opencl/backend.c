@@ -1,22 +1,29 @@
 /* Opens and closes the real backend. */
-#include "backend/opencl/kernel.h"
-#include "backend/opencl/launch.h"
-#include "backend/opencl/locality.h"
-#include "backend/opencl/memory.h"
-#include "backend/opencl/stage.h"
-#include "backend/opencl/stream.h"
+#include "backend/opencl/compiler/compiler.h"
+#include "backend/opencl/devices/locality.h"
+#include "backend/opencl/launches/launch.h"
+#include "backend/opencl/queues/queues.h"
+#include "backend/opencl/transfers/memory.h"
+
+typedef struct opened_backend {
+    cwi_cl_backend backend;
+    cwi_cl_queues *queues[CWI_MAX_DEVICES];
+} opened_backend;
+
+static cwi_cl_queues **queues_of(cwi_backend *public)
+{
+    return CWI_CONTAINER(public, opened_backend, backend.public)->queues;
+}
 
 static void close_backend(cwi_backend *public)
 {
     cwi_cl_backend *backend = cwi_cl_backend_of(public);
     for (unsigned position = 0; position < public->device_count; position++) {
-        cwi_cl_stream_stop(backend->devices[position].stream);
+        cwi_cl_queues_stop(queues_of(public)[position]);
     }
     for (unsigned position = 0; position < public->device_count; position++) {
-        cwi_cl_device *device = &backend->devices[position];
-        cwi_cl_stager_close(device->stager);
-        cwi_cl_stream_close(device->stream);
-        cwi_cl_release_device(device);
+        cwi_cl_queues_close(queues_of(public)[position]);
+        cwi_cl_release_device(&backend->devices[position]);
     }
     cwi_cl_forget_locations(backend);
     free(backend);
@@ -24,7 +31,7 @@ static void close_backend(cwi_backend *public)
 
 static void submit(cwi_backend *public, unsigned lane, cwi_command *commands)
 {
-    cwi_cl_stream_submit(cwi_cl_backend_of(public)->devices[lane].stream, commands);
+    cwi_cl_queues_submit(queues_of(public)[lane], commands);
 }
 
 static const cwi_backend_functions functions = {
@@ -36,15 +43,15 @@ static const cwi_backend_functions functions = {
     .submit = submit,
     .allocate_host = cwi_cl_allocate_host,
     .free_host = cwi_cl_free_host,
-    .launch_isolated = cwi_cl_launch_aside,
+    .launch_isolated = cwi_cl_launch_isolated,
 };
 
-static void create_context(cwi_cl_device *device, void *unused)
+static void create_context(cwi_cl_device *device, void *codes)
 {
-    (void)unused;
+    cl_int *code = (cl_int *)codes + (device - device->backend->devices);
     const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
                                                 (cl_context_properties)device->platform, 0};
-    device->context = clCreateContext(properties, 1, &device->id, NULL, NULL, &device->start_code);
+    device->context = clCreateContext(properties, 1, &device->id, NULL, NULL, code);
 }
 
 /* Describes the devices that start, and closes the ranks over those that do not. */
@@ -52,7 +59,8 @@ static void start_devices(cwi_cl_backend *backend, const cwi_opencl_options *opt
                           cwi_error *error)
 {
     unsigned chosen = backend->public.device_count;
-    cwi_cl_each_device(backend, cwi_first_devices(chosen), create_context, NULL);
+    cl_int codes[CWI_MAX_DEVICES];
+    cwi_cl_each_device(backend, cwi_first_devices(chosen), create_context, codes);
     unsigned kept = 0;
     for (unsigned position = 0; position < chosen; position++) {
         cwi_cl_device *device = &backend->devices[kept];
@@ -63,7 +71,7 @@ static void start_devices(cwi_cl_backend *backend, const cwi_opencl_options *opt
         }
         device->facts->position = kept;
         cwi_cl_enter(&device->quirks);
-        cl_int code = device->context ? cwi_cl_describe(device, options) : device->start_code;
+        cl_int code = codes[position] ? codes[position] : cwi_cl_describe(device, options);
         cwi_cl_leave(&device->quirks);
         if (code == CL_SUCCESS) {
             kept++;
@@ -84,11 +92,12 @@ static void start_devices(cwi_cl_backend *backend, const cwi_opencl_options *opt
 
 cwi_backend *cwi_opencl_open(const cwi_opencl_options *options, cwi_error *error)
 {
-    cwi_cl_backend *backend = cwi_alloc(1, sizeof *backend);
-    if (!backend) {
+    opened_backend *opened = cwi_alloc(1, sizeof *opened);
+    if (!opened) {
         cwi_fail_memory(error);
         return NULL;
     }
+    cwi_cl_backend *backend = &opened->backend;
     backend->public = (cwi_backend){.functions = &functions, .devices = backend->facts};
     backend->log = options->log;
     if (cwi_cl_choose(backend, options->devices, error) == CW_OK) {
@@ -97,7 +106,13 @@ cwi_backend *cwi_opencl_open(const cwi_opencl_options *options, cwi_error *error
         cwi_cl_locate_devices(backend);
     }
     for (unsigned i = 0; i < backend->public.device_count && error->status == CW_OK; i++) {
-        cwi_cl_stream_open(&backend->devices[i], error);
+        cwi_cl_device *device = &backend->devices[i];
+        device->wakeup = cwi_cl_wakeup_create();
+        if (device->wakeup) {
+            opened->queues[i] = cwi_cl_queues_open(device, error);
+        } else {
+            cwi_fail_memory(error);
+        }
     }
     if (error->status != CW_OK) {
         close_backend(&backend->public);

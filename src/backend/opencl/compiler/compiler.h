@@ -1,0 +1,65 @@
+/* Programs, their kernels, and the variants in which a part of a launch looks like the whole. */
+#ifndef CWI_BACKEND_OPENCL_COMPILER_COMPILER_H
+#define CWI_BACKEND_OPENCL_COMPILER_COMPILER_H
+
+#include "backend/opencl/compiler/source.h"
+#include "backend/opencl/devices/device.h"
+
+/* How a variant makes a part of a launch look like the whole. All zero is the program itself. */
+typedef struct cwi_cl_variant_key {
+    size_t base[3]; /* added to the offset that the driver is given */
+    size_t size[3]; /* of the whole range, along the axes where it is built in; else 0 */
+    /* If not 0, the launch has this rank but is enqueued with 3 dimensions, and the offset of the
+     * last carries the size of the whole range along `carried_axis`. */
+    uint16_t carrier_rank;
+    uint16_t carried_axis;
+    uint16_t replaces_ids; /* the work-item functions are replaced */
+    uint8_t shifted;       /* there are entry kernels, which take a shift for each pointer */
+    uint8_t isolated; /* the driver must not take it for the stream's; see launches/overlap.h */
+} cwi_cl_variant_key;
+
+/* The driver's objects for a kernel in one variant. They hold its arguments, so one thread uses an
+ * instance. */
+typedef struct cwi_cl_instance cwi_cl_instance;
+
+typedef struct cwi_cl_kernel {
+    cwi_kernel_facts facts;
+    struct cwi_cl_program *program;
+    unsigned uses;
+    uint64_t name_hash;
+    struct {
+        const struct cwi_cl_signature *signature;
+        cwi_cl_instance *instances; /* those of the device's thread */
+    } on[];
+} cwi_cl_kernel;
+
+cwi_program_facts *cwi_cl_build_program(cwi_backend *backend, const cwi_source *source,
+                                        cwi_error *error);
+void cwi_cl_release_program(cwi_backend *backend, cwi_program_facts *facts);
+
+cwi_kernel_facts *cwi_cl_open_kernel(cwi_backend *backend, cwi_program_facts *program,
+                                     const char *name, cwi_error *error);
+void cwi_cl_release_kernel(cwi_backend *backend, cwi_kernel_facts *facts);
+
+/* The rest runs inside the driver's brackets. */
+
+/* Finds the instance in the list, or adds it. A build extends `building`. */
+cwi_cl_instance *cwi_cl_instance_of(cwi_cl_device *device, cwi_cl_kernel *kernel,
+                                    cwi_cl_instance **instances, const cwi_cl_variant_key *key,
+                                    cwi_interval *building, cwi_error *error);
+void cwi_cl_release_instances(cwi_cl_instance *instances);
+
+/* Calls the driver only if the value has changed. */
+cl_int cwi_cl_set_argument(cwi_cl_instance *instance, size_t position, const void *value,
+                           size_t bytes);
+
+/* The driver's kernel, to be given its arguments next. */
+cl_kernel cwi_cl_begin_arguments(cwi_cl_device *device, cwi_cl_instance *instance);
+
+/* In a shifted variant these get a shift each, after the kernel's own parameters. */
+static inline bool cwi_cl_takes_shift(const cw_parameter *parameter)
+{
+    return parameter->kind == CW_PARAMETER_GLOBAL || parameter->kind == CW_PARAMETER_CONSTANT;
+}
+
+#endif

@@ -1,0 +1,224 @@
+/* Launches kernels. */
+#include "backend/opencl/launches/internal.h"
+
+#include "backend/opencl/transfers/memory.h"
+#include "base/box.h"
+
+/* Drivers keep ids and counts of work-groups in 32 bits, some of them signed. A launch that would
+ * pass that is cut into pieces, each within one window whose start a variant has built in. */
+static const size_t LARGEST_ID = INT32_MAX;
+static const size_t MOST_GROUPS = (size_t)1 << 31;
+
+/* PoCL takes a launch for small if its extents along x and y are below this. */
+static const size_t SMALL_GRID = UINT16_MAX;
+
+enum { USUAL_ROW = 64 };
+
+/* What one driver call runs. */
+typedef struct piece {
+    size_t base[3];
+    size_t offset[3]; /* from the base */
+    size_t extent[3];
+} piece;
+
+static cl_int pass(cwi_cl_device *device, cwi_cl_instance *instance, size_t position,
+                   const cwi_launch_arg *arg)
+{
+    cl_int code = CL_SUCCESS;
+    if (arg->kind == CW_ARG_DATA) {
+        cl_mem memory = NULL;
+        code = cwi_cl_memory_of(device, arg->buffer, &memory);
+        return code ? code : cwi_cl_set_argument(instance, position, &memory, sizeof memory);
+    }
+    if (arg->kind == CW_ARG_SAMPLER) {
+        cl_sampler sampler = NULL;
+        code = cwi_cl_sampler(device, arg->value, &sampler);
+        return code ? code : cwi_cl_set_argument(instance, position, &sampler, sizeof sampler);
+    }
+    return cwi_cl_set_argument(instance, position, arg->kind == CW_ARG_VALUE ? arg->value : NULL,
+                               arg->bytes);
+}
+
+static cw_status pass_arguments(cwi_cl_device *device, cwi_cl_instance *instance,
+                                const cwi_launch *launch, bool shifted, cwi_error *error)
+{
+    const cw_parameter *parameters = ((cwi_cl_kernel *)launch->kernel)->facts.parameters;
+    size_t next_shift = launch->arg_count;
+    for (size_t i = 0; i < launch->arg_count; i++) {
+        const cwi_launch_arg *arg = &launch->args[i];
+        cl_int code = pass(device, instance, i, arg);
+        if (code == CL_SUCCESS && shifted && cwi_cl_takes_shift(&parameters[i])) {
+            cl_long shift = arg->buffer ? arg->shift : 0;
+            code = cwi_cl_set_argument(instance, next_shift++, &shift, sizeof shift);
+        }
+        if (code != CL_SUCCESS) {
+            return cwi_cl_fail(error, code,
+                               cwi_phrase_of("'%s' refused the argument '%s'", device->name.text,
+                                             parameters[i].name)
+                                   .text);
+        }
+    }
+    return CW_OK;
+}
+
+static bool is_shifted(const cwi_launch *launch)
+{
+    for (size_t i = 0; i < launch->arg_count; i++) {
+        const cwi_launch_arg *arg = &launch->args[i];
+        if (arg->kind == CW_ARG_DATA && arg->buffer && arg->shift != 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A size that travels in the unused third offset needs no build of its own. */
+static void key_sizes(const cwi_launch *launch, const piece *own, cwi_cl_variant_key *key)
+{
+    unsigned cuts = 0;
+    uint16_t cut = 0;
+    for (uint16_t axis = 0; axis < launch->rank; axis++) {
+        if (own->extent[axis] != launch->range[axis]) {
+            key->size[axis] = launch->range[axis];
+            cut = axis;
+            cuts++;
+        }
+    }
+    if (cuts == 1 && launch->rank < 3 && launch->range[cut] < LARGEST_ID) {
+        key->size[cut] = 0;
+        key->carrier_rank = (uint16_t)launch->rank;
+        key->carried_axis = cut;
+    }
+    key->replaces_ids |= cuts > 0;
+}
+
+static cwi_cl_variant_key key_for(const cwi_cl_device *device, const cwi_launch *launch,
+                                  const piece *own)
+{
+    unsigned uses = ((cwi_cl_kernel *)launch->kernel)->uses;
+    cwi_cl_variant_key key = {.shifted = is_shifted(launch)};
+    size_t farthest = 0;
+    size_t widest = 0;
+    for (size_t axis = 0; axis < launch->rank; axis++) {
+        key.base[axis] = own->base[axis];
+        key.replaces_ids |= own->base[axis] != 0;
+        farthest = CWI_MAX(farthest, own->offset[axis]);
+        widest = CWI_MAX(widest, axis < 2 ? own->extent[axis] : 0);
+    }
+    /* A variant that is needed anyway serves every offset, which saves building a second one. */
+    bool noticed = (uses & CWI_USES_OFFSET) && (farthest > 0 || key.shifted);
+    bool miscompiled = device->quirks.assumes_small_offsets &&
+                       (key.shifted || (farthest >= SMALL_GRID && widest < SMALL_GRID));
+    key.replaces_ids |= noticed || miscompiled;
+    if (uses & CWI_USES_SIZE) {
+        key_sizes(launch, own, &key);
+    }
+    return key;
+}
+
+static cw_status explain_refusal(const cwi_cl_device *device, const cwi_launch *launch, cl_int code,
+                                 cwi_error *error)
+{
+    bool too_large =
+        launch->local[0] && (code == CL_OUT_OF_RESOURCES || code == CL_INVALID_WORK_GROUP_SIZE);
+    if (too_large) {
+        return cwi_fail(error, CW_ERROR_DRIVER,
+                        "'%s' refused the launch with %s; work-groups of %s may need more "
+                        "registers or local memory than it has, so try smaller ones",
+                        device->name.text, cwi_cl_code_phrase(code).text,
+                        cwi_extent_phrase(launch->rank, launch->local).text);
+    }
+    return cwi_cl_fail(error, code,
+                       cwi_phrase_of("'%s' refused the launch", device->name.text).text);
+}
+
+/* Leaves `local` as it is where there is no good size. */
+static void choose_group(const cw_device *facts, const size_t extent[3], size_t local[3])
+{
+    size_t chosen[3];
+    size_t items = 1;
+    for (size_t axis = 0; axis < 3; axis++) {
+        size_t room = axis == 0 && extent[1] > 1 ? USUAL_ROW : facts->group_items / items;
+        room = CWI_MIN(room, facts->max_work_items[axis]);
+        size_t power = CWI_MIN(extent[axis] & -extent[axis], room);
+        size_t size = CWI_MIN(extent[axis], 2 * power >= room ? power : room);
+        while (size > 1 && extent[axis] % size != 0) {
+            size--;
+        }
+        chosen[axis] = CWI_MAX(size, 1);
+        items *= chosen[axis];
+    }
+    if (items >= facts->group_items / 2 || items == extent[0] * extent[1] * extent[2]) {
+        memcpy(local, chosen, sizeof chosen);
+    }
+}
+
+static cw_status enqueue_piece(const cwi_cl_launcher *launcher, const cwi_launch *launch, piece own,
+                               cwi_error *error)
+{
+    cwi_cl_enqueue *enqueue = launcher->enqueue;
+    cwi_cl_device *device = enqueue->device;
+    cwi_cl_variant_key key = key_for(device, launch, &own);
+    key.isolated = launcher->isolated && device->quirks.miscounts_launches;
+    cwi_cl_instance *instance = cwi_cl_instance_of(device, launch->kernel, launcher->instances,
+                                                   &key, launcher->building, error);
+    cl_kernel kernel = instance ? cwi_cl_begin_arguments(device, instance) : NULL;
+    if (!kernel || pass_arguments(device, instance, launch, key.shifted, error) != CW_OK) {
+        return error->status;
+    }
+    size_t local[3] = {1, 1, 1};
+    memcpy(local, launch->local, launch->rank * sizeof *local);
+    if (!local[0] && device->quirks.chooses_slowly) {
+        choose_group(device->facts, own.extent, local);
+    }
+    if (key.carrier_rank) {
+        own.offset[2] = launch->range[key.carried_axis];
+    }
+    bool has_offset = own.offset[0] | own.offset[1] | own.offset[2];
+    cl_int code = cwi_cl_enqueued(
+        enqueue, clEnqueueNDRangeKernel(enqueue->queue, kernel, key.carrier_rank ? 3 : launch->rank,
+                                        has_offset ? own.offset : NULL, own.extent,
+                                        local[0] ? local : NULL, CWI_CL_EVENTS(enqueue)));
+    return code == CL_SUCCESS ? CW_OK : explain_refusal(device, launch, code, error);
+}
+
+/* Cuts along `axis` and the slower ones, with room for `groups` work-groups in each piece. */
+static cw_status enqueue_pieces(const cwi_cl_launcher *launcher, const cwi_launch *launch,
+                                piece *own, size_t axis, size_t groups, cwi_error *error)
+{
+    if (axis >= CWI_MIN(launch->rank, 3)) {
+        return enqueue_piece(launcher, launch, *own, error);
+    }
+    size_t unit = CWI_MAX(launch->local[axis], 1);
+    /* Without a work-group size, a round window leaves the driver good ones to choose from. */
+    size_t grain = launch->local[axis] ? unit : 1024;
+    size_t window = LARGEST_ID - LARGEST_ID % grain;
+    size_t end = launch->offset[axis] + launch->extent[axis];
+    for (size_t at = launch->offset[axis]; at < end && error->status == CW_OK;) {
+        own->offset[axis] = at % window;
+        own->base[axis] = at - own->offset[axis];
+        size_t extent = CWI_MIN(CWI_MIN(end - at, window - own->offset[axis]), groups * unit);
+        own->extent[axis] = extent;
+        enqueue_pieces(launcher, launch, own, axis + 1, groups / (extent / unit), error);
+        at += extent;
+    }
+    return error->status;
+}
+
+void cwi_cl_enqueue_kernel(const cwi_cl_launcher *launcher, const cwi_launch *launch,
+                           cwi_error *error)
+{
+    piece own = {.extent = {1, 1, 1}};
+    enqueue_pieces(launcher, launch, &own, 0, MOST_GROUPS, error);
+}
+
+void cwi_cl_enqueue_launch(cwi_cl_enqueue *enqueue, cwi_command *command)
+{
+    cwi_cl_kernel *kernel = command->launch.kernel;
+    const cwi_cl_launcher launcher = {
+        .enqueue = enqueue,
+        .instances = &kernel->on[enqueue->device->facts->position].instances,
+        .building = &command->building,
+    };
+    cwi_cl_enqueue_kernel(&launcher, &command->launch, &command->outcome);
+}

@@ -1,0 +1,180 @@
+/* Finds out which commands have completed, and what becomes of those of a lost device. */
+#include "backend/opencl/queues/internal.h"
+#include "backend/opencl/transfers/copy.h"
+#include "backend/opencl/transfers/memory.h"
+
+static void handle_failure(cwi_cl_device *device, cwi_command *command, cl_int status)
+{
+    bool refused = command->kind == CWI_ALLOCATE && command->outcome.status == CW_OK &&
+                   status == CL_MEM_OBJECT_ALLOCATION_FAILURE;
+    /* Other drivers may never run what is queued behind a failed command. */
+    if (refused && device->quirks.fails_later_commands) {
+        cwi_cl_release_memory(device, command->buffer);
+        cwi_fail(&command->outcome, CW_ERROR_NO_MEMORY, "'%s' has no room for %s",
+                 device->name.text, cwi_bytes_phrase(command->buffer->bytes).text);
+    } else {
+        cwi_cl_lose(device, "a command", status);
+    }
+}
+
+static void poll_queue(cwi_cl_device *device, cwi_cl_queue *queue)
+{
+    uint64_t before = queue->seen;
+    for (uint64_t sequence = queue->seen + 1; sequence <= queue->issued; sequence++) {
+        cwi_cl_queued *queued = cwi_cl_queued_at(queue, sequence);
+        bool is_vouched_for = device->quirks.fails_later_commands && !queued->prompt &&
+                              queued->command->kind == CWI_LAUNCH;
+        if (!queued->events.last || is_vouched_for) {
+            continue;
+        }
+        cl_int status = cwi_cl_status(&queued->events);
+        if (status < 0) {
+            handle_failure(device, queued->command, status);
+        }
+        if (status > 0 || atomic_load(&device->lost)) {
+            break;
+        }
+        queue->seen = sequence;
+    }
+    if (queue->seen != before) {
+        queue->progress_at = cwi_wall_seconds();
+    }
+}
+
+static bool read_stamp(cl_event event, cl_profiling_info which, cl_ulong *stamp)
+{
+    return clGetEventProfilingInfo(event, which, sizeof *stamp, stamp, NULL) == CL_SUCCESS;
+}
+
+/* No command starts before it was issued or ends after it was seen. Moving the offset just enough
+ * to keep that true calibrates it, and follows the drift between the clocks. */
+static void read_times(cwi_cl_clock *clock, cwi_cl_queue *queue, const cwi_cl_queued *queued)
+{
+    cl_event first = queued->events.earlier ? queued->events.earlier[0] : queued->events.last;
+    cl_ulong start = 0;
+    cl_ulong end = 0;
+    if (!clock->set) {
+        clock->set = read_stamp(first, CL_PROFILING_COMMAND_QUEUED, &clock->epoch);
+        clock->offset = queued->issued_at;
+    }
+    if (!clock->set || !read_stamp(first, CL_PROFILING_COMMAND_START, &start) ||
+        !read_stamp(queued->events.last, CL_PROFILING_COMMAND_END, &end) || end < start) {
+        return;
+    }
+    double from = (double)(int64_t)(start - clock->epoch) * 1e-9;
+    double to = (double)(int64_t)(end - clock->epoch) * 1e-9;
+    clock->offset = CWI_MAX(clock->offset, queued->issued_at - from);
+    clock->offset = CWI_MIN(clock->offset, queue->progress_at - to);
+    cwi_command *command = queued->command;
+    command->start = CWI_MAX(from + clock->offset, CWI_MAX(queued->issued_at, queue->last_end));
+    command->end = queue->last_end = CWI_MAX(to + clock->offset, command->start);
+}
+
+/* Some drivers run a command whose predecessor failed, so it counts only once they all do. */
+static bool has_sound_predecessors(const cwi_cl_pipeline *pipeline, const cwi_command *command)
+{
+    for (unsigned mask = command->after_mask; mask; mask &= mask - 1) {
+        unsigned other = cwi_cl_lowest_queue(mask);
+        if (command->after[other] > pipeline->queues[other].retired) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static void retire_next(cwi_cl_pipeline *pipeline, unsigned index)
+{
+    cwi_cl_queue *queue = &pipeline->queues[index];
+    cwi_cl_queued *queued = cwi_cl_queued_at(queue, ++queue->retired);
+    cwi_command *command = queued->command;
+    if (command->outcome.status == CW_OK) {
+        if (command->timed && queued->events.last) {
+            read_times(&pipeline->clock, queue, queued);
+        }
+        if (queued->bounce) {
+            cwi_cl_copy copy = cwi_cl_copy_of(&command->transfer);
+            cwi_cl_unpack_copy(&copy, queued->bounce);
+        }
+    }
+    if (queued->bounce) {
+        queue->bounce.returned = queued->bounce_end;
+    }
+    cwi_cl_release_events(&queued->events);
+    cwi_commands_push(&pipeline->finished, command);
+    if (queue->retired == queue->issued) {
+        pipeline->busy &= ~(1U << index);
+    }
+}
+
+void cwi_cl_retire(cwi_cl_pipeline *pipeline)
+{
+    for (unsigned mask = pipeline->busy; mask; mask &= mask - 1) {
+        poll_queue(pipeline->device, &pipeline->queues[cwi_cl_lowest_queue(mask)]);
+    }
+    for (bool progress = true; progress;) {
+        progress = false;
+        for (unsigned mask = pipeline->busy; mask; mask &= mask - 1) {
+            unsigned index = cwi_cl_lowest_queue(mask);
+            cwi_cl_queue *queue = &pipeline->queues[index];
+            while (queue->retired < queue->seen &&
+                   has_sound_predecessors(pipeline,
+                                          cwi_cl_queued_at(queue, queue->retired + 1)->command)) {
+                retire_next(pipeline, index);
+                progress = true;
+            }
+        }
+    }
+}
+
+/* Whether any command may not have ended; and in `running`, whether one is known to be under way.
+ */
+static bool has_unfinished(cwi_cl_pipeline *pipeline, bool *running)
+{
+    bool unended = false;
+    *running = false;
+    for (unsigned mask = pipeline->busy; mask; mask &= mask - 1) {
+        cwi_cl_queue *queue = &pipeline->queues[cwi_cl_lowest_queue(mask)];
+        for (uint64_t sequence = queue->seen + 1; sequence <= queue->issued; sequence++) {
+            const cwi_cl_queued *queued = cwi_cl_queued_at(queue, sequence);
+            unended |= !queued->events.last || cwi_cl_status(&queued->events) != CL_COMPLETE;
+            *running |= cwi_cl_is_under_way(&queued->events);
+        }
+    }
+    return unended;
+}
+
+static void fail_unissued(cwi_cl_pipeline *pipeline, cwi_command_queue *commands)
+{
+    for (cwi_command *command; (command = cwi_commands_take(commands));) {
+        if (command->kind == CWI_FREE) {
+            cwi_cl_release_memory(pipeline->device, command->buffer);
+        } else {
+            cwi_cl_fail_lost(pipeline->device, &command->outcome, CW_ERROR_DEVICE_LOST);
+        }
+        cwi_commands_push(&pipeline->finished, command);
+    }
+}
+
+void cwi_cl_abandon(cwi_cl_pipeline *pipeline)
+{
+    cwi_cl_drain drain = {0};
+    bool running = false;
+    while (has_unfinished(pipeline, &running) &&
+           cwi_cl_keep_draining(pipeline->device, &drain, running)) {
+    }
+    while (pipeline->busy) {
+        unsigned index = cwi_cl_lowest_queue(pipeline->busy);
+        cwi_cl_queue *queue = &pipeline->queues[index];
+        cwi_command *command = cwi_cl_queued_at(queue, queue->retired + 1)->command;
+        bool suspect = (command->kind == CWI_LAUNCH || command->kind == CWI_LIBRARY) &&
+                       command->outcome.status == CW_OK;
+        if (command->kind == CWI_ALLOCATE) {
+            cwi_cl_release_memory(pipeline->device, command->buffer);
+        }
+        cwi_cl_fail_lost(pipeline->device, &command->outcome,
+                         suspect ? CW_ERROR_DEVICE_FAULT : CW_ERROR_DEVICE_LOST);
+        retire_next(pipeline, index);
+    }
+    fail_unissued(pipeline, &pipeline->admitted);
+    fail_unissued(pipeline, &pipeline->waiting);
+}
