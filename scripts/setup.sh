@@ -6,9 +6,11 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 # shellcheck disable=SC2034 # each script takes the lists that it needs
 {
     build_packages=(gcc libc6-dev cmake ninja-build pkgconf ocl-icd-opencl-dev pocl-opencl-icd
-        libuv1-dev libhwloc-dev libjansson-dev libyaml-dev libpng-dev)
+        libuv1-dev libhwloc-dev libjansson-dev libyaml-dev libpng-dev libtiff-dev libjpeg-dev
+        libcsv-dev libexpat1-dev)
     test_packages=(g++ git file dpkg-dev libcmocka-dev oclgrind libopenmpi-dev openmpi-bin
-        libclblast-dev libstarpu-dev python3 python3-numpy python3-pil python3-jsonschema python3-yaml)
+        libclblast-dev libstarpu-dev python3 python3-numpy python3-pil python3-jsonschema python3-yaml
+        python3-tifffile iproute2)
 }
 
 # Installs those of the named packages that are missing, through sudo unless run by root.
