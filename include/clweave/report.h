@@ -1,4 +1,4 @@
-/* Reads a trace that a runtime recorded, and explains where the time went.
+/* Tells a trace what a program is working on, and explains from one where the time went.
  *
  * Errors and NULL are as in clweave.h: the handle holds the error of opening, and every write
  * passes it on, so one check at the end is enough. A report needs no runtime and no OpenCL device.
@@ -6,13 +6,29 @@
 #ifndef CLWEAVE_REPORT_H
 #define CLWEAVE_REPORT_H
 
-#include <clweave/types.h>
+#include <clweave/clweave.h>
 
 #include <stdio.h>
 
 #ifdef __cplusplus
 extern "C" {
 #endif
+
+/* ---- Items and failures. These may be called on any thread, and do nothing without a trace. ----
+ */
+
+/* Begins one item of a batch, such as a file. The spans that the calling thread adds and the runs
+ * that it submits belong to the item until it ends, or the thread begins another. */
+CW_API void cw_trace_begin_item(cw_runtime *runtime, const char *name);
+
+/* Ends the calling thread's item: done for CW_OK, interrupted for CW_CANCELLED, and else failed for
+ * the reason in `message`, which may be NULL. */
+CW_API void cw_trace_end_item(cw_runtime *runtime, cw_status status, const char *message);
+
+/* The same for the work as a whole. A run that fails or is cancelled is recorded without this. */
+CW_API void cw_trace_outcome(cw_runtime *runtime, cw_status status, const char *message);
+
+/* ---- Reports ---- */
 
 typedef struct cw_report cw_report;
 

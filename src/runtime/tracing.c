@@ -1,5 +1,7 @@
-/* Switches a runtime's trace on and off, and adds the user's own spans to it. */
+/* Switches a runtime's trace on and off, and adds the user's spans, items and outcome to it. */
 #include "runtime/runtime.h"
+
+#include <clweave/report.h>
 
 double cw_runtime_seconds(cw_runtime *runtime)
 {
@@ -76,7 +78,8 @@ cw_status cw_trace_stop(cw_runtime *runtime)
     return log_failure(runtime, &error);
 }
 
-void cw_trace_span(cw_runtime *runtime, const char *category, const char *name, double start)
+/* Gives the mark its end, which is now. */
+static void add_mark(cw_runtime *runtime, cwi_trace_mark mark)
 {
     if (!runtime || !runtime->tracing) {
         return;
@@ -84,8 +87,31 @@ void cw_trace_span(cw_runtime *runtime, const char *category, const char *name, 
     uv_mutex_lock(&runtime->lock);
     const cwi_stream *stream = &runtime->core.stream;
     if (stream->trace) {
-        cwi_trace_add_span(stream->trace, category ? category : "", name ? name : "", start,
-                           cwi_runtime_now(runtime) - stream->epoch);
+        mark.end = cwi_runtime_now(runtime) - stream->epoch;
+        cwi_trace_add_mark(stream->trace, mark);
     }
     uv_mutex_unlock(&runtime->lock);
+}
+
+void cw_trace_span(cw_runtime *runtime, const char *category, const char *name, double start)
+{
+    add_mark(runtime,
+             (cwi_trace_mark){CWI_MARK_SPAN, .category = category, .text = name, .start = start});
+}
+
+void cw_trace_begin_item(cw_runtime *runtime, const char *name)
+{
+    add_mark(runtime, (cwi_trace_mark){CWI_MARK_ITEM_BEGIN, .text = name});
+}
+
+void cw_trace_end_item(cw_runtime *runtime, cw_status status, const char *message)
+{
+    add_mark(runtime, (cwi_trace_mark){CWI_MARK_ITEM_END, .status = status, .text = message});
+}
+
+void cw_trace_outcome(cw_runtime *runtime, cw_status status, const char *message)
+{
+    if (status != CW_OK) {
+        add_mark(runtime, (cwi_trace_mark){CWI_MARK_FAILURE, .status = status, .text = message});
+    }
 }

@@ -2,6 +2,8 @@
 #ifndef CWI_TRACE_FORMAT_H
 #define CWI_TRACE_FORMAT_H
 
+#include "trace/record.h"
+
 #include <math.h>
 #include <stdint.h>
 #include <string.h>
@@ -46,6 +48,15 @@ static inline cwi_category cwi_category_named(const char *name)
         category++;
     }
     return category;
+}
+
+static inline const char *cwi_unsplit_name(cwi_unsplit reason)
+{
+    static const char *const names[CWI_UNSPLIT_COUNT] = {
+        "unknown",   "one_device", "pinned",    "off",        "policy",
+        "library",   "kernel",     "float_sum", "region",     "overlap",
+        "reduction", "narrow",     "short",     "other_work", "no_gain"};
+    return names[reason];
 }
 
 /* For qsort. */

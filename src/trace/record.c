@@ -4,8 +4,8 @@
  * if the disk is a whole batch behind, so no record is dropped and memory stays bounded. */
 #include "trace/record.h"
 
-#include "trace/export.h"
 #include "trace/format.h"
+#include "trace/write/export.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -20,16 +20,21 @@ enum {
     FLUSH_BYTES = 64 << 10
 };
 
-typedef enum entry_kind { ENTRY_COMMAND, ENTRY_EVICTION, ENTRY_SPAN } entry_kind;
-
-/* In a batch, each is followed by its `after` and its strings. An eviction and a span borrow the
- * fields of a command: a span has its thread in `id`, its name in `task`, its category in `data`.
- */
+/* In a batch, each is followed by the arrays and strings that it points to. */
 typedef struct entry {
-    entry_kind kind;
     size_t size;
-    cwi_trace_command command;
+    bool is_command;
+    uint64_t thread; /* that added a mark */
+    union {
+        cwi_trace_command command;
+        cwi_trace_mark mark;
+    };
 } entry;
+
+typedef struct open_item {
+    uint64_t thread;
+    uint64_t number;
+} open_item;
 
 typedef struct batch {
     char *bytes;
@@ -44,6 +49,10 @@ struct cwi_trace {
     bool urgent; /* take the batch without lingering */
     bool closing;
     bool dropped; /* there was no memory for a record */
+
+    /* The callers' own. */
+    CWI_ARRAY(open_item) items;
+    uint64_t last_item;
 
     /* The thread's own, while it runs. */
     uv_thread_t thread;
@@ -90,16 +99,11 @@ static void write_batch(cwi_trace *trace)
     size_t offset = 0;
     while (offset < trace->writing.used && trace->failure == 0) {
         entry *next = (void *)(trace->writing.bytes + offset);
-        const cwi_trace_command *command = &next->command;
-        if (next->kind == ENTRY_COMMAND) {
+        if (next->is_command) {
             drop_repeated_dependencies(next);
-            cwi_export_command(trace->exporter, command);
-        } else if (next->kind == ENTRY_EVICTION) {
-            cwi_export_eviction(trace->exporter, command->device, command->data, command->bytes,
-                                command->end);
+            cwi_export_command(trace->exporter, &next->command);
         } else {
-            cwi_export_span(trace->exporter, command->id, command->data, command->task,
-                            command->start, command->end);
+            cwi_export_mark(trace->exporter, next->thread, &next->mark);
         }
         if (trace->text.bytes.count >= FLUSH_BYTES) {
             flush(trace);
@@ -171,38 +175,62 @@ static bool make_room(cwi_trace *trace, size_t size)
     return true;
 }
 
-static void add_entry(cwi_trace *trace, entry added)
-{
-    cwi_trace_command *command = &added.command;
-    const char **strings[] = {&command->task, &command->failure, &command->kernel, &command->data};
-    enum { STRING_COUNT = sizeof strings / sizeof *strings };
-    size_t sizes[STRING_COUNT];
-    size_t after_bytes = command->after_count * sizeof *command->after;
-    added.size = sizeof added + after_bytes;
-    for (size_t i = 0; i < STRING_COUNT; i++) {
-        sizes[i] = *strings[i] ? strlen(*strings[i]) + 1 : 0;
-        added.size += sizes[i];
-    }
-    added.size += -added.size % alignof(entry);
+/* Lays out what an entry points to. Without `start`, it only measures. */
+typedef struct packer {
+    char *start;
+    size_t size;
+} packer;
 
-    uv_mutex_lock(&trace->lock);
-    if (make_room(trace, added.size)) {
-        char *start = trace->filling.bytes + trace->filling.used;
-        char *next = start + sizeof added;
-        if (after_bytes > 0) {
-            command->after = memcpy(next, command->after, after_bytes);
-            next += after_bytes;
-        }
-        for (size_t i = 0; i < STRING_COUNT; i++) {
-            if (*strings[i]) {
-                *strings[i] = memcpy(next, *strings[i], sizes[i]);
-                next += sizes[i];
+static void *pack(packer *into, const void *bytes, size_t count)
+{
+    void *copy = into->start && count > 0 ? memcpy(into->start + into->size, bytes, count) : NULL;
+    into->size += count;
+    return copy;
+}
+
+static const char *pack_text(packer *into, const char *text)
+{
+    return text ? pack(into, text, strlen(text) + 1) : NULL;
+}
+
+/* Returns the size of the whole entry. */
+static size_t pack_entry(const entry *from, char *start)
+{
+    packer into = {start, sizeof *from};
+    entry copy = *from;
+    if (from->is_command) {
+        const cwi_trace_command *own = &from->command;
+        copy.command.after = pack(&into, own->after, own->after_count * sizeof *own->after);
+        cwi_trace_use *uses = pack(&into, own->uses, own->use_count * sizeof *own->uses);
+        for (size_t i = 0; i < own->use_count; i++) {
+            const char *name = pack_text(&into, own->uses[i].data);
+            if (uses) {
+                uses[i].data = name;
             }
         }
-        memcpy(start, &added, sizeof added);
+        copy.command.uses = uses;
+        copy.command.task = pack_text(&into, own->task);
+        copy.command.failure = pack_text(&into, own->failure);
+        copy.command.kernel = pack_text(&into, own->kernel);
+        copy.command.data = pack_text(&into, own->data);
+    } else {
+        copy.mark.category = pack_text(&into, from->mark.category);
+        copy.mark.text = pack_text(&into, from->mark.text);
+    }
+    copy.size = into.size + -into.size % alignof(entry);
+    if (start) {
+        memcpy(start, &copy, sizeof copy);
+    }
+    return copy.size;
+}
 
+static void add_entry(cwi_trace *trace, const entry *added)
+{
+    size_t size = pack_entry(added, NULL);
+    uv_mutex_lock(&trace->lock);
+    if (make_room(trace, size)) {
         bool first = trace->filling.used == 0;
-        trace->filling.used += added.size;
+        trace->filling.used += pack_entry(added, trace->filling.bytes + trace->filling.used);
         bool urgent = trace->filling.used >= WAKE_BYTES;
         if (first || urgent != trace->urgent) {
             trace->urgent = urgent;
@@ -216,27 +244,68 @@ static void add_entry(cwi_trace *trace, entry added)
 
 void cwi_trace_add_command(cwi_trace *trace, const cwi_trace_command *command)
 {
-    add_entry(trace, (entry){.kind = ENTRY_COMMAND, .command = *command});
+    add_entry(trace, &(entry){.is_command = true, .command = *command});
+}
+
+static uint64_t this_thread(void)
+{
+    return (uintptr_t)uv_thread_self();
+}
+
+static open_item *find_item(const cwi_trace *trace)
+{
+    for (size_t i = 0; i < trace->items.count; i++) {
+        if (trace->items.items[i].thread == this_thread()) {
+            return &trace->items.items[i];
+        }
+    }
+    return NULL;
+}
+
+uint64_t cwi_trace_item(const cwi_trace *trace)
+{
+    const open_item *item = find_item(trace);
+    return item ? item->number : 0;
+}
+
+/* An item that began before the trace did is not known here. */
+static void end_item(cwi_trace *trace, cwi_trace_mark mark)
+{
+    open_item *item = find_item(trace);
+    if (item) {
+        mark.item = item->number;
+        add_entry(trace, &(entry){.thread = this_thread(), .mark = mark});
+        *item = trace->items.items[--trace->items.count];
+    }
+}
+
+void cwi_trace_add_mark(cwi_trace *trace, cwi_trace_mark mark)
+{
+    if (mark.kind == CWI_MARK_ITEM_END) {
+        end_item(trace, mark);
+        return;
+    }
+    if (mark.kind == CWI_MARK_ITEM_BEGIN) {
+        end_item(trace, (cwi_trace_mark){CWI_MARK_ITEM_END, .end = mark.end});
+        mark.item = ++trace->last_item;
+        trace->dropped |= !CWI_PUSH(trace->items, (open_item){this_thread(), mark.item});
+    } else if (mark.kind == CWI_MARK_SPAN) {
+        mark.item = cwi_trace_item(trace);
+    }
+    add_entry(trace, &(entry){.thread = this_thread(), .mark = mark});
 }
 
 void cwi_trace_add_eviction(cwi_trace *trace, int device, const char *data, size_t bytes,
                             double time)
 {
-    cwi_trace_command fields = {.device = device, .data = data, .bytes = bytes, .end = time};
-    add_entry(trace, (entry){.kind = ENTRY_EVICTION, .command = fields});
+    cwi_trace_add_mark(trace, (cwi_trace_mark){CWI_MARK_EVICTION, .text = data, .end = time,
+                                               .device = device, .bytes = bytes});
 }
 
 void cwi_trace_add_span(cwi_trace *trace, const char *category, const char *name, double start,
                         double end)
 {
-    cwi_trace_command fields = {
-        .id = (uintptr_t)uv_thread_self(),
-        .data = category ? category : "user",
-        .task = name ? name : "",
-        .start = start,
-        .end = end,
-    };
-    add_entry(trace, (entry){.kind = ENTRY_SPAN, .command = fields});
+    cwi_trace_add_mark(trace, (cwi_trace_mark){CWI_MARK_SPAN, category, name, .start = start, .end = end});
 }
 
 /* ---- Opening and closing ---- */
@@ -270,6 +339,7 @@ static cw_status finish(cwi_trace *trace, cw_status status, cwi_error *error)
     cwi_text_free(&trace->text);
     free(trace->filling.bytes);
     free(trace->writing.bytes);
+    free(trace->items.items);
     free(trace->path);
     free(trace);
     return failure != 0 ? status : CW_OK;

@@ -22,6 +22,33 @@ typedef enum cwi_trace_kind {
     CWI_TRACE_BARRIER /* takes no time; only passes dependencies on */
 } cwi_trace_kind;
 
+/* Why a launch has all of its task's work-items. */
+typedef enum cwi_unsplit {
+    CWI_UNSPLIT_UNKNOWN,
+    CWI_UNSPLIT_ONE_DEVICE, /* the runtime has no other */
+    CWI_UNSPLIT_PINNED,     /* the task may run on no other, or fits none */
+    CWI_UNSPLIT_OFF,
+    CWI_UNSPLIT_POLICY,
+    CWI_UNSPLIT_LIBRARY,
+    CWI_UNSPLIT_KERNEL, /* its parts could not be given the ids of the whole */
+    CWI_UNSPLIT_FLOAT_SUM,
+    CWI_UNSPLIT_REGION,  /* a written region does not follow the launch */
+    CWI_UNSPLIT_OVERLAP, /* one part would touch what another writes */
+    CWI_UNSPLIT_REDUCTION,
+    CWI_UNSPLIT_NARROW, /* there are too few work-groups */
+    CWI_UNSPLIT_SHORT,
+    CWI_UNSPLIT_OTHER_WORK,
+    CWI_UNSPLIT_NO_GAIN,
+    CWI_UNSPLIT_COUNT
+} cwi_unsplit;
+
+/* One data of a task. */
+typedef struct cwi_trace_use {
+    const char *data;
+    bool reads;
+    bool writes;
+} cwi_trace_use;
+
 /* A finished command. Times are seconds since the runtime was created. A command is recorded after
  * those in `after`, and does not start before they end; `after` may also name commands that were
  * never recorded, as they were skipped or came before the trace. */
@@ -34,6 +61,7 @@ typedef struct cwi_trace_command {
     unsigned queue;
     bool eviction;    /* it is a download that makes room */
     uint64_t run;     /* counts from 1; 0 for none */
+    uint64_t item;    /* what cwi_trace_item gave when its run was submitted */
     const char *task; /* the name of the task that it is, or that needed it; or NULL */
     size_t task_id;
     double submitted; /* when its run was */
@@ -50,13 +78,43 @@ typedef struct cwi_trace_command {
     double predicted_seconds;
     size_t part; /* from 0 */
     size_t part_count;
+    cwi_unsplit unsplit;
+    double build_start; /* while a variant of its kernel was built for it; both 0 if none was */
+    double build_end;
+
+    /* Launches and host tasks */
+    const cwi_trace_use *uses;
+    size_t use_count;
+    size_t touched_bytes;
 
     /* The others */
-    const char *data; /* or NULL */
+    const char *data; /* or NULL; for a launch, the one that `unsplit` is about */
     cw_box box;       /* of the data; for a launch, of its range */
     size_t bytes;
     size_t memory_bytes; /* ALLOCATE, FREE: the total allocated in that memory afterwards */
 } cwi_trace_command;
+
+typedef enum cwi_mark_kind {
+    CWI_MARK_SPAN, /* work of the calling thread */
+    CWI_MARK_EVICTION,
+    CWI_MARK_ITEM_BEGIN,
+    CWI_MARK_ITEM_END,
+    CWI_MARK_FAILURE /* of a run, or of the whole; a cancellation too */
+} cwi_mark_kind;
+
+/* Whatever is not a command. Only a span has a start. */
+typedef struct cwi_trace_mark {
+    cwi_mark_kind kind;
+    const char *category; /* of a span, such as "build" or "file"; or NULL */
+    const char *text;     /* a name or a message, or NULL */
+    double start;
+    double end;
+    cw_status status;
+    uint64_t run;  /* that failed, or 0 */
+    uint64_t item; /* of that run; for the other kinds the trace sets it */
+    int device;    /* that evicted `bytes` */
+    size_t bytes;
+} cwi_trace_mark;
 
 /* Creates the file; NULL on failure. `devices` is read during the call. */
 cwi_trace *cwi_trace_open(const char *path, const cw_device_info *const *devices, size_t count,
@@ -68,6 +126,10 @@ cw_status cwi_trace_close(cwi_trace *trace, cwi_error *error);
 /* The rest copy what they are given and leave the writing to the trace's own thread: they are
  * called with the core locked. Calls never overlap. */
 void cwi_trace_add_command(cwi_trace *trace, const cwi_trace_command *command);
+void cwi_trace_add_mark(cwi_trace *trace, cwi_trace_mark mark);
+
+/* The number of the calling thread's item, from 1; or 0. */
+uint64_t cwi_trace_item(const cwi_trace *trace);
 
 /* A copy of `data` with `bytes` of current contents was given up to make room. */
 void cwi_trace_add_eviction(cwi_trace *trace, int device, const char *data, size_t bytes,

@@ -351,6 +351,37 @@ static void waiting_for_a_host_task_is_blamed_on_the_host(void **state)
     assert_int_equal(cw_runtime_destroy(on.runtime), CW_OK);
 }
 
+static void spans_belong_to_the_item_of_their_thread(void **state)
+{
+    (void)state;
+    cw_runtime *runtime = cw_runtime_create(cw_runtime_params(.devices = "cpu"));
+    cw_trace_begin_item(runtime, "before the trace");
+    assert_int_equal(cw_trace_start(runtime, trace_path()), CW_OK);
+    cw_trace_end_item(runtime, CW_OK, NULL);
+    cw_trace_begin_item(runtime, "first");
+    cw_trace_begin_item(runtime, "second");
+    cw_trace_span(runtime, "file", "load", cw_runtime_seconds(runtime));
+    cw_trace_end_item(runtime, CW_ERROR_FILE, "it is torn");
+    cw_trace_span(runtime, "file", "save", cw_runtime_seconds(runtime));
+    cw_trace_outcome(runtime, CW_OK, NULL);
+    cw_trace_outcome(runtime, CW_CANCELLED, NULL);
+    assert_int_equal(cw_runtime_destroy(runtime), CW_OK);
+
+    json_t *items = events_of(trace_path(), "item");
+    json_t *files = events_of(trace_path(), "file");
+    json_t *outcomes = events_of(trace_path(), "outcome");
+    assert_int_equal(json_array_size(items), 4);
+    assert_string_equal(json_string_value(value_at(items, "2/name")), "second");
+    assert_string_equal(json_string_value(value_at(items, "3/args/failure")), "it is torn");
+    assert_int_equal(count_at(files, "0/args/item"), count_at(items, "2/args/item"));
+    assert_null(json_object_get(value_at(files, "1"), "args"));
+    assert_int_equal(json_array_size(outcomes), 1);
+    assert_true(json_is_true(value_at(outcomes, "0/args/interrupted")));
+    json_decref(items);
+    json_decref(files);
+    json_decref(outcomes);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -362,6 +393,7 @@ int main(void)
         cmocka_unit_test(independent_tasks_are_not_on_one_path),
         cmocka_unit_test(each_tile_remembers_its_own_producer),
         cmocka_unit_test(waiting_for_a_host_task_is_blamed_on_the_host),
+        cmocka_unit_test(spans_belong_to_the_item_of_their_thread),
     };
     return cmocka_run_group_tests(tests, NULL, remove_trace);
 }

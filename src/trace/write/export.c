@@ -1,7 +1,8 @@
-/* Turns a runtime's records into Chrome trace events, and lays them out on tracks. */
-#include "trace/export.h"
+/* Turns a runtime's records into Chrome trace events. */
+#include "trace/write/export.h"
 
 #include "trace/format.h"
+#include "trace/write/tracks.h"
 
 #include <stdlib.h>
 
@@ -12,42 +13,9 @@ enum {
     COMPUTE_QUEUES = 8
 };
 
-/* What a track is for, in the order in which viewers show them. */
-typedef enum track_role {
-    ROLE_COMPUTE,
-    ROLE_UPLOAD,
-    ROLE_DOWNLOAD,
-    ROLE_COPY,
-    ROLE_WORKER,
-    ROLE_THREAD,
-    ROLE_MEMORY,
-    ROLE_BARRIER
-} track_role;
-
-typedef struct track {
-    track_role role;
-    uint64_t key;    /* the queue, worker or thread */
-    uint64_t number; /* what the name shows for the key */
-    uint32_t tid;
-    uint64_t end; /* of its last event */
-} track;
-
-typedef struct place {
-    CWI_ARRAY(track) tracks;
-    uint64_t counter_time;
-} place;
-
-/* Where and when an event is drawn. */
-typedef struct position {
-    uint32_t pid;
-    uint32_t tid;
-    uint64_t start;
-    uint64_t end;
-} position;
-
 typedef struct producer {
     uint64_t id;
-    position at; /* its tid is 0 while the entry is unused */
+    cwi_position at; /* its tid is 0 while the entry is unused */
     bool is_download;
 } producer;
 
@@ -55,10 +23,8 @@ struct cwi_exporter {
     cwi_text *text;
     producer *producers;
     uint64_t arrow_count;
-    uint64_t thread_count;
-    uint32_t track_count;
-    size_t place_count;
-    place places[];
+    cwi_layout layout;
+    uint64_t counter_times[]; /* of each place */
 };
 
 static uint64_t nanoseconds(double seconds)
@@ -79,100 +45,44 @@ static void add_optional(cwi_text *text, const char *before, const char *value)
     }
 }
 
-/* ---- Tracks ---- */
-
-static void open_metadata(cwi_text *text, const char *name, uint64_t pid, uint64_t tid)
+static void add_nonzero(cwi_text *text, const char *before, uint64_t value)
 {
-    cwi_text_add_string(text, ",\n{\"ph\":\"M\",\"name\":", name);
-    cwi_text_add_integer(text, ",\"pid\":", pid);
-    cwi_text_add_integer(text, ",\"tid\":", tid);
-    cwi_text_add(text, ",\"args\":{");
+    if (value > 0) {
+        cwi_text_add_integer(text, before, value);
+    }
 }
 
-static void describe_track(cwi_text *text, uint32_t pid, const track *added, size_t lane)
+static cwi_position find_position(cwi_exporter *exporter, int device, cwi_track_role role,
+                                  uint64_t key, double start, double end)
 {
-    static const char *const names[] = {"compute", "upload", "download",    "copy",
-                                        "worker",  "thread", "allocations", "barriers"};
-    track_role role = added->role;
-    open_metadata(text, "thread_name", pid, added->tid);
-    cwi_text_add(text, "\"name\":\"");
-    cwi_text_add(text, names[role]);
-    if (role == ROLE_COMPUTE || role == ROLE_WORKER || role == ROLE_THREAD) {
-        cwi_text_add_integer(text, " ", added->number);
-    }
-    if (lane > 0) {
-        cwi_text_add_integer(text, " #", lane + 1);
-    }
-    cwi_text_add(text, "\"}}");
-
-    uint64_t order = ((uint64_t)role * 1000 + CWI_MIN(added->number, 999)) * 1000 + lane;
-    open_metadata(text, "thread_sort_index", pid, added->tid);
-    cwi_text_add_integer(text, "\"sort_index\":", order);
-    cwi_text_add(text, "}}");
+    return cwi_layout_place(&exporter->layout, device, role, key, nanoseconds(start),
+                            nanoseconds(end));
 }
 
-/* Takes the first track of this role and key that is free at the start, or adds one: viewers would
- * show overlapping events of one track as nested, or drop them. */
-static position find_position(cwi_exporter *exporter, int device, track_role role, uint64_t key,
-                              double start, double end)
-{
-    size_t index = device < 0 ? 0 : (size_t)device + 1;
-    place *owner = &exporter->places[index];
-    position at = {.pid = (uint32_t)index + CWI_FIRST_PID, .start = nanoseconds(start)};
-    at.end = CWI_MAX(at.start, nanoseconds(end));
-
-    track added = {.role = role, .key = key, .number = key, .end = at.end};
-    size_t lane = 0;
-    for (size_t i = 0; i < owner->tracks.count; i++) {
-        track *existing = &owner->tracks.items[i];
-        if (existing->role != role || existing->key != key) {
-            continue;
-        }
-        if (existing->end <= at.start || role == ROLE_BARRIER) {
-            existing->end = at.end;
-            at.tid = existing->tid;
-            return at;
-        }
-        added.number = existing->number;
-        lane++;
-    }
-
-    if (role == ROLE_THREAD && lane == 0) {
-        added.number = exporter->thread_count++;
-    }
-    /* A thread with its process's number would be shown as the main one. */
-    added.tid = at.tid = 100 + exporter->track_count++;
-    if (!CWI_PUSH(owner->tracks, added)) {
-        exporter->text->failed = true;
-    }
-    describe_track(exporter->text, at.pid, &added, lane);
-    return at;
-}
-
-static track_role role_of(const cwi_trace_command *command)
+static cwi_track_role role_of(const cwi_trace_command *command)
 {
     switch (command->kind) {
     case CWI_TRACE_BARRIER:
-        return ROLE_BARRIER;
+        return CWI_ROLE_BARRIER;
     case CWI_TRACE_ALLOCATE:
     case CWI_TRACE_FREE:
-        return ROLE_MEMORY;
+        return CWI_ROLE_MEMORY;
     case CWI_TRACE_UPLOAD:
-        return ROLE_UPLOAD;
+        return CWI_ROLE_UPLOAD;
     case CWI_TRACE_DOWNLOAD:
-        return ROLE_DOWNLOAD;
+        return CWI_ROLE_DOWNLOAD;
     default:
         break;
     }
     if (command->device == CWI_TRACE_HOST) {
-        return ROLE_WORKER;
+        return CWI_ROLE_WORKER;
     }
-    return command->queue < COMPUTE_QUEUES ? ROLE_COMPUTE : ROLE_COPY;
+    return command->queue < COMPUTE_QUEUES ? CWI_ROLE_COMPUTE : CWI_ROLE_COPY;
 }
 
 /* ---- Events ---- */
 
-static void add_position(cwi_text *text, const position *at, uint64_t time)
+static void add_position(cwi_text *text, const cwi_position *at, uint64_t time)
 {
     cwi_text_add_integer(text, ",\"pid\":", at->pid);
     cwi_text_add_integer(text, ",\"tid\":", at->tid);
@@ -180,7 +90,8 @@ static void add_position(cwi_text *text, const position *at, uint64_t time)
 }
 
 /* Leaves the event open for its arguments. */
-static void open_event(cwi_text *text, const char *category, const char *name, const position *at)
+static void open_event(cwi_text *text, const char *category, const char *name,
+                       const cwi_position *at)
 {
     cwi_text_add_string(text, ",\n{\"ph\":\"X\",\"cat\":", category);
     cwi_text_add_string(text, ",\"name\":", name);
@@ -198,16 +109,32 @@ static void add_box(cwi_text *text, const cw_box *box)
 }
 
 static void add_launch_arguments(cwi_text *text, const cwi_trace_command *command,
-                                 const position *at)
+                                 const cwi_position *at)
 {
     add_optional(text, ",\"kernel\":", command->kernel);
     if (command->part_count > 1) {
         cwi_text_add_integer(text, ",\"part\":", command->part);
         cwi_text_add_integer(text, ",\"parts\":", command->part_count);
     }
+    if (command->unsplit != CWI_UNSPLIT_UNKNOWN) {
+        cwi_text_add_string(text, ",\"unsplit\":", cwi_unsplit_name(command->unsplit));
+        add_optional(text, ",\"unsplit_data\":", command->data);
+    }
     add_optional(text, ",\"reason\":", command->reason);
     add_time(text, ",\"predicted_us\":", nanoseconds(command->predicted_seconds));
     add_time(text, ",\"real_us\":", at->end - at->start);
+}
+
+static void add_uses(cwi_text *text, const cwi_trace_command *command, bool written)
+{
+    const char *opening = written ? ",\"writes\":[" : ",\"reads\":[";
+    size_t count = 0;
+    for (size_t i = 0; i < command->use_count; i++) {
+        if (written ? command->uses[i].writes : command->uses[i].reads) {
+            cwi_text_add_string(text, count++ == 0 ? opening : ",", command->uses[i].data);
+        }
+    }
+    cwi_text_add(text, count > 0 ? "]" : "");
 }
 
 /* NULL if it is not remembered. */
@@ -219,7 +146,7 @@ static const producer *find_producer(const cwi_exporter *exporter, uint64_t id)
 
 /* An upload that follows another device's download passes that device's results on. */
 static void add_source(const cwi_exporter *exporter, const cwi_trace_command *upload,
-                       const position *at)
+                       const cwi_position *at)
 {
     const producer *latest = NULL;
     for (size_t i = 0; i < upload->after_count; i++) {
@@ -243,7 +170,7 @@ static void add_data_arguments(cwi_text *text, const cwi_trace_command *command)
 }
 
 static void add_arguments(const cwi_exporter *exporter, const cwi_trace_command *command,
-                          const position *at)
+                          const cwi_position *at)
 {
     cwi_text *text = exporter->text;
     cwi_text_add_integer(text, ",\"args\":{\"id\":", command->id);
@@ -251,9 +178,8 @@ static void add_arguments(const cwi_exporter *exporter, const cwi_trace_command 
         cwi_text_add_integer(text, ",\"run\":", command->run);
         add_time(text, ",\"submitted\":", nanoseconds(command->submitted));
     }
-    if (command->task_id > 0) {
-        cwi_text_add_integer(text, ",\"task_id\":", command->task_id);
-    }
+    add_nonzero(text, ",\"item\":", command->item);
+    add_nonzero(text, ",\"task_id\":", command->task_id);
     add_time(text, ",\"issued\":", nanoseconds(command->issued));
 
     if (command->kind == CWI_TRACE_KERNEL) {
@@ -264,6 +190,9 @@ static void add_arguments(const cwi_exporter *exporter, const cwi_trace_command 
     if (command->kind == CWI_TRACE_UPLOAD) {
         add_source(exporter, command, at);
     }
+    add_uses(text, command, false);
+    add_uses(text, command, true);
+    add_nonzero(text, ",\"touched_bytes\":", command->touched_bytes);
     add_box(text, &command->box);
     add_optional(text, ",\"failure\":", command->failure);
     for (size_t i = 0; i < command->after_count; i++) {
@@ -273,7 +202,8 @@ static void add_arguments(const cwi_exporter *exporter, const cwi_trace_command 
 }
 
 /* An arrow leaves from the middle of its producer, where no neighbour can claim it. */
-static void add_arrows(cwi_exporter *exporter, const cwi_trace_command *command, const position *at)
+static void add_arrows(cwi_exporter *exporter, const cwi_trace_command *command,
+                       const cwi_position *at)
 {
     cwi_text *text = exporter->text;
     for (size_t i = 0; i < command->after_count; i++) {
@@ -295,14 +225,29 @@ static void add_arrows(cwi_exporter *exporter, const cwi_trace_command *command,
 }
 
 /* The totals come in the order in which they held, so their times must not go back. */
-static void add_counter(cwi_exporter *exporter, const position *at, size_t bytes)
+static void add_counter(cwi_exporter *exporter, const cwi_position *at, size_t bytes)
 {
-    place *owner = &exporter->places[at->pid - CWI_FIRST_PID];
-    owner->counter_time = CWI_MAX(owner->counter_time, at->end);
+    uint64_t *time = &exporter->counter_times[at->pid - CWI_FIRST_PID];
+    *time = CWI_MAX(*time, at->end);
     cwi_text_add(exporter->text, ",\n{\"ph\":\"C\",\"name\":\"memory\"");
-    add_position(exporter->text, at, owner->counter_time);
+    add_position(exporter->text, at, *time);
     cwi_text_add_integer(exporter->text, ",\"args\":{\"bytes\":", bytes);
     cwi_text_add(exporter->text, "}}");
+}
+
+static void close_span(cwi_text *text, uint64_t item)
+{
+    add_nonzero(text, ",\"args\":{\"item\":", item);
+    cwi_text_add(text, item > 0 ? "}}" : "}");
+}
+
+static void add_variant(cwi_exporter *exporter, const cwi_trace_command *launch)
+{
+    cwi_position at = find_position(exporter, CWI_TRACE_HOST, CWI_ROLE_BUILD, 0,
+                                    launch->build_start, launch->build_end);
+    open_event(exporter->text, cwi_category_name(CWI_CATEGORY_BUILD),
+               cwi_phrase_of("a variant of %s", launch->kernel).text, &at);
+    close_span(exporter->text, launch->item);
 }
 
 void cwi_export_command(cwi_exporter *exporter, const cwi_trace_command *command)
@@ -327,41 +272,87 @@ void cwi_export_command(cwi_exporter *exporter, const cwi_trace_command *command
         name = command->task ? command->task : command->kernel ? command->kernel : name;
     }
 
-    track_role role = role_of(command);
-    uint64_t key = role == ROLE_COMPUTE || role == ROLE_WORKER ? command->queue : 0;
-    double start = role == ROLE_BARRIER ? command->end : command->start;
-    position at = find_position(exporter, command->device, role, key, start, command->end);
+    cwi_track_role role = role_of(command);
+    uint64_t key = role == CWI_ROLE_COMPUTE || role == CWI_ROLE_WORKER ? command->queue : 0;
+    double start = role == CWI_ROLE_BARRIER ? command->end : command->start;
+    cwi_position at = find_position(exporter, command->device, role, key, start, command->end);
     open_event(exporter->text, cwi_category_name(kinds[command->kind].category), name, &at);
     add_arguments(exporter, command, &at);
-    if (role == ROLE_MEMORY) {
+    if (role == CWI_ROLE_MEMORY) {
         add_counter(exporter, &at, command->memory_bytes);
     } else {
         add_arrows(exporter, command, &at);
     }
+    if (command->build_end > 0) {
+        add_variant(exporter, command);
+    }
 }
 
-void cwi_export_eviction(cwi_exporter *exporter, int device, const char *data, size_t bytes,
-                         double time)
+/* ---- Marks ---- */
+
+static void add_eviction(cwi_exporter *exporter, const cwi_trace_mark *mark)
 {
-    position at = find_position(exporter, device, ROLE_MEMORY, 0, time, time);
+    cwi_position at =
+        find_position(exporter, mark->device, CWI_ROLE_MEMORY, 0, mark->end, mark->end);
     open_event(exporter->text, cwi_category_name(CWI_CATEGORY_EVICTION), "evict", &at);
-    cwi_text_add_integer(exporter->text, ",\"args\":{\"bytes\":", bytes);
-    add_optional(exporter->text, ",\"data\":", data);
+    cwi_text_add_integer(exporter->text, ",\"args\":{\"bytes\":", mark->bytes);
+    add_optional(exporter->text, ",\"data\":", mark->text);
     cwi_text_add(exporter->text, "}}");
 }
 
-void cwi_export_span(cwi_exporter *exporter, uint64_t thread, const char *category,
-                     const char *name, double start, double end)
+static void add_span(cwi_exporter *exporter, uint64_t thread, const cwi_trace_mark *mark)
 {
-    /* Scripts count the events of the commands' categories, so a span may not pass for one. */
+    /* Scripts count the events of the trace's own categories, so a span may not pass for one. */
+    const char *category = mark->category ? mark->category : "";
     cwi_phrase renamed;
     if (cwi_category_named(category) < CWI_CATEGORY_BUILD) {
         renamed = cwi_phrase_of("user-%s", category);
         category = renamed.text;
     }
-    position at = find_position(exporter, CWI_TRACE_HOST, ROLE_THREAD, thread, start, end);
-    open_event(exporter->text, category, name, &at);
-    cwi_text_add(exporter->text, "}");
+    cwi_position at =
+        find_position(exporter, CWI_TRACE_HOST, CWI_ROLE_THREAD, thread, mark->start, mark->end);
+    open_event(exporter->text, category, mark->text ? mark->text : "", &at);
+    close_span(exporter->text, mark->item);
+}
+
+/* An item's beginning is an event of its own, so that a trace that is cut short still names it. */
+static void add_moment(cwi_exporter *exporter, uint64_t thread, const cwi_trace_mark *mark)
+{
+    cwi_text *text = exporter->text;
+    cwi_position at = {.pid = CWI_FIRST_PID, .end = nanoseconds(mark->end)};
+    if (mark->kind != CWI_MARK_FAILURE) {
+        at = cwi_layout_on_thread(&exporter->layout, thread, at.end);
+    }
+    if (mark->kind == CWI_MARK_ITEM_BEGIN) {
+        cwi_text_add_string(
+            text, ",\n{\"ph\":\"B\",\"cat\":\"item\",\"name\":", mark->text ? mark->text : "");
+    } else if (mark->kind == CWI_MARK_ITEM_END) {
+        cwi_text_add(text, ",\n{\"ph\":\"E\",\"cat\":\"item\"");
+    } else {
+        cwi_text_add(text, ",\n{\"ph\":\"i\",\"s\":\"g\",\"cat\":\"outcome\",\"name\":\"outcome\"");
+    }
+    add_position(text, &at, at.end);
+    cwi_text_add_integer(text, ",\"args\":{\"item\":", mark->item);
+    add_nonzero(text, ",\"run\":", mark->run);
+    if (mark->status == CW_CANCELLED) {
+        cwi_text_add(text, ",\"interrupted\":true");
+    } else if (mark->status != CW_OK) {
+        bool has_message = mark->text && mark->text[0] != '\0';
+        cwi_text_add_string(
+            text, ",\"failure\":", has_message ? mark->text : cw_status_text(mark->status));
+    }
+    cwi_text_add(text, "}}");
+}
+
+void cwi_export_mark(cwi_exporter *exporter, uint64_t thread, const cwi_trace_mark *mark)
+{
+    if (mark->kind == CWI_MARK_SPAN) {
+        add_span(exporter, thread, mark);
+    } else if (mark->kind == CWI_MARK_EVICTION) {
+        add_eviction(exporter, mark);
+    } else {
+        add_moment(exporter, thread, mark);
+    }
 }
 
 /* ---- The file's start and end ---- */
@@ -392,7 +383,7 @@ static void add_header(cwi_text *text, const cw_device_info *const *devices, siz
         cwi_phrase name =
             index == 0 ? cwi_phrase_of("host")
                        : cwi_phrase_of("device %zu: %s", index - 1, devices[index - 1]->name);
-        open_metadata(text, "process_name", index + CWI_FIRST_PID, 0);
+        cwi_open_metadata(text, "process_name", index + CWI_FIRST_PID, 0);
         cwi_text_add_string(text, "\"name\":", name.text);
         cwi_text_add(text, "}}");
     }
@@ -401,7 +392,7 @@ static void add_header(cwi_text *text, const cw_device_info *const *devices, siz
 cwi_exporter *cwi_export_begin(cwi_text *text, const cw_device_info *const *devices, size_t count,
                                bool simulated)
 {
-    cwi_exporter *exporter = cwi_alloc(1, sizeof *exporter + (count + 1) * sizeof(place));
+    cwi_exporter *exporter = cwi_alloc(1, sizeof *exporter + (count + 1) * sizeof(uint64_t));
     producer *producers = cwi_alloc(REMEMBERED, sizeof *producers);
     if (!exporter || !producers) {
         free(exporter);
@@ -411,7 +402,7 @@ cwi_exporter *cwi_export_begin(cwi_text *text, const cw_device_info *const *devi
     }
     exporter->text = text;
     exporter->producers = producers;
-    exporter->place_count = count + 1;
+    exporter->layout.text = text;
     add_header(text, devices, count, simulated);
     return exporter;
 }
@@ -422,9 +413,7 @@ void cwi_export_end(cwi_exporter *exporter)
         return;
     }
     cwi_text_add(exporter->text, "\n]}\n");
-    for (size_t i = 0; i < exporter->place_count; i++) {
-        free(exporter->places[i].tracks.items);
-    }
+    free(exporter->layout.tracks.items);
     free(exporter->producers);
     free(exporter);
 }

@@ -1,6 +1,6 @@
-/* Turns a runtime's records into Chrome trace events, and lays them out on tracks. */
-#ifndef CWI_TRACE_EXPORT_H
-#define CWI_TRACE_EXPORT_H
+/* Turns a runtime's records into Chrome trace events. */
+#ifndef CWI_TRACE_WRITE_EXPORT_H
+#define CWI_TRACE_WRITE_EXPORT_H
 
 #include "trace/record.h"
 #include "trace/text.h"
@@ -15,11 +15,8 @@ cwi_exporter *cwi_export_begin(cwi_text *text, const cw_device_info *const *devi
 void cwi_export_end(cwi_exporter *exporter);
 
 void cwi_export_command(cwi_exporter *exporter, const cwi_trace_command *command);
-void cwi_export_eviction(cwi_exporter *exporter, int device, const char *data, size_t bytes,
-                         double time);
 
 /* `thread` is any number that tells the threads apart. */
-void cwi_export_span(cwi_exporter *exporter, uint64_t thread, const char *category,
-                     const char *name, double start, double end);
+void cwi_export_mark(cwi_exporter *exporter, uint64_t thread, const cwi_trace_mark *mark);
 
 #endif
