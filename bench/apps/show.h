@@ -1,0 +1,16 @@
+/* Turns measured rows into ratios, verdicts and tables. */
+#ifndef BENCH_APPS_SHOW_H
+#define BENCH_APPS_SHOW_H
+
+#include "measure.h"
+
+void show_row(const measured_row *measured, bool with_phases);
+
+/* The applications side by side, their geometric mean, and the devices. */
+void show_summary(const measured_row *measured, size_t count);
+
+/* A table of phases. */
+void show_phase_heading(void);
+void show_phases(const char *label, const pass_times *times);
+
+#endif
