@@ -11,6 +11,9 @@
  * Threads. Any function may be called from any thread and from callbacks, except where it says
  * otherwise. Only one thread at a time may use a given graph. Only the functions that say so block.
  *
+ * Processes. Drivers do not survive fork. In the child of a process that has opened a runtime,
+ * calls fail with CW_ERROR_FORKED, and releases do nothing.
+ *
  * Parameter structs start with their own size; all other fields default to zero. In C, the macro
  * with the struct's name fills the size in. Strings and arrays are copied during the call. */
 #ifndef CLWEAVE_CLWEAVE_H
@@ -246,7 +249,7 @@ CW_API void cw_data_release(cw_data *data);
 CW_API cw_status cw_data_status(const cw_data *data);
 
 /* Why the data could not be created, or else why the last failed read, write or map of it failed.
- * Valid until the next failure on this data. */
+ * Valid while the data lives, until this thread asks again after another failure. */
 CW_API const char *cw_data_error(const cw_data *data);
 
 CW_API cw_size cw_data_size(const cw_data *data);
@@ -399,6 +402,9 @@ CW_API cw_status cw_graph_run(cw_graph *graph);
 /* Blocks until the run has ended, and returns how; its callback may come later. CW_ERROR_DEADLOCK
  * from a task's function, or if the run is behind a map made by this thread. */
 CW_API cw_status cw_run_wait(cw_run *run);
+
+/* The same, but for at most `seconds`: CW_PENDING if the run has not ended by then. */
+CW_API cw_status cw_run_wait_for(cw_run *run, double seconds);
 
 /* CW_PENDING, or how the run ended. */
 CW_API cw_status cw_run_poll(cw_run *run);

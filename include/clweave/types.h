@@ -33,7 +33,8 @@ extern "C" {
     X(CW_ERROR_DRIVER, 12, "the driver refused a command")                                         \
     X(CW_ERROR_DEVICE_LOST, 13, "a device was lost")                                               \
     X(CW_ERROR_DEVICE_FAULT, 14, "a device was lost while it had a kernel of this run")            \
-    X(CW_ERROR_DEADLOCK, 15, "this wait could never end")
+    X(CW_ERROR_DEADLOCK, 15, "this wait could never end")                                          \
+    X(CW_ERROR_FORKED, 16, "OpenCL does not work in the child of a fork")
 
 #define CW_STATUS_ENUMERATOR(name, number, text) name = (number),
 typedef enum cw_status { CW_STATUS_LIST(CW_STATUS_ENUMERATOR) } cw_status;

@@ -26,6 +26,18 @@ static inline bool cwi_box_overlaps(const cw_box *a, const cw_box *b)
     return true;
 }
 
+/* An extent of the result is 0 if they do not overlap. */
+static inline cw_box cwi_box_intersection(const cw_box *a, const cw_box *b)
+{
+    cw_box both = {.rank = a->rank};
+    for (size_t axis = 0; axis < 3; axis++) {
+        size_t end = CWI_MIN(cwi_box_end(a, axis), cwi_box_end(b, axis));
+        both.origin[axis] = CWI_MAX(a->origin[axis], b->origin[axis]);
+        both.extent[axis] = end - CWI_MIN(end, both.origin[axis]);
+    }
+    return both;
+}
+
 static inline bool cwi_box_contains(const cw_box *outer, const cw_box *inner)
 {
     for (size_t axis = 0; axis < 3; axis++) {

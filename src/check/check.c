@@ -165,7 +165,7 @@ cw_status cwi_check_task(const cwi_check *check, cwi_error *error)
     cwi_scratch scratch;
     cw_box range = cwi_task_range(check->task);
     if (cwi_scratch_open(&scratch, check, error) && cwi_probe(&scratch, &range) &&
-        !check->task->kernel->facts->unsplittable) {
+        cwi_probe_reductions(&scratch) && !check->task->kernel->facts->unsplittable) {
         probe_parts(&scratch);
     }
     cwi_scratch_close(&scratch);

@@ -120,3 +120,16 @@ bool cwi_report_fault(cwi_scratch *scratch, const cwi_copy *copy, cwi_fault faul
     }
     return false;
 }
+
+bool cwi_report_reduction(cwi_scratch *scratch, const cwi_copy *reduction, const cwi_copy *output,
+                          size_t at)
+{
+    const cwi_check *check = scratch->check;
+    cw_box place = element_at(output, at);
+    cwi_fail(scratch->error, CW_ERROR_CHECK,
+             "%s: the launch does more than accumulate into \"%s\": what that held changes what it "
+             "gives element %s of \"%s\"; declare it as update",
+             cwi_argument_phrase(check->body, check->task, reduction->access->position).text,
+             reduction->data->name, cwi_box_phrase(&place).text, output->data->name);
+    return false;
+}

@@ -7,11 +7,7 @@
 
 #include <stdlib.h>
 
-enum { WITNESSES_PER_COPY = 256, CONFIRMATIONS = 32 };
-
-/* A bit for each confirmation: with the poison or without. It is irregular, so that nothing
- * periodic can keep step with it, and even, so that chance passes once in 2^32 at most. */
-#define CONFIRMATION_ORDER UINT32_C(0x6c93a5b2)
+enum { WITNESSES_PER_COPY = 256 };
 
 /* A byte of the result that had `value` with the poison, and another without. */
 typedef struct witness {
@@ -147,8 +143,8 @@ static void gather_witnesses(const cwi_copy *copy, witnesses *found)
 /* Keeps those that have their value in every launch with the poison, and in none without. */
 static bool confirm(cwi_scratch *scratch, size_t poison, witnesses *found)
 {
-    for (size_t round = 0; round < CONFIRMATIONS && found->count > 0; round++) {
-        bool poisoned = CONFIRMATION_ORDER >> round & 1;
+    for (size_t round = 0; round < CWI_CONFIRMATIONS && found->count > 0; round++) {
+        bool poisoned = CWI_CONFIRMATION_ORDER >> round & 1;
         if (!cwi_scratch_run(scratch, poison, poisoned ? scratch->values : 0)) {
             return false;
         }

@@ -55,6 +55,9 @@ static void add_copy(cwi_scratch *scratch, const cwi_access *access)
     copy->contents = check->args[access->position].buffer->host;
     copy->buffer.memory = CWI_HOST;
     copy->buffer.borrowed = true;
+    /* Only the kernel knows what its minimum or maximum leaves unchanged. */
+    copy->start =
+        access->mode == CW_REDUCE_MIN || access->mode == CW_REDUCE_MAX ? copy->contents : NULL;
     if (slot->image_rank > 0) {
         const cw_device *device = &check->backend->devices[check->device];
         copy->buffer.image = (cwi_image_form){
@@ -322,8 +325,9 @@ static void prepare(const cwi_scratch *scratch, cwi_copy *copy, size_t poison, s
         if (cwi_mode_reduces(accesses[i].mode) && cwi_scratch_copy(scratch, &accesses[i]) == copy) {
             uint64_t identity = 0;
             cwi_reduce_identity(copy->data->type, accesses[i].mode, &identity);
-            repeat(copy->before + copy->front, copy->data->bytes, &identity,
-                   cw_type_bytes(copy->data->type));
+            repeat(copy->before + copy->front, copy->data->bytes,
+                   copy->start ? copy->start : (const void *)&identity,
+                   copy->start ? copy->data->bytes : cw_type_bytes(copy->data->type));
         }
     }
     for (size_t i = 0; i < copy->readable.count; i++) {

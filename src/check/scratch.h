@@ -37,6 +37,9 @@ typedef struct cwi_copy {
     cwi_stretches writable;
     cwi_stretches promised; /* they must write all of it */
 
+    const unsigned char
+        *start; /* of a reduction: what its array starts as; NULL for the identity */
+
     size_t period; /* of the poison: one value, or one struct */
     unsigned char poison[CWI_POISON_COUNT][CWI_MAX_PERIOD];
 } cwi_copy;

@@ -203,12 +203,62 @@ static bool read_region(cwi_draft *draft, const cw_data *data, const cw_region *
     return true;
 }
 
-bool cwi_draft_access(cwi_draft *draft, cw_data *data, cw_mode mode, const cw_region *region)
+static bool append(cwi_draft *draft, const cwi_access *access)
 {
     cwi_body *body = draft->body;
-    if (draft->task->access_count == UINT16_MAX || body->accesses.count >= INT32_MAX) {
+    uint32_t index = (uint32_t)body->accesses.count;
+    if (draft->task->access_count == UINT16_MAX || index >= INT32_MAX) {
         return cwi_reject(draft, "the task or the graph has too many regions");
     }
+    if (!CWI_PUSH(body->accesses, *access)) {
+        return cwi_reject_memory(draft);
+    }
+    cwi_use *use = &body->uses.items[access->use];
+    *(use->access_count ? &body->accesses.items[use->last_access].next : &use->first_access) =
+        index;
+    use->last_access = index;
+    use->access_count++;
+    use->written |= access->mode != CW_READ;
+    draft->task->access_count++;
+    draft->task->sums |= access->mode == CW_REDUCE_SUM;
+    return true;
+}
+
+/* The work-items that rounding has added may or may not write their elements. So that fringe of a
+ * write is read too, as one slab for each axis. */
+static bool keep_fringe(cwi_draft *draft, const cwi_access *write)
+{
+    cw_box items = draft->asked;
+    const cw_axis *axes = draft->body->patterns.items[write->pattern].axes;
+    for (size_t along = 0; along < 3; along++) {
+        /* Every work-group has some work-items that were asked for, and so has its one result. */
+        if (axes[along].kind == CW_AXIS_GROUP && axes[along].count == 1) {
+            items.extent[axes[along].follows] = draft->task->range[axes[along].follows];
+        }
+    }
+    cw_box promised[CWI_MAX_BOXES];
+    if (!cwi_pattern_boxes(draft->body, write, &items, promised)) {
+        promised[0] = write->box;
+        promised[0].extent[0] = 0;
+    }
+    cw_box left = write->box;
+    for (size_t axis = 0; axis < 3; axis++) {
+        cwi_access fringe = *write;
+        fringe.mode = CW_READ;
+        fringe.may_be_blank = true;
+        fringe.box = left;
+        fringe.box.origin[axis] += promised[0].extent[axis];
+        fringe.box.extent[axis] -= promised[0].extent[axis];
+        left.extent[axis] = promised[0].extent[axis];
+        if (cwi_box_volume(&fringe.box) && !append(draft, &fringe)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool cwi_draft_access(cwi_draft *draft, cw_data *data, cw_mode mode, const cw_region *region)
+{
     cwi_access access = {
         .box = data->whole,
         .pattern = CWI_NONE,
@@ -216,24 +266,16 @@ bool cwi_draft_access(cwi_draft *draft, cw_data *data, cw_mode mode, const cw_re
         .next = CWI_NONE,
         .position = (uint16_t)draft->position,
         .mode = (uint8_t)mode,
+        .may_be_blank = mode == CW_AUTO,
     };
     if (!find_use(draft->graph, data, &access.use)) {
         return cwi_reject_memory(draft);
     }
-    if (!read_region(draft, data, region, &access)) {
+    if (!read_region(draft, data, region, &access) || !append(draft, &access)) {
         return false;
     }
-    uint32_t index = (uint32_t)body->accesses.count;
-    if (!CWI_PUSH(body->accesses, access)) {
-        return cwi_reject_memory(draft);
-    }
-    cwi_use *use = &body->uses.items[access.use];
-    *(use->access_count ? &body->accesses.items[use->last_access].next : &use->first_access) =
-        index;
-    use->last_access = index;
-    use->access_count++;
-    use->written |= mode != CW_READ;
-    draft->task->access_count++;
-    draft->task->reduces |= cwi_mode_reduces(mode);
-    return true;
+    bool is_widened =
+        mode == CW_WRITE && access.pattern != CWI_NONE &&
+        memcmp(draft->asked.extent, draft->task->range, sizeof draft->asked.extent) != 0;
+    return !is_widened || keep_fringe(draft, &access);
 }

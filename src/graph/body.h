@@ -34,8 +34,9 @@ typedef struct cwi_access {
     uint32_t task;
     uint32_t next; /* the next access of the same data, or CWI_NONE */
     uint16_t position;
-    uint8_t mode;  /* a cw_mode; CW_AUTO is an update that may start from nothing */
-    bool is_final; /* it writes borrowed data that no later task overwrites */
+    uint8_t mode;      /* a cw_mode; CW_AUTO is an update */
+    bool is_final;     /* it writes borrowed data that no later task overwrites */
+    bool may_be_blank; /* what it reads starts at zero where it was never written */
 } cwi_access;
 
 /* One argument. */
@@ -73,7 +74,7 @@ typedef struct cwi_task {
     uint8_t kind;       /* a cwi_task_kind */
     uint8_t rank;       /* of the range */
     uint8_t split_axes; /* a bit for each axis of the range along which it may be cut */
-    bool reduces;
+    bool sums;          /* it has a reduction whose parts get private copies */
 } cwi_task;
 
 typedef struct cwi_edge {
@@ -171,6 +172,8 @@ static inline cw_box cwi_task_range(const cwi_task *task)
 }
 
 const char *cwi_task_name(const cwi_body *body, const cwi_task *task);
+
+bool cwi_task_sums_floats(const cwi_body *body, const cwi_task *task);
 
 /* Such as `task 3 "step"` and `task 3 "step", argument 2 (out)`. */
 cwi_phrase cwi_task_phrase(const cwi_body *body, const cwi_task *task);

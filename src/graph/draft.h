@@ -11,6 +11,7 @@ typedef struct cwi_draft {
     cwi_task *task;
     uint32_t index;
     size_t position;    /* the argument at hand, or CWI_NO_POSITION */
+    cw_box asked;       /* the range before it was rounded up */
     bool has_local;     /* the user or the kernel gave the work-group size */
     size_t local_bytes; /* of its local arguments */
 } cwi_draft;

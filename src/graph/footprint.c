@@ -69,5 +69,10 @@ size_t cwi_pattern_boxes(const cwi_body *body, const cwi_access *access, const c
         }
         count *= found;
     }
+    if (access->may_be_blank && count == 1) {
+        /* That of a write's fringe has the write's pattern, and a smaller box. */
+        boxes[0] = cwi_box_intersection(&boxes[0], &access->box);
+        return cwi_box_volume(&boxes[0]) ? 1 : 0;
+    }
     return count;
 }

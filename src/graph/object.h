@@ -39,6 +39,7 @@ struct cw_data {
     void *host; /* the user's array, if borrowed */
     bool read_only;
     cwi_error last_failure; /* of a read, write or map */
+    cwi_list told;          /* the copies of it that threads have asked for */
     uint32_t id; /* small, and never 0 once the data exists: the layers above index their records by
                     it */
 };

@@ -89,6 +89,7 @@ bool cwi_draft_range(cwi_draft *draft, const cw_task_params *params)
         return cwi_reject(draft, "the range %s is too large; the limit is %zu work-items",
                           cwi_extent_phrase(range.rank, range.extent).text, CWI_MAX_SIZE);
     }
+    draft->asked = range;
     task->rank = (uint8_t)range.rank;
     memcpy(task->range, range.extent, sizeof task->range);
 

@@ -1,6 +1,8 @@
 /* Decides along which axes a launch can be cut without changing its result. */
 #include "graph/draft.h"
 
+enum { MOST_PARTS = 1 << 20 };
+
 typedef enum hindrance {
     NONE,
     DOES_NOT_FOLLOW,
@@ -45,8 +47,8 @@ static bool keeps_apart(const cwi_body *body, const cwi_access *writer, const cw
     return false;
 }
 
-/* Bytes may be given to a pointer of any type, but private copies are combined as the data's type,
- * which would drop the carries of a wider one, or compare with the wrong sign. */
+/* Bytes may be given to a pointer of any type, but private copies are added as the data's type,
+ * which would drop the carries of a wider one. */
 static bool is_retyped(const cwi_draft *draft, const cwi_access *access)
 {
     const cw_parameter *parameter = &draft->task->kernel->facts->parameters[access->position];
@@ -64,7 +66,7 @@ static verdict judge_axis(const cwi_draft *draft, unsigned launch_axis)
         if (writer->mode == CW_READ) {
             continue;
         }
-        if (reduces && is_retyped(draft, writer)) {
+        if (writer->mode == CW_REDUCE_SUM && is_retyped(draft, writer)) {
             return (verdict){REDUCES_RETYPED, writer, writer};
         }
         if (!reduces && !keeps_apart(draft->body, writer, writer, launch_axis)) {
@@ -83,12 +85,12 @@ static verdict judge_axis(const cwi_draft *draft, unsigned launch_axis)
     return (verdict){NONE, NULL, NULL};
 }
 
-static bool sums_floats(const cwi_draft *draft)
+bool cwi_task_sums_floats(const cwi_body *body, const cwi_task *task)
 {
-    const cwi_access *accesses = cwi_task_accesses(draft->body, draft->task);
-    for (size_t i = 0; draft->task->reduces && i < draft->task->access_count; i++) {
+    const cwi_access *accesses = cwi_task_accesses(body, task);
+    for (size_t i = 0; task->sums && i < task->access_count; i++) {
         if (accesses[i].mode == CW_REDUCE_SUM &&
-            cwi_is_float(cwi_access_data(draft->body, &accesses[i])->type)) {
+            cwi_is_float(cwi_access_data(body, &accesses[i])->type)) {
             return true;
         }
     }
@@ -127,12 +129,25 @@ static bool refuse(cwi_draft *draft, size_t split, const verdict *why)
         split, why->other->mode == CW_READ ? "read" : "write", other, name);
 }
 
+/* A split into more parts than this gives one for each work-group. */
+static size_t most_parts(const cwi_task *task)
+{
+    size_t most = 1;
+    for (unsigned axis = 0; axis < task->rank; axis++) {
+        if (task->split_axes & (1U << axis)) {
+            most = CWI_MAX(most, task->range[axis] / CWI_MAX(task->local[axis], 1));
+        }
+    }
+    return most;
+}
+
 bool cwi_draft_split(cwi_draft *draft, size_t split)
 {
     cwi_task *task = draft->task;
     const char *unsplittable = task->kernel->facts->unsplittable;
     task->split = (uint32_t)CWI_MIN(split, UINT32_MAX);
-    if (split == CW_SPLIT_OFF || (split == CW_SPLIT_AUTO && (unsplittable || sums_floats(draft)))) {
+    if (split == CW_SPLIT_OFF ||
+        (split == CW_SPLIT_AUTO && (unsplittable || cwi_task_sums_floats(draft->body, task)))) {
         return true;
     }
     if (unsplittable) {
@@ -146,5 +161,12 @@ bool cwi_draft_split(cwi_draft *draft, size_t split)
         why = !why.writer || why.kind == DOES_NOT_FOLLOW || found.kind != DOES_NOT_FOLLOW ? found
                                                                                           : why;
     }
-    return task->split_axes || split == CW_SPLIT_AUTO || !why.writer || refuse(draft, split, &why);
+    if (!task->split_axes) {
+        return split == CW_SPLIT_AUTO || !why.writer || refuse(draft, split, &why);
+    }
+    return split <= MOST_PARTS || most_parts(task) <= MOST_PARTS ||
+           cwi_reject(draft,
+                      "it would be split into more than %d parts, which is the limit; ask for "
+                      "fewer than %zu",
+                      MOST_PARTS, split);
 }

@@ -19,12 +19,8 @@ static bool is_shown(const cwi_hazard *hazard)
 
 static size_t shared_elements(const cw_box *a, const cw_box *b)
 {
-    size_t count = 1;
-    for (size_t axis = 0; axis < 3; axis++) {
-        count *= CWI_MIN(cwi_box_end(a, axis), cwi_box_end(b, axis)) -
-                 CWI_MAX(a->origin[axis], b->origin[axis]);
-    }
-    return count;
+    cw_box both = cwi_box_intersection(a, b);
+    return cwi_box_volume(&both);
 }
 
 static bool is_spent(const cwi_mem *mem, const cwi_hazards *list, size_t index)

@@ -6,7 +6,15 @@
 #include "base/params.h"
 #include "runtime/runtime.h"
 
+#include <math.h>
 #include <stdlib.h>
+
+/* A thread's own copy of the data's last failure, which no other thread can free. */
+typedef struct told {
+    cwi_link link;
+    uint64_t thread;
+    cwi_error failure;
+} told;
 
 static void destroy_data(cwi_object *object)
 {
@@ -14,6 +22,10 @@ static void destroy_data(cwi_object *object)
     if (data->id) {
         cwi_core_remove_data(cwi_enter(object->runtime), data);
         cwi_leave(object->runtime);
+    }
+    CWI_EACH(told, copy, data->told, link) {
+        cwi_error_clear(&copy->failure);
+        free(copy);
     }
     cwi_error_clear(&data->last_failure);
     cwi_error_clear(&object->error);
@@ -47,7 +59,7 @@ static cw_status map(cw_data *data, cw_box box, cw_mode mode, cw_view *view)
     cw_run *run = NULL;
     cwi_submit(&graph, NULL, CWI_TO_MAP, &run);
     cwi_graph_clear(&graph);
-    cw_status status = run ? cwi_run_await(run) : CW_ERROR_NO_MEMORY;
+    cw_status status = run ? cwi_run_await(run, INFINITY) : CW_ERROR_NO_MEMORY;
     if (status != CW_OK) {
         fail_access(data, status, is_mistake || cw_run_error_task(run), cw_run_error(run));
         runtime->open_maps--;
@@ -68,7 +80,7 @@ static cw_status map(cw_data *data, cw_box box, cw_mode mode, cw_view *view)
 
 static cw_status check_access(cw_data *data, const void *other_side)
 {
-    if (!data || data->object.error.status != CW_OK) {
+    if (!data || cw_data_status(data) != CW_OK) {
         return cw_data_status(data);
     }
     if (cwi_in_task_function()) {
@@ -91,7 +103,7 @@ cw_status cw_data_map(cw_data *data, cw_box box, cw_mode mode, cw_view *view)
 void cw_data_unmap(cw_view *view)
 {
     cw_run *run = view ? view->token : NULL;
-    if (!run) {
+    if (!run || cwi_fork_error()) {
         return;
     }
     cw_runtime *runtime = run->object.runtime;
@@ -194,13 +206,33 @@ cw_status cw_data_status(const cw_data *data)
     return cwi_handle_status((const cwi_object *)data);
 }
 
+static const char *tell(cw_data *data)
+{
+    told *own = NULL;
+    CWI_EACH(told, copy, data->told, link) {
+        own = copy->thread == cwi_this_thread() ? copy : own;
+    }
+    if (!own && (own = cwi_alloc(1, sizeof *own))) {
+        own->thread = cwi_this_thread();
+        cwi_list_append(&data->told, &own->link);
+    }
+    if (!own) {
+        return cw_status_text(data->last_failure.status);
+    }
+    if (strcmp(cwi_error_text(&own->failure), cwi_error_text(&data->last_failure)) != 0) {
+        cwi_error_clear(&own->failure);
+        cwi_fail_from(&own->failure, &data->last_failure);
+    }
+    return cwi_error_text(&own->failure);
+}
+
 const char *cw_data_error(const cw_data *data)
 {
     if (cw_data_status(data) != CW_OK) {
         return cwi_handle_error((const cwi_object *)data);
     }
     uv_mutex_lock(&data->object.runtime->handles_lock);
-    const char *text = cwi_error_text(&data->last_failure);
+    const char *text = data->last_failure.status == CW_OK ? "" : tell((cw_data *)data);
     uv_mutex_unlock(&data->object.runtime->handles_lock);
     return text;
 }

@@ -22,6 +22,9 @@ cw_status cw_device_read_stats(cw_device *device, cw_device_stats *stats)
     if (!device || !stats || stats->struct_size < sizeof stats->struct_size) {
         return CW_ERROR_INVALID;
     }
+    if (cwi_fork_error()) {
+        return CW_ERROR_FORKED;
+    }
     cw_runtime *runtime = device->runtime;
     uv_mutex_lock(&runtime->lock);
     cw_device_stats known = runtime->core.mem.memories[device->position].stats;

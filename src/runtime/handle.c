@@ -8,6 +8,10 @@ void *cwi_handle_create(cw_runtime *runtime, size_t bytes, void (*destroy)(cwi_o
         object->runtime = runtime;
         object->destroy = destroy;
         atomic_init(&object->references, 1);
+        if (cwi_fork_error()) {
+            cwi_fail_from(&object->error, cwi_fork_error());
+            return object;
+        }
         cwi_fail_from(&object->error, &runtime->error);
         uv_mutex_lock(&runtime->handles_lock);
         cwi_list_append(&runtime->handles, &object->handle);
@@ -18,6 +22,9 @@ void *cwi_handle_create(cw_runtime *runtime, size_t bytes, void (*destroy)(cwi_o
 
 void cwi_handle_withdraw(cwi_object *object)
 {
+    if (cwi_fork_error()) {
+        return;
+    }
     uv_mutex_lock(&object->runtime->handles_lock);
     cwi_list_remove(&object->runtime->handles, &object->handle);
     uv_mutex_unlock(&object->runtime->handles_lock);
@@ -25,7 +32,7 @@ void cwi_handle_withdraw(cwi_object *object)
 
 void cwi_handle_release(cwi_object *object)
 {
-    if (object) {
+    if (object && !cwi_fork_error()) {
         cwi_handle_withdraw(object);
         cwi_release(object);
     }
@@ -38,12 +45,17 @@ void cwi_handles_release_all(cw_runtime *runtime)
     }
 }
 
+static const cwi_error *error_of(const cwi_object *object)
+{
+    return cwi_fork_error() ? cwi_fork_error() : &object->error;
+}
+
 cw_status cwi_handle_status(const cwi_object *object)
 {
-    return object ? object->error.status : CW_ERROR_NO_MEMORY;
+    return object ? error_of(object)->status : CW_ERROR_NO_MEMORY;
 }
 
 const char *cwi_handle_error(const cwi_object *object)
 {
-    return object ? cwi_error_text(&object->error) : cw_status_text(CW_ERROR_NO_MEMORY);
+    return object ? cwi_error_text(error_of(object)) : cw_status_text(CW_ERROR_NO_MEMORY);
 }

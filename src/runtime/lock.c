@@ -19,6 +19,7 @@ cwi_core *cwi_enter(cw_runtime *runtime)
 static void release_runs(cw_runtime *runtime, cwi_list ended)
 {
     CWI_EACH(cw_run, run, ended, link) {
+        cwi_run_wake(run);
         cwi_body_release(run->body);
         cwi_release(&run->object);
     }
@@ -46,14 +47,15 @@ void cwi_leave(cw_runtime *runtime)
     if (core->output.notices.first) {
         cwi_callbacks_post(runtime->callbacks, &core->output.notices);
     }
+    while (core->output.mapped.first) {
+        cwi_run_wake(CWI_MEMBER(cwi_list_take(&core->output.mapped), cw_run, touch));
+    }
     cwi_list ended = core->output.ended;
     core->output.ended = (cwi_list){0};
     if (ended.first) {
         runtime->releasing++;
     }
-    bool wakes =
-        runtime->waiters && (core->output.has_news || runtime->closing || runtime->is_virtual);
-    core->output.has_news = false;
+    bool wakes = runtime->waiters && (runtime->closing || runtime->is_virtual);
     cwi_device_set lost = core->unannounced;
     core->unannounced = 0;
     uv_mutex_unlock(&runtime->lock);

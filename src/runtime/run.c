@@ -5,20 +5,6 @@
 
 #include <stdlib.h>
 
-/* Falling asleep and being woken takes about this long, so a shorter wait is spent awake. */
-static const double SPIN_SECONDS = 60e-6;
-
-/* Never 0, and never reused as an address or id is: a map can outlive the thread that made it. */
-static uint64_t this_thread(void)
-{
-    static _Atomic(uint64_t) last_number;
-    static _Thread_local uint64_t number;
-    if (number == 0) {
-        number = ++last_number;
-    }
-    return number;
-}
-
 void cwi_graph_open(cw_graph *graph)
 {
     const cwi_backend *backend = graph->object.runtime->backend;
@@ -56,6 +42,9 @@ void cw_graph_release(cw_graph *graph)
 /* Forgets the graph's last failure, and makes it ready to run. */
 static cw_status prepare(cw_graph *graph)
 {
+    if (cwi_fork_error()) {
+        return cwi_fail_from(&graph->object.error, cwi_fork_error());
+    }
     if (graph->object.error.status == CW_OK) {
         cwi_error_clear(&graph->last_failure);
         graph->error_task = 0;
@@ -113,7 +102,7 @@ static cw_status start(cw_graph *graph, cw_run *run, cwi_intent intent)
     cwi_core *core = cwi_enter(runtime);
     if (runtime->closing && intent != CWI_TO_MAP) {
         cwi_fail(error, CW_ERROR_INVALID, "the runtime is being destroyed");
-    } else if (intent != CWI_TO_LEAVE && cwi_run_is_behind(core->runs, run, this_thread())) {
+    } else if (intent != CWI_TO_LEAVE && cwi_run_is_behind(core->runs, run, cwi_this_thread())) {
         cwi_fail(error, CW_ERROR_DEADLOCK,
                  "it would wait for ever behind a map that this thread holds; unmap that first");
     } else if (cwi_core_admit(core, run->body, run->devices, error, &graph->error_task) == CW_OK) {
@@ -137,7 +126,7 @@ cw_status cwi_submit(cw_graph *graph, const cw_submit_params *params, cwi_intent
         return mistake != CW_OK ? mistake : cwi_fail_memory(&graph->last_failure);
     }
     atomic_init(&run->status, CW_PENDING);
-    run->mapper = intent == CWI_TO_MAP ? this_thread() : 0;
+    run->mapper = intent == CWI_TO_MAP ? cwi_this_thread() : 0;
     if (mistake == CW_OK && read_params(graph, params, run) == CW_OK &&
         start(graph, run, intent) == CW_OK) {
         return CW_OK;
@@ -156,54 +145,6 @@ cw_status cw_graph_submit(cw_graph *graph, const cw_submit_params *params, cw_ru
     *handle = NULL;
     cw_status status = graph ? cwi_submit(graph, params, CWI_TO_LEAVE, handle) : CW_ERROR_NO_MEMORY;
     cw_run_release(unwanted);
-    return status;
-}
-
-static bool has_ended(cw_runtime *runtime, const void *run)
-{
-    (void)runtime;
-    return ((const cw_run *)run)->status != CW_PENDING;
-}
-
-cw_status cwi_run_await(cw_run *run)
-{
-    cw_runtime *runtime = run->object.runtime;
-    if (runtime->waiters_spin && run->seconds < SPIN_SECONDS) {
-        double until = cwi_wall_seconds() + SPIN_SECONDS;
-        while (run->status == CW_PENDING && cwi_wall_seconds() < until) {
-        }
-    }
-    if (run->status == CW_PENDING && !cwi_wait_until(runtime, has_ended, run)) {
-        return CW_ERROR_DEADLOCK;
-    }
-    return run->status;
-}
-
-static bool is_behind_own_map(cw_run *run)
-{
-    cw_runtime *runtime = run->object.runtime;
-    if (runtime->open_maps == 0) {
-        return false;
-    }
-    uv_mutex_lock(&runtime->lock);
-    bool behind = cwi_run_is_behind(runtime->core.runs, run, this_thread());
-    uv_mutex_unlock(&runtime->lock);
-    return behind;
-}
-
-cw_status cw_run_wait(cw_run *run)
-{
-    if (!run) {
-        return CW_ERROR_NO_MEMORY;
-    }
-    if (run->status == CW_PENDING && (cwi_in_task_function() || is_behind_own_map(run))) {
-        return CW_ERROR_DEADLOCK;
-    }
-    cw_runtime *runtime = run->object.runtime;
-    cw_status status = cwi_run_await(run);
-    if (runtime->is_virtual && runtime->callbacks && !cwi_in_task_function()) {
-        cwi_callbacks_flush(runtime->callbacks);
-    }
     return status;
 }
 
@@ -231,6 +172,9 @@ cw_status cw_graph_run(cw_graph *graph)
 
 cw_status cw_run_poll(cw_run *run)
 {
+    if (run && cwi_fork_error()) {
+        return run->status == CW_PENDING ? CW_ERROR_FORKED : run->status;
+    }
     if (run && run->object.runtime->is_virtual && run->object.runtime->callbacks) {
         cwi_step(run->object.runtime);
     }
@@ -239,7 +183,7 @@ cw_status cw_run_poll(cw_run *run)
 
 void cw_run_cancel(cw_run *run)
 {
-    if (run && run->status == CW_PENDING) {
+    if (run && run->status == CW_PENDING && !cwi_fork_error()) {
         cw_runtime *runtime = run->object.runtime;
         cwi_core_cancel(cwi_enter(runtime), run);
         cwi_leave(runtime);
@@ -251,7 +195,10 @@ const char *cw_run_error(const cw_run *run)
     if (!run) {
         return cw_status_text(CW_ERROR_NO_MEMORY);
     }
-    return run->status == CW_PENDING ? "" : cwi_error_text(&run->error);
+    if (run->status == CW_PENDING) {
+        return cwi_fork_error() ? cwi_error_text(cwi_fork_error()) : "";
+    }
+    return cwi_error_text(&run->error);
 }
 
 cw_task cw_run_error_task(const cw_run *run)

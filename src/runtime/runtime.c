@@ -67,6 +67,11 @@ static cwi_backend *open_devices(const cw_runtime_params *params, cwi_error *err
         .zero_copy = !params->no_zero_copy,
         .log = {params->log, params->user},
     };
+    if (cwi_fork_error()) {
+        cwi_fail_from(error, cwi_fork_error());
+        return NULL;
+    }
+    cwi_watch_for_fork();
     cwi_backend *backend = cwi_opencl_open(&options, error);
     return backend && params->simulate ? cwi_sim_predict(backend, params->simulate, error)
                                        : backend;
@@ -158,6 +163,9 @@ cw_status cw_runtime_destroy(cw_runtime *runtime)
     if (!runtime) {
         return CW_OK;
     }
+    if (cwi_fork_error()) {
+        return CW_ERROR_FORKED;
+    }
     if (cwi_in_task_function() || cwi_callbacks_is_busy_here(runtime->callbacks) ||
         atomic_exchange(&runtime->closing, true)) {
         return CW_ERROR_DEADLOCK;
@@ -181,12 +189,17 @@ cw_status cw_runtime_destroy(cw_runtime *runtime)
     return status;
 }
 
+static const cwi_error *error_of(const cw_runtime *runtime)
+{
+    return cwi_fork_error() ? cwi_fork_error() : &runtime->error;
+}
+
 cw_status cw_runtime_status(const cw_runtime *runtime)
 {
-    return runtime ? runtime->error.status : CW_ERROR_NO_MEMORY;
+    return runtime ? error_of(runtime)->status : CW_ERROR_NO_MEMORY;
 }
 
 const char *cw_runtime_error(const cw_runtime *runtime)
 {
-    return runtime ? cwi_error_text(&runtime->error) : cw_status_text(CW_ERROR_NO_MEMORY);
+    return runtime ? cwi_error_text(error_of(runtime)) : cw_status_text(CW_ERROR_NO_MEMORY);
 }

@@ -128,7 +128,23 @@ typedef enum cwi_intent { CWI_TO_LEAVE, CWI_TO_WAIT, CWI_TO_MAP } cwi_intent;
  * it is NULL if there is no memory. */
 cw_status cwi_submit(cw_graph *graph, const cw_submit_params *params, cwi_intent intent,
                      cw_run **handle);
-cw_status cwi_run_await(cw_run *run);
+
+/* ---- wait.c ---- */
+
+/* Never 0, and never reused as an address or id is: a map can outlive the thread that made it. */
+uint64_t cwi_this_thread(void);
+cw_status cwi_run_await(cw_run *run, double seconds);
+
+/* For a run whose status has been published. */
+void cwi_run_wake(cw_run *run);
+
+/* ---- fork.c ---- */
+
+/* To be called before a driver is first touched. */
+void cwi_watch_for_fork(void);
+
+/* NULL, unless the process has been forked since. */
+const cwi_error *cwi_fork_error(void);
 
 /* ---- tracing.c, inspect.c ---- */
 

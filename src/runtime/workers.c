@@ -5,7 +5,9 @@
 #include "backend/host.h"
 #include "runtime/runtime.h"
 
+#include <sched.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
 
 typedef struct group group;
 
@@ -30,6 +32,13 @@ struct cwi_workers {
     cw_runtime *runtime;
     uv_mutex_t lock;
     bool stopping;
+
+    /* Those of the thread that created the runtime. A worker may be started by a device's thread,
+     * whose own it would inherit. */
+    cpu_set_t cores;
+    bool knows_cores;
+    int timer_slack;
+
     group groups[2]; /* for transfers, and for calls */
 };
 
@@ -52,6 +61,10 @@ static void work(void *argument)
     const worker *self = argument;
     group *own = self->own;
     cwi_workers *workers = own->workers;
+    if (workers->knows_cores) {
+        (void)sched_setaffinity(0, sizeof workers->cores, &workers->cores);
+    }
+    (void)prctl(PR_SET_TIMERSLACK, (unsigned long)CWI_MAX(workers->timer_slack, 0));
     uv_mutex_lock(&workers->lock);
     while (!workers->stopping) {
         cwi_command *command = cwi_commands_take(&own->queue);
@@ -88,6 +101,8 @@ cwi_workers *cwi_workers_create(cw_runtime *runtime, size_t most_calls)
         return NULL;
     }
     workers->runtime = runtime;
+    workers->knows_cores = sched_getaffinity(0, sizeof workers->cores, &workers->cores) == 0;
+    workers->timer_slack = prctl(PR_GET_TIMERSLACK);
     (void)uv_mutex_init(&workers->lock);
     bool complete = true;
     for (size_t calls = 0; calls < 2; calls++) {

@@ -92,19 +92,6 @@ static void purge(cwi_core *core)
     cwi_parts_purge(core->parts);
 }
 
-/* What was placed by predictions that have changed, or on a device that is lost, is placed again.
- */
-static void reconsider(cwi_core *core)
-{
-    core->must_reconsider = false;
-    cwi_placement_reconsider(core->placement);
-    cwi_device_set lost =
-        cwi_first_devices(core->mem.device_count) & ~cwi_alive_devices(core->parts);
-    for (; lost; lost &= lost - 1) {
-        cwi_lane_evacuate(core->parts, cwi_lowest_device(lost));
-    }
-}
-
 static bool feed_host(cwi_core *core)
 {
     if (core->output.transfers.heap.count) {
@@ -174,7 +161,8 @@ static bool step(cwi_core *core)
     if (core->output.has_stops) {
         purge(core);
     } else if (core->must_reconsider) {
-        reconsider(core);
+        core->must_reconsider = false;
+        cwi_placement_reconsider(core->placement);
     } else if (core->output.touched.first) {
         cwi_runs_review(core->runs);
         reset_if_idle(core);

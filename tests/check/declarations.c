@@ -89,6 +89,26 @@ static void a_missing_halo_is_found_with_its_task_argument_and_place(void **stat
     assert_float_equal(value_of(out, 15), 17, 0);
 }
 
+static void a_reduction_that_is_read_is_found(void **state)
+{
+    (void)state;
+    static const int32_t fives[COUNT] = {5, 5, 5, 5};
+    cw_data *d = make("d", CW_I32, cw_size1(COUNT), fives);
+    const char *finding = "argument 1 (d): the launch does more than accumulate into";
+    for (int sums = 0; sums < 2; sums++) {
+        cw_arg reduction = cw_reduce(d, sums ? CW_REDUCE_SUM : CW_REDUCE_MAX);
+        assert_int_equal(cw_data_write(d, cw_box_all(), fives), CW_OK);
+        expect(finding, "pass_on", 1, CW_ARGS(reduction, cw_i32(sums), cw_i32(1)));
+        assert_int_equal(cw_data_write(d, cw_box_all(), fives), CW_OK);
+        expect(NULL, "pass_on", 1, CW_ARGS(reduction, cw_i32(sums), cw_i32(0)));
+    }
+    expect(NULL, "add_floats", 1, CW_ARGS(cw_reduce(out, CW_REDUCE_SUM), cw_i32(0)));
+    expect(finding, "add_floats", 1, CW_ARGS(cw_reduce(out, CW_REDUCE_SUM), cw_i32(1)));
+    cw_data *first = make("first", CW_I32, cw_size1(1), NULL);
+    expect("element [0] of \"first\"; declare it as update", "number", 1,
+           CW_ARGS(cw_reduce(d, CW_REDUCE_SUM), cw_write(first, cw_whole())));
+}
+
 static void a_halo_must_be_wide_enough_on_every_axis(void **state)
 {
     (void)state;
@@ -324,6 +344,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(a_missing_halo_is_found_with_its_task_argument_and_place),
+        TEST(a_reduction_that_is_read_is_found),
         TEST(a_halo_must_be_wide_enough_on_every_axis),
         TEST(a_periodic_stencil_needs_wrap),
         TEST(a_missing_halo_is_found_where_the_data_would_hide_it),

@@ -76,6 +76,33 @@ kernel void race(global const float *in, global float *sum, global int *count, g
     }
 }
 
+/* Accumulates into the upper half of `d`, by a sum or a maximum, what it reads of the lower half. */
+kernel void pass_on(global int *d, int sums, int reads)
+{
+    int value = (reads ? d[X % 128] : X) + 1;
+    if (sums) {
+        atomic_add(d + 128 + X % 128, value);
+    } else {
+        atomic_max(d + 128 + X % 128, value);
+    }
+}
+
+kernel void add_floats(volatile global float *d, int reads)
+{
+    for (int seen = 0, expected = -1; seen != expected;) {
+        expected = seen;
+        float sum = as_float(expected) + (reads ? d[0] : 0) + (X - 128) / 7.0f;
+        seen = atomic_cmpxchg((volatile global int *)d + 1, expected, as_int(sum));
+    }
+}
+
+kernel void number(global int *count, global int *out)
+{
+    if (X == 5) {
+        out[0] = atomic_inc(count);
+    }
+}
+
 kernel void histogram(global const uchar *in, global int *bins)
 {
     atomic_inc(&bins[in[X]]);

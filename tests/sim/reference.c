@@ -178,6 +178,13 @@ static void expect_task(world *w, run_record *record, size_t number)
         if (plan_reduces(access)) {
             expect_read(w, record, task, access, &access->region);
         }
+        if (task->kind == PLAN_KERNEL &&
+            memcmp(task->asked_range, task->whole.extent, sizeof task->asked_range) != 0) {
+            /* What a rounded-up launch might not overwrite is kept, and so may be found lost. */
+            plan_spans spans;
+            plan_covered(&spans, &w->plan.data[access->data], &access->region, task);
+            note_sources(record, expected->inputs[i], &spans, w->plan.data[access->data].channels);
+        }
     }
     for (size_t i = 0; i < task->access_count; i++) {
         if (task->accesses[i].mode != CW_READ) {

@@ -97,9 +97,22 @@ static void reported(void *user, const cwi_command *command)
     }
 }
 
+static void try_lock(void *user)
+{
+    rig *r = user;
+    r->logs_unlocked = uv_mutex_trylock(&r->runtime->lock) == 0;
+    if (r->logs_unlocked) {
+        uv_mutex_unlock(&r->runtime->lock);
+    }
+}
+
 static void count_warning(const char *message, void *user)
 {
-    ((rig *)user)->warnings += message[0] != 0;
+    rig *r = user;
+    r->warnings += message[0] != 0;
+    uv_thread_t other;
+    assert_int_equal(uv_thread_create(&other, try_lock, r), 0);
+    uv_thread_join(&other);
 }
 
 void rig_open(rig *r)
@@ -143,6 +156,7 @@ void rig_open(rig *r)
 void rig_close(rig *r)
 {
     assert_ok(cw_runtime_destroy(r->runtime));
+    assert_true(r->warnings == 0 || r->logs_unlocked);
     for (unsigned device = 0; device < r->device_count; device++) {
         assert_int_equal(r->held_bytes[device], 0);
     }

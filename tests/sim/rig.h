@@ -42,6 +42,7 @@ typedef struct rig {
     size_t peak_bytes[RIG_MAX_DEVICES]; /* as the device saw it, not as the library reports it */
     size_t items[RIG_MAX_DEVICES];
     size_t warnings;
+    bool logs_unlocked;
 } rig;
 
 void rig_open(rig *r);

@@ -133,7 +133,9 @@ static void draw_access(drawing *draw, const plan_task *task, plan_access *acces
         access->automatic = true;
         access->mode = is_output ? CW_UPDATE : CW_READ;
     } else if (is_pointer && is_output && roll_percent(source, 12)) {
-        access->mode = (cw_mode)roll_between(source, CW_REDUCE_SUM, CW_REDUCE_MAX);
+        access->mode = roll_percent(source, 70)
+                           ? CW_REDUCE_SUM
+                           : (cw_mode)roll_between(source, CW_REDUCE_MIN, CW_REDUCE_MAX);
     } else {
         access->region = draw_region(data, task, access->mode, source);
         while (is_pointer && access->further_count < PLAN_MAX_FURTHER_READS &&

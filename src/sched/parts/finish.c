@@ -79,6 +79,9 @@ bool cwi_part_retired(cwi_parts *parts, const cwi_node *node)
     } else if (status == CW_OK) {
         cwi_task_part_done(parts->runs, part->run, part->task, node->serial);
     }
+    if (part->ends_share) {
+        cwi_reduction_advance(parts, part->reduction);
+    }
     cwi_part_destroy(parts, part);
     return changed;
 }

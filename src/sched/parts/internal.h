@@ -36,7 +36,8 @@ struct cwi_part {
     unsigned inspected_on;
 
     cwi_reduction *reduction;
-    size_t share; /* which private copies it uses */
+    size_t share;    /* which private copies it uses */
+    bool ends_share; /* it is the last combination of one */
 };
 
 /* What a device, or the host's workers, have been given. */
@@ -60,17 +61,22 @@ typedef struct cwi_lane {
     size_t done; /* since the runtime was last idle */
 } cwi_lane;
 
-/* A share is the work-items that use one set of private copies. It is one part, unless that is cut
- * further, which is never done to a sum of floats. */
+/* The private copies of a split sum. A share is the work-items that use one set of them: for
+ * integers all that go to one device, and for floats, whose order matters, one part. */
 struct cwi_reduction {
     size_t references;
     cw_run *run;
     uint32_t task;
     size_t width; /* the task's accesses */
+    bool in_order;
     size_t shares;
-    size_t combined;
+    size_t combined;    /* the shares whose combinations have been planned */
     size_t *unplanned;  /* parts, for each share */
-    cw_data **privates; /* for each share and access; NULL where that is no reduction */
+    cw_data **privates; /* for each share and access; NULL where that is no sum */
+
+    /* Only a few shares have memory at once. The parts of the others wait here, in order. */
+    cwi_list waiting;
+    size_t open_shares;
 };
 
 struct cwi_parts {
@@ -83,6 +89,7 @@ struct cwi_parts {
 
     cwi_device_set alive;
     cwi_device_set open;
+    cwi_device_set stranded; /* lost, and may have pending parts */
     cwi_lane lanes[CWI_LANE_COUNT];
     cwi_part *spare_parts;
     cwi_needs needs; /* scratch space of cwi_part_plan */
@@ -98,7 +105,12 @@ void cwi_lane_finished(cwi_parts *parts, cwi_part *part);
 
 /* ---- reduction.c ---- */
 
+/* Gives a new part its share, and makes it pending when its turn has come. */
+void cwi_reduction_add(cwi_parts *parts, cwi_reduction *reduction, cwi_part *part);
 void cwi_reduction_join(cwi_reduction *reduction, cwi_part *part, size_t share);
+
+/* A share has been combined, so the next one may start. */
+void cwi_reduction_advance(cwi_parts *parts, cwi_reduction *reduction);
 cw_data *const *cwi_reduction_privates(const cwi_part *part);
 void cwi_private_drop(cwi_parts *parts, cw_data **copy);
 

@@ -102,6 +102,7 @@ void cwi_lane_add_pending(cwi_parts *parts, cwi_part *part, cwi_part *after)
         cwi_list_append(&lane->pending, &part->link);
     }
     lane->pending_seconds += part->seconds;
+    parts->stranded |= cwi_device_bit(part->lane) & ~parts->alive;
 }
 
 /* Sums are reset when their count is 0, so that rounding does not add up. */

@@ -17,6 +17,14 @@ cwi_part *cwi_part_create(cwi_parts *parts, cw_run *run, uint32_t task, unsigned
 
 void cwi_part_destroy(cwi_parts *parts, cwi_part *part)
 {
+    if (part->reduction && part->run->stopped) {
+        /* Their turn will never come. */
+        cwi_list waiting = part->reduction->waiting;
+        part->reduction->waiting = (cwi_list){0};
+        CWI_EACH(cwi_part, other, waiting, link) {
+            cwi_part_destroy(parts, other);
+        }
+    }
     if (part->reduction) {
         cwi_reduction_release(parts, part->reduction);
     }
@@ -35,9 +43,10 @@ void cwi_part_assign(cwi_parts *parts, cw_run *run, uint32_t task, const cwi_ass
     part->reason = assignment->reason;
     part->index = assignment->index;
     part->count = assignment->count;
-    cwi_lane_add_pending(parts, part, NULL);
     if (assignment->reduction) {
-        cwi_reduction_join(assignment->reduction, part, assignment->index);
+        cwi_reduction_add(parts, assignment->reduction, part);
+    } else {
+        cwi_lane_add_pending(parts, part, NULL);
     }
 }
 

@@ -67,4 +67,5 @@ void cwi_lane_lose(cwi_parts *parts, unsigned device, const cwi_error *cause)
              lane->device->info.name, cwi_error_text(cause));
     parts->alive &= ~cwi_device_bit(device);
     parts->open &= parts->alive;
+    parts->stranded |= cwi_device_bit(device);
 }

@@ -73,9 +73,9 @@ typedef struct cwi_assignment {
 void cwi_part_assign(cwi_parts *parts, cw_run *run, uint32_t task,
                      const cwi_assignment *assignment);
 
-/* Gives each of `shares` parts private copies to reduce into; NULL if there is no memory. Release
+/* For a task that sums, and is split into `count` parts; NULL if there is no memory. Release
  * it once they are assigned. */
-cwi_reduction *cwi_reduction_create(cwi_parts *parts, cw_run *run, uint32_t task, size_t shares);
+cwi_reduction *cwi_reduction_create(cwi_parts *parts, cw_run *run, uint32_t task, size_t count);
 void cwi_reduction_release(cwi_parts *parts, cwi_reduction *reduction);
 
 /* For the tasks that need no choice of device. */
@@ -87,14 +87,11 @@ const cwi_task *cwi_part_inspected(const cwi_part *part, const cwi_body **body, 
 
 /* ---- Pending parts ---- */
 
-/* Works on the first one of a device that has room. False if there is none. */
+/* Works on the first one of a device that has room, or is lost. False if there is none. */
 bool cwi_parts_plan_next(cwi_parts *parts);
 
 /* Drops those of the runs that have been stopped. */
 void cwi_parts_purge(cwi_parts *parts);
-
-/* Finds other ways for those of a lost device. */
-void cwi_lane_evacuate(cwi_parts *parts, unsigned device);
 
 /* The run and the work of what is left of a launch that goes through `victim` piece by piece, if
  * `thief` could take some of it. Else NULL. */

@@ -23,7 +23,7 @@ static void write_back(cwi_parts *parts, const cwi_part *part, const cwi_work *w
         bool is_due = access->is_final ? !cwi_run_is_superseded(part->run, access->use)
                                        : part->writes_back && access->mode != CW_READ;
         cw_box boxes[CWI_MAX_BOXES];
-        if (is_due && !(work->task->reduces && cwi_mode_reduces(access->mode)) &&
+        if (is_due && !(part->count > 1 && cwi_mode_reduces(access->mode)) &&
             cwi_work_boxes(work, access, boxes)) {
             cwi_purpose purpose = {&part->run->owner, work->body, work->task,
                                    .evicts = !access->is_final};
@@ -86,6 +86,16 @@ void cwi_part_plan(cwi_parts *parts, cwi_part *part)
 
 bool cwi_parts_plan_next(cwi_parts *parts)
 {
+    if (parts->stranded) {
+        cwi_part *part = CWI_MEMBER(parts->lanes[cwi_lowest_device(parts->stranded)].pending.first,
+                                    cwi_part, link);
+        if (!part) {
+            parts->stranded &= parts->stranded - 1;
+        } else if (cwi_part_reroute(parts, part)) {
+            cwi_part_plan(parts, part);
+        }
+        return true;
+    }
     for (cwi_device_set set = parts->open; set; set &= set - 1) {
         cwi_link *first = parts->lanes[cwi_lowest_device(set)].pending.first;
         if (first) {
@@ -94,15 +104,4 @@ bool cwi_parts_plan_next(cwi_parts *parts)
         }
     }
     return false;
-}
-
-void cwi_lane_evacuate(cwi_parts *parts, unsigned device)
-{
-    const cwi_list *pending = &parts->lanes[device].pending;
-    while (pending->first) {
-        cwi_part *part = CWI_MEMBER(pending->first, cwi_part, link);
-        if (cwi_part_reroute(parts, part)) {
-            cwi_part_plan(parts, part);
-        }
-    }
 }

@@ -52,9 +52,8 @@ static void assign_parts(cwi_placement *placement, const cwi_choice *choice, siz
     const cwi_entry entry = *choice->entry;
     const cwi_partition *partition = choice->partition;
     cwi_task_placed(placement->runs, run, entry.task, count);
-    cwi_reduction *reduction = choice->task->reduces
-                                   ? cwi_reduction_create(placement->parts, run, entry.task, count)
-                                   : NULL;
+    cwi_reduction *reduction =
+        choice->task->sums ? cwi_reduction_create(placement->parts, run, entry.task, count) : NULL;
     for (size_t index = 0; index < count && !placement->stream->broken; index++) {
         cw_box items = cwi_task_range(choice->task);
         if (partition) {

@@ -29,18 +29,29 @@ static cw_box part_items(const cwi_choice *choice, const cwi_partition *partitio
     return items;
 }
 
-/* Each part of a reduction has its copy filled, brought to the host and added there. */
+/* Each part of a sum has its copy filled, brought to the host and added there. */
 static double combining_seconds(const cwi_choice *choice, const cw_device *device)
 {
     const cwi_access *accesses = cwi_task_accesses(choice->run->body, choice->task);
     double seconds = 0;
-    for (size_t i = 0; choice->task->reduces && i < choice->task->access_count; i++) {
-        if (cwi_mode_reduces(accesses[i].mode)) {
+    for (size_t i = 0; choice->task->sums && i < choice->task->access_count; i++) {
+        if (accesses[i].mode == CW_REDUCE_SUM) {
             size_t bytes = cwi_access_data(choice->run->body, &accesses[i])->bytes;
             seconds += device->handover_seconds + (double)bytes / device->combined_bytes_per_second;
         }
     }
     return seconds;
+}
+
+/* The parts of a minimum or maximum run one after the other. */
+static bool takes_turns(const cwi_choice *choice)
+{
+    const cwi_access *accesses = cwi_task_accesses(choice->run->body, choice->task);
+    bool found = false;
+    for (size_t i = 0; i < choice->task->access_count; i++) {
+        found |= accesses[i].mode == CW_REDUCE_MIN || accesses[i].mode == CW_REDUCE_MAX;
+    }
+    return found;
 }
 
 static void appraise(cwi_placement *placement, const cwi_choice *choice,
@@ -69,7 +80,9 @@ static void appraise(cwi_placement *placement, const cwi_choice *choice,
         result->score = CWI_MAX(result->score, cwi_choice_start(placement, choice, device, 0) +
                                                    choice->repeats * seconds);
     }
-    result->score += choice->repeats * (handover + combining);
+    double turns = takes_turns(choice) ? partition->count : 1;
+    double serial = turns > 1 ? result->mean * turns - result->slowest : 0;
+    result->score += choice->repeats * (turns * handover + serial + combining);
 }
 
 /* Cuts in proportion to the shares. A device whose share is less than a granule is left out. */

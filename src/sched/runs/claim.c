@@ -23,7 +23,7 @@ static void check_inputs(cwi_runs *runs, const cwi_claim *claim)
     for (uint32_t at = claim->first_input; at != CWI_NONE && !run->stopped;
          at = run->next_input[at]) {
         const cwi_input *input = &body->inputs.items[at];
-        if (body->accesses.items[input->access].mode == CW_AUTO) {
+        if (body->accesses.items[input->access].may_be_blank) {
             cwi_state_start_at_zero(runs->mem, cwi_state_of(runs->mem, use_of(claim)->data),
                                     &input->box);
         }

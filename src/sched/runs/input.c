@@ -7,8 +7,7 @@ cw_status cwi_status_of_loss(const cwi_error *loss)
     return by_device ? CW_ERROR_DEVICE_LOST : CW_ERROR_UNDEFINED;
 }
 
-/* Sets the error if an input has no contents, and returns their loss if they have had some. Those
- * of CW_AUTO need not have been written. */
+/* Sets the error if an input has no contents, and returns their loss if they have had some. */
 static const cwi_error *check_input(cwi_runs *runs, const cwi_body *body, const cwi_access *access,
                                     const cw_box *box, cwi_error *error)
 {
@@ -20,7 +19,7 @@ static const cwi_error *check_input(cwi_runs *runs, const cwi_body *body, const 
         cwi_fail_memory(error);
         return NULL;
     }
-    if (kind == CWI_NO_GAP || (kind == CWI_NEVER_WRITTEN && access->mode == CW_AUTO)) {
+    if (kind == CWI_NO_GAP || (kind == CWI_NEVER_WRITTEN && access->may_be_blank)) {
         return NULL;
     }
     cwi_phrase who = cwi_argument_phrase(body, &body->tasks.items[access->task], access->position);

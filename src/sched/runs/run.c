@@ -157,10 +157,9 @@ static void check_returned(cwi_runs *runs, cw_run *run)
     }
 }
 
-static void publish(cwi_runs *runs, cw_run *run, cwi_run_phase phase)
+static void publish(cw_run *run, cwi_run_phase phase)
 {
     run->phase = phase;
-    runs->output->has_news = true;
     atomic_store(&run->status, run->error.status);
 }
 
@@ -183,7 +182,7 @@ static void end(cwi_runs *runs, cw_run *run)
         runs->next_key = 0;
     }
     atomic_fetch_sub(&run->body->pending_runs, 1);
-    publish(runs, run, CWI_ENDED);
+    publish(run, CWI_ENDED);
 }
 
 static void open_map(cwi_runs *runs, cw_run *run)
@@ -191,7 +190,8 @@ static void open_map(cwi_runs *runs, cw_run *run)
     const cwi_replica *host = cwi_state_of(runs->mem, run->body->uses.items[0].data)->host;
     run->mapped = host ? host->block->buffer.host : NULL;
     runs->ready_maps++;
-    publish(runs, run, CWI_MAPPED);
+    cwi_list_append(&runs->output->mapped, &run->touch);
+    publish(run, CWI_MAPPED);
 }
 
 static void review(cwi_runs *runs, cw_run *run)

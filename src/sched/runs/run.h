@@ -37,7 +37,8 @@ struct cw_run {
     void *user;
     uint64_t mapper; /* of a map: the number of the thread that made it; else 0 */
     void *mapped;    /* the host's copy of the data, once it is mapped */
-    bool notifies;   /* it has callbacks; the core sets this, and ends them with a notice */
+    atomic_bool has_sleepers;
+    bool notifies; /* it has callbacks; the core sets this, and ends them with a notice */
 
     /* The scheduler's. */
     cwi_owner owner;
@@ -46,7 +47,7 @@ struct cw_run {
     bool touched;
     cwi_error origin; /* the loss of an input, if that is why it failed */
     cwi_link link;    /* among the pending runs, then the ended ones */
-    cwi_link touch;   /* among those to be reviewed */
+    cwi_link touch;   /* among those to be reviewed, then the maps that have become ready */
     struct cwi_task_state *tasks;
     struct cwi_claim *claims; /* one for each use */
     uint32_t *next_input;     /* links the inputs of each claim */

@@ -3,7 +3,7 @@
 
 void cwi_run_touch(cwi_runs *runs, cw_run *run)
 {
-    if (!run->touched && run->phase != CWI_ENDED) {
+    if (!run->touched && run->phase != CWI_ENDED && run->phase != CWI_MAPPED) {
         run->touched = true;
         cwi_list_append(&runs->output->touched, &run->touch);
     }
