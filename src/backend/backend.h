@@ -23,6 +23,25 @@ typedef struct cwi_program_facts {
  * work on the caller's thread, in which case `submit` may be called before this returns. */
 typedef void (*cwi_report_function)(void *receiver, cwi_command *commands, bool idle);
 
+/* A part of a launch may need a variant of its program, which is built once for each device. */
+typedef enum cwi_variant_state {
+    CWI_VARIANT_READY, /* or none is needed */
+    CWI_VARIANT_BUILDING,
+    CWI_VARIANT_ABSENT,
+    CWI_VARIANT_FAILED /* so would the part; the backend has logged why */
+} cwi_variant_state;
+
+typedef enum cwi_variant_request {
+    CWI_VARIANT_ASK,   /* only say how things stand */
+    CWI_VARIANT_START, /* build what is absent in the background */
+    CWI_VARIANT_AWAIT  /* build it, and block until it is ready or has failed */
+} cwi_variant_request;
+
+typedef struct cwi_variant_status {
+    cwi_variant_state state;
+    double seconds; /* that are expected to pass until it is ready, if it is started now */
+} cwi_variant_status;
+
 typedef struct cwi_backend cwi_backend;
 
 /* Every function may be called from any thread, except as a virtual backend says. */
@@ -53,6 +72,12 @@ typedef struct cwi_backend_functions {
      * negative. Real backends only. */
     cw_status (*launch_isolated)(cwi_backend *backend, unsigned device, const cwi_launch *launch,
                                  cwi_error *error);
+
+    /* How it stands with the variants that `part` needs; its arguments are not read. `sliced` says
+     * that one of them may have a shift. A LAUNCH starts what it lacks by itself, and then holds up
+     * only its own queue and what waits for it. NULL if the backend needs no variants. */
+    cwi_variant_status (*variant)(cwi_backend *backend, unsigned device, const cwi_launch *part,
+                                  bool sliced, cwi_variant_request request);
 
     /* A virtual backend has no threads and takes the host's lane too. `step` moves its clock to the
      * next event and returns the commands that finished, or NULL if it holds none. These two and
