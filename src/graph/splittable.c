@@ -1,21 +1,9 @@
 /* Decides along which axes a launch can be cut without changing its result. */
+#include "graph/splittable.h"
+
 #include "graph/draft.h"
 
 enum { MOST_PARTS = 1 << 20 };
-
-typedef enum hindrance {
-    NONE,
-    DOES_NOT_FOLLOW,
-    CROSSES_PARTS,
-    REDUCES_SHARED,
-    REDUCES_RETYPED
-} hindrance;
-
-typedef struct verdict {
-    hindrance kind;
-    const cwi_access *writer;
-    const cwi_access *other;
-} verdict;
 
 /* The access's axis `along` of the data, if that follows `launch_axis`. */
 static const cw_axis *following(const cwi_body *body, const cwi_access *access, size_t along,
@@ -49,40 +37,56 @@ static bool keeps_apart(const cwi_body *body, const cwi_access *writer, const cw
 
 /* Bytes may be given to a pointer of any type, but private copies are added as the data's type,
  * which would drop the carries of a wider one. */
-static bool is_retyped(const cwi_draft *draft, const cwi_access *access)
+static bool is_retyped(const cwi_body *body, const cwi_task *task, const cwi_access *access)
 {
-    const cw_parameter *parameter = &draft->task->kernel->facts->parameters[access->position];
-    cw_type type = cwi_access_data(draft->body, access)->type;
+    const cw_parameter *parameter = &task->kernel->facts->parameters[access->position];
+    cw_type type = cwi_access_data(body, access)->type;
     return cw_type_bytes(type) == 1 && parameter->bytes && parameter->type != type;
 }
 
-static verdict judge_axis(const cwi_draft *draft, unsigned launch_axis)
+static cwi_hindrance judge_axis(const cwi_body *body, const cwi_task *task, unsigned launch_axis)
 {
-    const cwi_access *accesses = cwi_task_accesses(draft->body, draft->task);
-    size_t count = draft->task->access_count;
+    const cwi_access *accesses = cwi_task_accesses(body, task);
+    size_t count = task->access_count;
     for (size_t i = 0; i < count; i++) {
         const cwi_access *writer = &accesses[i];
         bool reduces = cwi_mode_reduces(writer->mode);
         if (writer->mode == CW_READ) {
             continue;
         }
-        if (writer->mode == CW_REDUCE_SUM && is_retyped(draft, writer)) {
-            return (verdict){REDUCES_RETYPED, writer, writer};
+        if (writer->mode == CW_REDUCE_SUM && is_retyped(body, task, writer)) {
+            return (cwi_hindrance){CWI_REDUCES_RETYPED, writer, writer};
         }
-        if (!reduces && !keeps_apart(draft->body, writer, writer, launch_axis)) {
-            return (verdict){DOES_NOT_FOLLOW, writer, writer};
+        if (!reduces && !keeps_apart(body, writer, writer, launch_axis)) {
+            return (cwi_hindrance){CWI_DOES_NOT_FOLLOW, writer, writer};
         }
         for (size_t j = 0; j < count; j++) {
             const cwi_access *other = &accesses[j];
             if (j == i || other->use != writer->use) {
                 continue;
             }
-            if (reduces || !keeps_apart(draft->body, writer, other, launch_axis)) {
-                return (verdict){reduces ? REDUCES_SHARED : CROSSES_PARTS, writer, other};
+            if (reduces || !keeps_apart(body, writer, other, launch_axis)) {
+                return (cwi_hindrance){reduces ? CWI_REDUCES_SHARED : CWI_CROSSES_PARTS, writer,
+                                       other};
             }
         }
     }
-    return (verdict){NONE, NULL, NULL};
+    return (cwi_hindrance){CWI_UNHINDERED, NULL, NULL};
+}
+
+/* Adds the axes that may be cut, and returns what hinders the others. */
+static cwi_hindrance judge_axes(const cwi_body *body, const cwi_task *task, uint8_t *axes)
+{
+    cwi_hindrance why = {CWI_UNHINDERED, NULL, NULL};
+    for (unsigned axis = 0; axis < task->rank; axis++) {
+        cwi_hindrance found = judge_axis(body, task, axis);
+        *axes |= (uint8_t)(found.kind == CWI_UNHINDERED ? 1U << axis : 0);
+        /* That a region does not follow one of the axes is the least telling reason. */
+        if (!why.writer || why.kind == CWI_DOES_NOT_FOLLOW || found.kind != CWI_DOES_NOT_FOLLOW) {
+            why = found;
+        }
+    }
+    return why;
 }
 
 bool cwi_task_sums_floats(const cwi_body *body, const cwi_task *task)
@@ -97,25 +101,25 @@ bool cwi_task_sums_floats(const cwi_body *body, const cwi_task *task)
     return false;
 }
 
-static bool refuse(cwi_draft *draft, size_t split, const verdict *why)
+static bool refuse(cwi_draft *draft, size_t split, const cwi_hindrance *why)
 {
     const char *name = cwi_access_data(draft->body, why->writer)->name;
     unsigned other = why->other->position + 1U;
     draft->position = why->writer->position;
-    if (why->kind == DOES_NOT_FOLLOW) {
+    if (why->kind == CWI_DOES_NOT_FOLLOW) {
         return cwi_reject(draft,
                           "the task cannot be split into %zu parts, as they would write the same "
                           "elements of \"%s\": every written region must follow one and the same "
                           "axis of the launch. Say what a work-item writes, or declare a reduction",
                           split, name);
     }
-    if (why->kind == REDUCES_RETYPED) {
+    if (why->kind == CWI_REDUCES_RETYPED) {
         return cwi_reject(draft,
                           "the task cannot be split into %zu parts, as it reduces into the bytes "
                           "of \"%s\" as another type; give the data the type of the parameter",
                           split, name);
     }
-    if (why->kind == REDUCES_SHARED) {
+    if (why->kind == CWI_REDUCES_SHARED) {
         return cwi_reject(
             draft,
             "the task cannot be split into %zu parts, as it reduces into \"%s\", which "
@@ -153,14 +157,7 @@ bool cwi_draft_split(cwi_draft *draft, size_t split)
     if (unsplittable) {
         return cwi_reject(draft, "it cannot be split into %zu parts: %s", split, unsplittable);
     }
-    verdict why = {NONE, NULL, NULL};
-    for (unsigned axis = 0; axis < task->rank; axis++) {
-        verdict found = judge_axis(draft, axis);
-        task->split_axes |= (uint8_t)(found.kind == NONE ? 1U << axis : 0);
-        /* That a region does not follow one of the axes is the least telling reason. */
-        why = !why.writer || why.kind == DOES_NOT_FOLLOW || found.kind != DOES_NOT_FOLLOW ? found
-                                                                                          : why;
-    }
+    cwi_hindrance why = judge_axes(draft->body, task, &task->split_axes);
     if (!task->split_axes) {
         return split == CW_SPLIT_AUTO || !why.writer || refuse(draft, split, &why);
     }
@@ -169,4 +166,16 @@ bool cwi_draft_split(cwi_draft *draft, size_t split)
                       "it would be split into more than %d parts, which is the limit; ask for "
                       "fewer than %zu",
                       MOST_PARTS, split);
+}
+
+cwi_hindrance cwi_find_hindrance(const cwi_body *body, const cwi_task *task)
+{
+    if (task->kernel->facts->unsplittable) {
+        return (cwi_hindrance){.kind = CWI_KERNEL_IS_WHOLE};
+    }
+    if (cwi_task_sums_floats(body, task)) {
+        return (cwi_hindrance){.kind = CWI_SUMS_FLOATS};
+    }
+    uint8_t axes = 0;
+    return judge_axes(body, task, &axes);
 }

@@ -66,8 +66,10 @@ static void count_eviction(cwi_mem *mem, unsigned device, const cwi_replica *rep
     size_t bytes = cwi_region_map_count(&replica->valid, &data->whole) * data->element_bytes;
     mem->memories[device].stats.evicted_bytes += bytes;
     if (mem->stream->trace) {
-        cwi_trace_add_eviction(mem->stream->trace, (int)device, data->name, bytes,
-                               mem->stream->now - mem->stream->epoch);
+        cwi_trace_add_mark(mem->stream->trace,
+                           (cwi_trace_mark){CWI_MARK_EVICTION, .text = data->name,
+                                            .end = mem->stream->now - mem->stream->epoch,
+                                            .device = (int)device, .bytes = bytes});
     }
 }
 

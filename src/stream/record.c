@@ -9,6 +9,7 @@ void cwi_record_begin(cwi_stream *stream, cwi_node *node)
     if (cwi_stream_got(stream, node->trace)) {
         node->trace->record = (cwi_trace_command){.issued = -1};
         node->trace->after.count = 0;
+        node->trace->uses.count = 0;
         node->trace->not_before = 0;
         node->traced = true;
         node->command.timed = true;
@@ -73,6 +74,7 @@ void cwi_record_finish(const cwi_stream *stream, cwi_node *node)
     record.device = command->lane == CWI_HOST ? CWI_TRACE_HOST : (int)command->lane;
     record.queue = command->lane == CWI_HOST ? command->worker : command->queue;
     record.run = node->owner ? node->owner->id : 0;
+    record.item = node->owner ? node->owner->item : 0;
     record.submitted = (node->owner ? node->owner->submitted : record.issued) - stream->epoch;
     record.issued -= stream->epoch;
     record.start = command->start - stream->epoch;
@@ -81,10 +83,11 @@ void cwi_record_finish(const cwi_stream *stream, cwi_node *node)
     record.after_count = node->trace->after.count;
     record.failure = status == CW_OK ? NULL : cwi_error_text(&command->outcome);
     record.predicted_seconds = command->predicted_seconds;
-    cwi_trace_add_command(stream->trace, &record);
+    record.uses = node->trace->uses.items;
+    record.use_count = node->trace->uses.count;
     if (command->building.end > 0) {
-        cwi_trace_add_span(
-            stream->trace, "build", cwi_phrase_of("a variant of %s", record.kernel).text,
-            command->building.start - stream->epoch, command->building.end - stream->epoch);
+        record.build_start = command->building.start - stream->epoch;
+        record.build_end = command->building.end - stream->epoch;
     }
+    cwi_trace_add_command(stream->trace, &record);
 }

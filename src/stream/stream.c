@@ -36,6 +36,7 @@ void cwi_stream_clear(cwi_stream *stream)
         stream->spare = node->next;
         if (node->trace) {
             free(node->trace->after.items);
+            free(node->trace->uses.items);
             free(node->trace->data_name.items);
             free(node->trace);
         }

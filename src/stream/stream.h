@@ -16,6 +16,7 @@ enum { CWI_LANE_COUNT = CWI_HOST + 1 };
 /* A run, as its commands know it. */
 typedef struct cwi_owner {
     uint64_t id;
+    uint64_t item; /* of the trace */
     double submitted;
     size_t commands; /* that have not retired */
 
@@ -43,6 +44,7 @@ typedef struct cwi_follower {
 typedef struct cwi_node_trace {
     cwi_trace_command record;
     CWI_ARRAY(uint64_t) after;
+    CWI_ARRAY(cwi_trace_use) uses; /* their names last as long as the run */
     CWI_ARRAY(char) data_name;
     double not_before;
 } cwi_node_trace;

@@ -382,6 +382,77 @@ static void spans_belong_to_the_item_of_their_thread(void **state)
     json_decref(outcomes);
 }
 
+static const char *text_at(const json_t *root, const char *path)
+{
+    return json_string_value(value_at(root, path));
+}
+
+static void a_launch_names_its_item_its_data_and_why_it_is_whole(void **state)
+{
+    (void)state;
+    setup on = start_on_two_devices();
+    cw_data *u = grid(&on, "u");
+    cw_data *v = grid(&on, "v");
+    const struct {
+        cw_arg in;
+        cw_arg out;
+        size_t split;
+    } tasks[] = {
+        {cw_read(u, cw_halo(1)), cw_write(v, cw_same()), 2},
+        {cw_read(v, cw_halo(1)), cw_update(u, cw_whole()), CW_SPLIT_AUTO},
+        {cw_read(u, cw_halo(1)), cw_update(u, cw_same()), CW_SPLIT_AUTO},
+        {cw_read(u, cw_halo(1)), cw_write(v, cw_same()), CW_SPLIT_OFF},
+    };
+    for (size_t i = 0; i < sizeof tasks / sizeof *tasks; i++) {
+        cw_graph_add_kernel(
+            on.graph,
+            cw_task_params(.kernel = on.kernel, .range = cw_size2(SIDE, SIDE),
+                           .local = cw_size2(16, 1), .split = tasks[i].split,
+                           .args = CW_ARGS(tasks[i].in, tasks[i].out, cw_i32(SIDE), cw_i32(100))));
+    }
+    add_pass(&on, "pinned", v, u, 1);
+    cw_trace_begin_item(on.runtime, "only");
+    run(&on);
+    assert_int_equal(cw_runtime_destroy(on.runtime), CW_OK);
+
+    json_t *launches = events_of(trace_path(), "kernel");
+    assert_int_equal(count_at(launches, "0/args/item"), 1);
+    assert_string_equal(text_at(launches, "0/args/reads/0"), "u");
+    assert_string_equal(text_at(launches, "0/args/writes/0"), "v");
+    assert_int_equal(count_at(launches, "0/args/touched_bytes"), BYTES + BYTES / SIDE);
+    assert_null(json_object_get(value_at(launches, "0/args"), "unsplit"));
+    assert_string_equal(text_at(launches, "2/args/unsplit"), "region");
+    assert_string_equal(text_at(launches, "2/args/unsplit_data"), "u");
+    assert_string_equal(text_at(launches, "3/args/unsplit"), "overlap");
+    assert_int_equal(json_array_size(value_at(launches, "3/args/reads")), 1);
+    assert_int_equal(count_at(launches, "3/args/touched_bytes"), BYTES);
+    assert_string_equal(text_at(launches, "4/args/unsplit"), "off");
+    assert_string_equal(text_at(launches, "5/args/unsplit"), "pinned");
+    json_decref(launches);
+}
+
+static int refuse(cw_call *call, void *user)
+{
+    (void)call;
+    (void)user;
+    return 1;
+}
+
+static void a_failed_run_is_recorded(void **state)
+{
+    (void)state;
+    cw_runtime *runtime =
+        cw_runtime_create(cw_runtime_params(.devices = "cpu", .trace = trace_path()));
+    cw_graph *graph = cw_graph_create(runtime);
+    cw_graph_add_host(graph, cw_task_params(.name = "refuse", .function = refuse));
+    assert_int_equal(cw_graph_run(graph), CW_ERROR_TASK);
+    assert_int_equal(cw_runtime_destroy(runtime), CW_OK);
+    json_t *outcomes = events_of(trace_path(), "outcome");
+    assert_int_equal(count_at(outcomes, "0/args/run"), 1);
+    assert_contains(text_at(outcomes, "0/args/failure"), "refuse");
+    json_decref(outcomes);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -394,6 +465,8 @@ int main(void)
         cmocka_unit_test(each_tile_remembers_its_own_producer),
         cmocka_unit_test(waiting_for_a_host_task_is_blamed_on_the_host),
         cmocka_unit_test(spans_belong_to_the_item_of_their_thread),
+        cmocka_unit_test(a_launch_names_its_item_its_data_and_why_it_is_whole),
+        cmocka_unit_test(a_failed_run_is_recorded),
     };
     return cmocka_run_group_tests(tests, NULL, remove_trace);
 }

@@ -114,6 +114,11 @@ void cwi_reduction_advance(cwi_parts *parts, cwi_reduction *reduction);
 cw_data *const *cwi_reduction_privates(const cwi_part *part);
 void cwi_private_drop(cwi_parts *parts, cw_data **copy);
 
+/* ---- describe.c ---- */
+
+/* Fills in the trace's record of the part's command, which is traced. */
+void cwi_part_describe(cwi_parts *parts, const cwi_part *part, cwi_node *node);
+
 /* ---- part.c ---- */
 
 cwi_part *cwi_part_create(cwi_parts *parts, cw_run *run, uint32_t task, unsigned lane,

@@ -99,23 +99,6 @@ void cwi_part_lacks(cwi_parts *parts, cwi_part *part, const cwi_access *access)
     }
 }
 
-static void record_part(cwi_parts *parts, const cwi_part *part, cwi_node *node)
-{
-    cwi_trace_command *record = cwi_record_of(node);
-    const cwi_task *task = cwi_run_task(part->run, part->task);
-    if (cwi_task_needs_device(task) && part->kind == CWI_OWN_WORK) {
-        record->kernel = task->kernel ? task->kernel->name : NULL;
-        record->reason = part->reason;
-        record->part = part->index;
-        record->part_count = part->count;
-        record->box = part->items;
-    }
-    uint64_t awaited = part->run->awaited ? part->run->awaited[part->task] : 0;
-    if (awaited) {
-        cwi_stream_got(parts->stream, CWI_PUSH(node->trace->after, awaited));
-    }
-}
-
 void cwi_part_commit(cwi_parts *parts, cwi_part *part, cwi_node *node, double link_seconds)
 {
     node->listener = part;
@@ -125,7 +108,7 @@ void cwi_part_commit(cwi_parts *parts, cwi_part *part, cwi_node *node, double li
         part->load = (size_t)CWI_MAX_COMPUTE_QUEUES / node->spread;
     }
     if (node->traced) {
-        record_part(parts, part, node);
+        cwi_part_describe(parts, part, node);
     }
     cwi_lane_planned(parts, part);
     if (node->command.kind == CWI_BARRIER) {

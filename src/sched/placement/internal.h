@@ -33,6 +33,7 @@ typedef struct cwi_choice {
     double seconds; /* that it adds to that device */
     double score;
     const char *reason;
+    cwi_unsplit unsplit;            /* what spoke against a partition, if one was considered */
     bool is_trial;                  /* the device was chosen to be timed, whatever that takes */
     const cwi_partition *partition; /* instead of the device, or NULL */
     cwi_partition fresh;

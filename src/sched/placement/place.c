@@ -107,6 +107,17 @@ static void fail_placement(cwi_placement *placement, const cwi_choice *choice)
                       : "it does not fit");
 }
 
+static cwi_unsplit why_whole(const cwi_placement *placement, const cwi_choice *choice)
+{
+    if (cwi_device_total(choice->allowed) == 1) {
+        return placement->device_count == 1 ? CWI_UNSPLIT_ONE_DEVICE : CWI_UNSPLIT_PINNED;
+    }
+    if (choice->task->split > 1) {
+        return CWI_UNSPLIT_NARROW;
+    }
+    return choice->unsplit ? choice->unsplit : CWI_UNSPLIT_POLICY;
+}
+
 void cwi_place_task(cwi_placement *placement, cwi_entry entry)
 {
     cw_run *run = entry.run;
@@ -133,6 +144,9 @@ void cwi_place_task(cwi_placement *placement, cwi_entry entry)
     choice.device = cwi_lowest_device(choice.allowed);
     if (forced == 1 && (choice.allowed & (choice.allowed - 1))) {
         placement->policy->choose(placement, &choice);
+    }
+    if (run->unsplit) {
+        run->unsplit[entry.task] = why_whole(placement, &choice);
     }
     entry.seconds = (float)choice.seconds;
     if (forced > 1 || choice.partition) {

@@ -317,6 +317,8 @@ static bool consider_fresh(cwi_placement *placement, cwi_choice *choice, double 
     if (cwi_device_total(devices) < 2 ||
         !cwi_cut_axis(choice->run->body, choice->task, &range, cwi_device_total(devices),
                       &choice->fresh.axis)) {
+        choice->unsplit =
+            cwi_device_total(devices) < 2 ? CWI_UNSPLIT_OTHER_WORK : CWI_UNSPLIT_NARROW;
         return false;
     }
     double shares[CWI_MAX_DEVICES] = {0};
@@ -352,12 +354,13 @@ void cwi_consider_split(cwi_placement *placement, cwi_choice *choice)
     size_t other_work = CWI_MAX(placement->ready->heap.count + placement->backlogged + 1,
                                 cwi_runs_working(placement->runs));
     other_work = CWI_MAX(other_work, choice->run->breadth / 2);
-    bool tries =
-        !settled &&
-        choice->seconds >= SHORTEST_SPLIT_HANDOVERS *
-                               cwi_mem_device(placement->mem, choice->device)->handover_seconds &&
-        other_work < cwi_device_total(choice->allowed) &&
-        consider_fresh(placement, choice, start, inherited ? inherited->traffic : 0);
+    double shortest =
+        SHORTEST_SPLIT_HANDOVERS * cwi_mem_device(placement->mem, choice->device)->handover_seconds;
+    choice->unsplit = other_work >= cwi_device_total(choice->allowed) ? CWI_UNSPLIT_OTHER_WORK
+                      : choice->seconds < shortest                    ? CWI_UNSPLIT_SHORT
+                                                                      : CWI_UNSPLIT_NO_GAIN;
+    bool tries = !settled && choice->unsplit == CWI_UNSPLIT_NO_GAIN &&
+                 consider_fresh(placement, choice, start, inherited ? inherited->traffic : 0);
     if (in_force || (choice->partition && !tries)) {
         remember(placement, choice, tries ? NULL : choice->partition);
     }

@@ -9,11 +9,13 @@ static void free_records(cw_run *run)
     free(run->claims);
     free(run->next_input);
     free(run->awaited);
+    free(run->unsplit);
     cwi_error_clear(&run->origin);
     run->tasks = NULL;
     run->claims = NULL;
     run->next_input = NULL;
     run->awaited = NULL;
+    run->unsplit = NULL;
 }
 
 static bool make_records(const cwi_runs *runs, cw_run *run)
@@ -33,7 +35,9 @@ static bool make_records(const cwi_runs *runs, cw_run *run)
     }
     if (runs->stream->trace) {
         run->awaited = cwi_alloc(body->tasks.count, sizeof *run->awaited);
-        complete &= run->awaited != NULL;
+        run->unsplit = cwi_alloc(body->tasks.count, sizeof *run->unsplit);
+        run->owner.item = cwi_trace_item(runs->stream->trace);
+        complete &= run->awaited && run->unsplit;
     }
     if (!complete) {
         free_records(run);
@@ -163,8 +167,20 @@ static void publish(cw_run *run, cwi_run_phase phase)
     atomic_store(&run->status, run->error.status);
 }
 
+static void record_failure(const cwi_stream *stream, const cw_run *run)
+{
+    cwi_trace_add_mark(stream->trace,
+                       (cwi_trace_mark){CWI_MARK_FAILURE, .text = cwi_error_text(&run->error),
+                                        .end = stream->now - stream->epoch,
+                                        .status = run->error.status, .run = run->owner.id,
+                                        .item = run->owner.item});
+}
+
 static void end(cwi_runs *runs, cw_run *run)
 {
+    if (run->error.status != CW_OK && runs->stream->trace) {
+        record_failure(runs->stream, run);
+    }
     if (run->touched) {
         cwi_list_remove(&runs->output->touched, &run->touch);
     }

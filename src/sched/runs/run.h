@@ -52,6 +52,7 @@ struct cw_run {
     struct cwi_claim *claims; /* one for each use */
     uint32_t *next_input;     /* links the inputs of each claim */
     uint64_t *awaited;        /* for a trace: the command that let each task start */
+    cwi_unsplit *unsplit;     /* likewise: why placement left each task whole */
     cwi_notice *notices;      /* one for each task with callbacks, and the run's own */
     size_t ungranted;
     size_t unfinished;
