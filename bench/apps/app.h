@@ -6,9 +6,9 @@
 #ifndef BENCH_APPS_APP_H
 #define BENCH_APPS_APP_H
 
-#include <clweave/args.h>
+#include "harness/allocate.h"
 
-#include <stdlib.h>
+#include <clweave/args.h>
 
 enum { APP_MAX_KERNELS = 4 };
 
@@ -48,9 +48,6 @@ void app_launch(unsigned kernel, cw_size range, cw_size local, cw_args args);
 void app_repeat(unsigned times, void (*body)(void));
 
 /* ---- For inputs ---- */
-
-/* Zeroed heap memory. */
-void *app_allocate(size_t count, size_t element_bytes);
 
 /* A copy, to be freed. */
 float *app_copy(const float *values, size_t count);

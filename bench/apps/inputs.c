@@ -1,21 +1,9 @@
-/* Memory and repeatable random numbers for the applications' inputs. */
+/* Copies, and repeatable random numbers, for the applications' inputs. */
 #include "app.h"
-
-#include <err.h>
-#include <stdlib.h>
-
-void *app_allocate(size_t count, size_t element_bytes)
-{
-    void *memory = calloc(count, element_bytes);
-    if (!memory) {
-        errx(EXIT_FAILURE, "no memory for %zu elements", count);
-    }
-    return memory;
-}
 
 float *app_copy(const float *values, size_t count)
 {
-    return memcpy(app_allocate(count, sizeof *values), values, count * sizeof *values);
+    return memcpy(allocate(count, sizeof *values), values, count * sizeof *values);
 }
 
 uint32_t app_random_below(size_t limit)
@@ -28,7 +16,7 @@ uint32_t app_random_below(size_t limit)
 float *app_random_floats(size_t count, float least, float greatest)
 {
     enum { LEVELS = 1 << 20 };
-    float *values = app_allocate(count, sizeof *values);
+    float *values = allocate(count, sizeof *values);
     for (size_t at = 0; at < count; at++) {
         values[at] = least + (greatest - least) * (float)app_random_below(LEVELS) / LEVELS;
     }

@@ -78,7 +78,7 @@ static const char *device_name(size_t position)
 static cw_data *create(const char *name, cw_type type, cw_size size)
 {
     (void)name;
-    buffer *made = app_allocate(1, sizeof *made);
+    buffer *made = allocate(1, sizeof *made);
     made->bytes = size.x * size.y * size.z * cw_type_bytes(type);
     cl_int status;
     made->memory = clCreateBuffer(context, CL_MEM_READ_WRITE, made->bytes, NULL, &status);

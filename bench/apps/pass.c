@@ -183,7 +183,7 @@ void pass_start(const app *program, const contender *on, contender_devices devic
     if (pass.result_count > MAX_RESULT_VALUES) {
         errx(EXIT_FAILURE, "a result may have %d values", MAX_RESULT_VALUES);
     }
-    pass.result = app_allocate(pass.result_count, sizeof(value));
+    pass.result = allocate(pass.result_count, sizeof(value));
     on->start(program, devices);
 }
 

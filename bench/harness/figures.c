@@ -101,7 +101,7 @@ static void show(const char *what, double value, const char *relation, double ta
         return;
     }
     json_t *result = json_pack("{ss so?}", "what", what, "value", json_real(value));
-    printf("  = %s: %.3g", what, value);
+    printf("  = %s: %.4g", what, value);
     if (relation && report.judged) {
         printf(", target %s %.3g: %s", relation, target, met ? "met" : "MISSED");
         json_object_update_new(

@@ -14,8 +14,8 @@ static size_t prepare(bool quick)
 {
     tiles = quick ? 4 : 256;
     pitch = tiles * TILE + 1;
-    borders = app_allocate(pitch * pitch, sizeof *borders);
-    gains = app_allocate(pitch * pitch, sizeof *gains);
+    borders = allocate(pitch * pitch, sizeof *borders);
+    gains = allocate(pitch * pitch, sizeof *gains);
     for (size_t y = 0; y < pitch; y++) {
         for (size_t x = 0; x < pitch; x++) {
             borders[y * pitch + x] = x && y ? 0 : -GAP * (int32_t)(x + y);

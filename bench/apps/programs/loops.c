@@ -19,7 +19,7 @@ static size_t prepare(size_t elements, unsigned times)
 {
     count = elements;
     passes = times;
-    start = app_allocate(count, sizeof *start);
+    start = allocate(count, sizeof *start);
     for (size_t at = 0; at < count; at++) {
         start[at] = app_random_below(UINT32_MAX);
     }

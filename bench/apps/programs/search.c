@@ -15,10 +15,10 @@ static uint8_t *first_reached;
 static size_t prepare(bool quick)
 {
     nodes = quick ? 1024 : 1 << 20;
-    edge_starts = app_allocate(nodes + 1, sizeof *edge_starts);
-    edge_targets = app_allocate(nodes * GREATEST_DEGREE, sizeof *edge_targets);
-    first_depths = app_allocate(nodes, sizeof *first_depths);
-    first_reached = app_allocate(nodes, sizeof *first_reached);
+    edge_starts = allocate(nodes + 1, sizeof *edge_starts);
+    edge_targets = allocate(nodes * GREATEST_DEGREE, sizeof *edge_targets);
+    first_depths = allocate(nodes, sizeof *first_depths);
+    first_reached = allocate(nodes, sizeof *first_reached);
     for (size_t node = 0; node < nodes; node++) {
         size_t end = edges + LEAST_DEGREE + app_random_below(GREATEST_DEGREE - LEAST_DEGREE + 1);
         while (edges < end) {
@@ -56,7 +56,7 @@ static void run(void *result)
 static void reference(void *result)
 {
     int32_t *depths = memcpy(result, first_depths, nodes * sizeof *depths);
-    uint32_t *queue = app_allocate(nodes, sizeof *queue);
+    uint32_t *queue = allocate(nodes, sizeof *queue);
     for (size_t head = 0, tail = 1; head < tail; head++) {
         uint32_t node = queue[head];
         for (size_t edge = edge_starts[node]; edge < edge_starts[node + 1]; edge++) {

@@ -16,11 +16,11 @@ static size_t prepare(bool quick)
 {
     n = quick ? 512 : 1 << 18;
     products = quick ? 4 : 100;
-    row_starts = app_allocate(n + 1, sizeof *row_starts);
+    row_starts = allocate(n + 1, sizeof *row_starts);
     for (size_t row = 0; row < n; row++) {
         row_starts[row + 1] = row_starts[row] + 1 + app_random_below(LONGEST_ROW);
     }
-    entry_columns = app_allocate(row_starts[n], sizeof *entry_columns);
+    entry_columns = allocate(row_starts[n], sizeof *entry_columns);
     for (size_t at = 0; at < row_starts[n]; at++) {
         entry_columns[at] = app_random_below(n);
     }
