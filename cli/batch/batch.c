@@ -9,6 +9,8 @@
 #include "support/interrupt.h"
 #include "support/output.h"
 
+#include <clweave/report.h>
+
 enum { STATS_VERSION = 1 };
 
 /* The longest sleeps of the main thread, in seconds. MPI has no wait that sleeps, so rank 0 polls.
@@ -97,13 +99,16 @@ static outcome close_batch(batch *run)
     return result;
 }
 
+/* Rank 0 has the figures written; the others only have their traces to complete. */
 static void close_early(void *argument)
 {
     batch *run = argument;
     pthread_mutex_lock(&run->lock);
-    if (!run->is_closed) {
+    if (!run->is_closed && ranks_own() == 0) {
         close_batch(run);
     }
+    cw_trace_outcome(run->all->runtime, CW_CANCELLED, NULL);
+    cw_trace_stop(run->all->runtime);
 }
 
 /* Fills the window as far as the dealer allows. Returns whether more items may come. */
@@ -148,12 +153,6 @@ static workers_state run_items(batch *run)
     return state;
 }
 
-/* Rank 0 has the figures written; the others only need their moment to stop. */
-static void leave_quietly(void *argument)
-{
-    (void)argument;
-}
-
 outcome batch_run(session *all, const batch_options *options)
 {
     size_t count = all->items.count;
@@ -169,7 +168,7 @@ outcome batch_run(session *all, const batch_options *options)
     run.pool = workers_start(all, options->resumes, &run.window);
     dealer_start(&run.deck, run.total);
     run.start = cw_runtime_seconds(all->runtime);
-    interrupt_defer(ranks_own() == 0 ? close_early : leave_quietly, &run);
+    interrupt_defer(close_early, &run);
 
     workers_state state = run_items(&run);
     outcome result = worse(state.worst, is_interrupted() ? OUTCOME_INTERRUPTED : OUTCOME_DONE);
@@ -182,6 +181,7 @@ outcome batch_run(session *all, const batch_options *options)
         dealer_finish(state.items, devices, result);
         json_decref(devices);
     }
+    cw_trace_outcome(all->runtime, is_interrupted() ? CW_CANCELLED : CW_OK, NULL);
     interrupt_defer(NULL, NULL);
     workers_stop(run.pool);
     dealer_clear(&run.deck);

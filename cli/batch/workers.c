@@ -5,6 +5,8 @@
 #include "batch/resume.h"
 #include "support/interrupt.h"
 
+#include <clweave/report.h>
+
 #include <stdlib.h>
 #include <uv.h>
 
@@ -36,6 +38,24 @@ static void reserve_bytes(workers *pool, size_t bytes)
     uv_mutex_unlock(&pool->lock);
 }
 
+/* A job that is no batch has no items: its outcome is that of the whole. */
+static void trace_beginning(cw_runtime *runtime, const item *subject)
+{
+    if (subject->title) {
+        cw_trace_begin_item(runtime, subject->title);
+    }
+}
+
+static void trace_end(cw_runtime *runtime, const item *subject)
+{
+    const problem *trouble = &subject->trouble;
+    if (subject->title) {
+        cw_trace_end_item(runtime, problem_status(trouble), trouble->text);
+    } else {
+        cw_trace_outcome(runtime, problem_status(trouble), trouble->text);
+    }
+}
+
 /* Returns whether the item was skipped, and gives the bytes that it has reserved. */
 static bool run_or_skip(workers *pool, item *subject, const program_set *programs, size_t *bytes)
 {
@@ -45,6 +65,7 @@ static bool run_or_skip(workers *pool, item *subject, const program_set *program
     }
     *bytes = item_bytes(subject);
     reserve_bytes(pool, *bytes);
+    trace_beginning(pool->all->runtime, subject);
     if (may_go_on(&subject->trouble) && run_with_recovery(pool->all, subject, programs)) {
         resume_record(subject, digest);
     }
@@ -70,8 +91,13 @@ static void work_on(workers *pool, size_t position)
     item subject;
     program_set programs;
     size_t bytes = 0;
-    bool is_skipped = session_open_item(pool->all, position, &subject, &programs) &&
-                      run_or_skip(pool, &subject, &programs, &bytes);
+    bool is_skipped = false;
+    if (session_open_item(pool->all, position, &subject, &programs)) {
+        is_skipped = run_or_skip(pool, &subject, &programs, &bytes);
+    } else {
+        trace_beginning(pool->all->runtime, &subject);
+    }
+    trace_end(pool->all->runtime, &subject);
 
     uv_mutex_lock(&pool->lock);
     workers_state *state = &pool->state;

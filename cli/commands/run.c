@@ -6,6 +6,8 @@
 #include "support/digest.h"
 #include "support/path.h"
 
+#include <clweave/report.h>
+
 #include <stdlib.h>
 
 /* Every rank learns the worst outcome. Only the first rank that has it says why, as the others have
@@ -63,6 +65,7 @@ static outcome prepare(session *all, const options *given, const char *trace)
     }
     free(share);
     compare_items(all, &given->batch, &trouble);
+    cw_trace_outcome(all->runtime, problem_status(&trouble), trouble.text);
     return agree(&trouble);
 }
 

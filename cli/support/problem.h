@@ -42,6 +42,15 @@ PRINTF_LIKE(2) void problem_prefix(problem *trouble, const char *format, ...);
 
 PRINTF_LIKE(2) void problem_append(problem *trouble, const char *format, ...);
 
+/* What a trace is to say of it: CW_OK, CW_CANCELLED, or an error. */
+static inline cw_status problem_status(const problem *trouble)
+{
+    if (trouble->outcome == OUTCOME_DONE || trouble->outcome == OUTCOME_INTERRUPTED) {
+        return trouble->outcome == OUTCOME_DONE ? CW_OK : CW_CANCELLED;
+    }
+    return CW_ERROR_TASK;
+}
+
 /* Prints the problem, if there is one, clears it and returns its outcome. */
 outcome problem_report(problem *trouble);
 void problem_clear(problem *trouble);

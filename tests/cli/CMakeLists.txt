@@ -16,6 +16,7 @@ command_test(mistakes)
 command_test(batches)
 command_test(overlap LABELS sanitize)
 command_test(stops)
+command_test(traces)
 command_test(recovery FAULT_LAYER=$<TARGET_FILE:fault_layer>)
 command_test(demos)
 
