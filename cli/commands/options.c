@@ -101,6 +101,7 @@ static const option table[] = {
     {"--simulate", "N", COMMAND_PLAN, "predict the run on N copies of the devices, 1 to 64", 0,
      read_copies},
     {"-o", "PAGE.html", COMMAND_REPORT, "write a page with the timeline", AT(page)},
+    {"--against", "TRACE", COMMAND_REPORT, "show what differs from another run", AT(against)},
     {"--json", NULL, ANYWHERE & ~COMMAND_RUN, "print JSON", AT(wants_json)},
     {"--help", NULL, ANYWHERE, "print this", AT(wants_help)},
     {"--version", NULL, ANYWHERE, "print the version", AT(wants_version)},

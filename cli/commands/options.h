@@ -25,6 +25,7 @@ typedef struct options {
     const char *trace;
     const char *dot;
     const char *page;
+    const char *against;
 } options;
 
 /* `arguments` follow the program's name, and end with NULL. Free overrides.items, also after a
