@@ -33,12 +33,12 @@ static const cwi_launch_arg *argument(const cw_call *call, size_t position, cw_a
     return arg->kind == kind ? arg : NULL;
 }
 
-/* Elements from the start of the argument's buffer to its box. */
+/* Bytes from the start of the argument's buffer to its box. */
 static size_t box_offset(const cwi_launch_arg *arg)
 {
     const size_t *origin = arg->box->origin;
     size_t first = origin[0] + arg->size[0] * (origin[1] + arg->size[1] * origin[2]);
-    return first - (size_t)arg->shift / arg->bytes;
+    return first * arg->bytes - (size_t)arg->shift;
 }
 
 cw_view cw_call_view(const cw_call *call, size_t position)
@@ -48,7 +48,7 @@ cw_view cw_call_view(const cw_call *call, size_t position)
         return (cw_view){0};
     }
     return (cw_view){
-        .pointer = arg->buffer ? (char *)arg->buffer->host + box_offset(arg) * arg->bytes : NULL,
+        .pointer = arg->buffer ? (char *)arg->buffer->host + box_offset(arg) : NULL,
         .box = *arg->box,
         .row_pitch = arg->size[0],
         .slice_pitch = arg->size[0] * arg->size[1],
@@ -63,7 +63,7 @@ cw_buffer_view cw_call_buffer(const cw_call *call, size_t position)
     }
     return (cw_buffer_view){
         .memory = call->memories[position],
-        .offset = arg->buffer ? box_offset(arg) : 0,
+        .offset = arg->buffer ? box_offset(arg) / arg->bytes : 0,
         .box = *arg->box,
         .row_pitch = arg->size[0],
         .slice_pitch = arg->size[0] * arg->size[1],

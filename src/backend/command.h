@@ -77,7 +77,9 @@ typedef struct cwi_launch_arg {
     /* DATA. The buffer is NULL where the task touches nothing of the data. A host buffer on a
      * device's lane is worked on in place. */
     cwi_buffer *buffer;
-    int64_t shift; /* the byte of the whole array at which the buffer starts: a multiple of 128 */
+    /* The byte of the whole array at which the buffer starts: a multiple of 128, except in a view,
+     * where it may also be negative. */
+    int64_t shift;
     const size_t *size; /* of the data, in 3 axes */
     const cw_box *box;  /* LIBRARY and CALL: the declared box */
 } cwi_launch_arg;

@@ -2,8 +2,6 @@
 #include "base/params.h"
 #include "graph/draft.h"
 
-enum { MOST_ARGUMENTS = 4096 };
-
 /* The kernel's parameter for the argument at hand; NULL in other tasks. */
 static const cw_parameter *parameter_of(const cwi_draft *draft)
 {
@@ -230,6 +228,16 @@ static bool check_mode(cwi_draft *draft, const cw_arg *arg, cw_mode mode)
     return true;
 }
 
+static bool add_window(cwi_draft *draft, cwi_slot *slot)
+{
+    if (!cwi_draft_reserve(draft, sizeof(cwi_window), &slot->bytes)) {
+        return false;
+    }
+    memcpy(&draft->body->bytes.items[slot->bytes++], &draft->windows[draft->position],
+           sizeof(cwi_window));
+    return true;
+}
+
 static bool add_data(cwi_draft *draft, const cw_arg *arg, cwi_slot *slot)
 {
     if (!cwi_draft_accepts(draft, arg->data ? &arg->data->object : NULL, "data") || !arg->data) {
@@ -244,8 +252,13 @@ static bool add_data(cwi_draft *draft, const cw_arg *arg, cwi_slot *slot)
     if (arg->as_integer && !is_image) {
         return cwi_reject(draft, "only an image can be taken as integers");
     }
-    if (parameter && !(is_image ? check_image(draft, parameter, arg, slot)
-                                : check_pointer(draft, parameter, arg->data))) {
+    if (draft->windows && draft->windows[draft->position].element_bytes) {
+        /* The type that counts is the view's, which has been checked. */
+        if (!add_window(draft, slot)) {
+            return false;
+        }
+    } else if (parameter && !(is_image ? check_image(draft, parameter, arg, slot)
+                                       : check_pointer(draft, parameter, arg->data))) {
         return false;
     }
     slot->index = (uint32_t)draft->body->accesses.count;
@@ -258,9 +271,9 @@ static bool add_data(cwi_draft *draft, const cw_arg *arg, cwi_slot *slot)
 
 static bool check_list(cwi_draft *draft, cw_args args)
 {
-    if (args.count > MOST_ARGUMENTS) {
+    if (args.count > CWI_MOST_ARGUMENTS) {
         return cwi_reject(draft, "it has %zu arguments; the limit is %d", args.count,
-                          MOST_ARGUMENTS);
+                          CWI_MOST_ARGUMENTS);
     }
     if (args.count && (!args.items || args.stride < sizeof(cw_arg))) {
         return cwi_reject(draft, "its arguments lack their items or their stride; use cw_args_of");

@@ -39,6 +39,14 @@ typedef struct cwi_access {
     bool may_be_blank; /* what it reads starts at zero where it was never written */
 } cwi_access;
 
+/* How a task sees data that stands in for a view of it: as an array that starts further in. */
+typedef struct cwi_window {
+    size_t offset;        /* in bytes */
+    size_t element_bytes; /* 0 for no window */
+    size_t size[3];       /* which gives the pitches */
+    cw_box box;           /* the region, as it was declared */
+} cwi_window;
+
 /* One argument. */
 typedef struct cwi_slot {
     uint8_t kind;       /* a cw_arg_kind */
@@ -46,7 +54,7 @@ typedef struct cwi_slot {
     uint8_t image_rank; /* 0 for a pointer */
     bool as_integer;
     uint32_t index; /* data: its first access. A value or sampler: where it lies in `bytes`. */
-    uint32_t bytes; /* of a value or local memory */
+    uint32_t bytes; /* of a value or local memory. Data: where its window lies + 1, or 0. */
 } cwi_slot;
 
 /* What few tasks have. */
@@ -148,6 +156,11 @@ static inline cw_data *cwi_access_data(const cwi_body *body, const cwi_access *a
 static inline const cwi_slot *cwi_access_slot(const cwi_body *body, const cwi_access *access)
 {
     return &body->slots.items[body->tasks.items[access->task].first_slot + access->position];
+}
+
+static inline const cwi_window *cwi_slot_window(const cwi_body *body, const cwi_slot *data_slot)
+{
+    return data_slot->bytes ? (const void *)&body->bytes.items[data_slot->bytes - 1] : NULL;
 }
 
 static inline const cwi_functions *cwi_task_functions(const cwi_body *body, const cwi_task *task)

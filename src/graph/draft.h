@@ -10,10 +10,11 @@ typedef struct cwi_draft {
     cwi_body *body;
     cwi_task *task;
     uint32_t index;
-    size_t position;    /* the argument at hand, or CWI_NO_POSITION */
-    cw_box asked;       /* the range before it was rounded up */
-    bool has_local;     /* the user or the kernel gave the work-group size */
-    size_t local_bytes; /* of its local arguments */
+    size_t position;           /* the argument at hand, or CWI_NO_POSITION */
+    cw_box asked;              /* the range before it was rounded up */
+    bool has_local;            /* the user or the kernel gave the work-group size */
+    size_t local_bytes;        /* of its local arguments */
+    const cwi_window *windows; /* NULL unless the task stands for one on views */
 } cwi_draft;
 
 #define CWI_NO_POSITION SIZE_MAX

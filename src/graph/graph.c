@@ -2,8 +2,6 @@
 #include "base/params.h"
 #include "graph/draft.h"
 
-#include <clweave/opencl.h>
-
 #include <stdlib.h>
 
 void cwi_graph_clear(cw_graph *graph)
@@ -154,8 +152,9 @@ static bool check_images(cwi_draft *draft)
 static bool check_copy(cwi_draft *draft)
 {
     const cwi_access *from = cwi_task_accesses(draft->body, draft->task);
-    if (draft->task->slot_count != 2 || draft->task->access_count != 2 || from[0].mode != CW_READ ||
-        from[1].mode != CW_WRITE) {
+    /* The copy that stages a view for cw_use may find its source never written. */
+    if (draft->task->slot_count != 2 || draft->task->access_count != 2 ||
+        (from[0].mode != CW_READ && !draft->windows) || from[1].mode != CW_WRITE) {
         return cwi_reject(draft, "a copy takes two arguments: a cw_read, then a cw_write");
     }
     const cwi_access *to = from + 1;
@@ -242,8 +241,9 @@ static void make_idle(cwi_draft *draft)
     task->split_axes = 0;
 }
 
-static bool fill_task(cwi_draft *draft, const cw_task_params *params)
+static bool fill_task(cwi_draft *draft, const cw_task_params *params, const cwi_window *windows)
 {
+    draft->windows = windows;
     cwi_task *task = draft->task;
     bool launches = task->kind == CWI_TASK_KERNEL;
     bool valid =
@@ -261,14 +261,15 @@ static bool fill_task(cwi_draft *draft, const cw_task_params *params)
     return cwi_draft_infer(draft) && take_order(draft, params);
 }
 
-cw_task cwi_graph_add(cw_graph *graph, cwi_task_kind kind, const cw_task_params *params)
+cw_task cwi_graph_add(cw_graph *graph, cwi_task_kind kind, const cw_task_params *params,
+                      const cwi_window *windows)
 {
     cw_task_params known;
     cwi_draft draft;
     bool added = open_body(graph) &&
                  cwi_read_params(&known, sizeof known, params, "cw_task_params",
                                  &graph->object.error) == CW_OK &&
-                 begin_task(graph, kind, &draft) && fill_task(&draft, &known);
+                 begin_task(graph, kind, &draft) && fill_task(&draft, &known, windows);
     return added ? graph->body->tasks.count : 0;
 }
 
@@ -289,36 +290,6 @@ cw_task cwi_graph_add_map(cw_graph *graph, cw_data *data, cw_box box, cw_mode mo
     bool valid = take_name(&draft, names[mode]) &&
                  cwi_draft_arguments(&draft, cw_args_of(&arg, 1)) && cwi_draft_infer(&draft);
     return valid ? graph->body->tasks.count : 0;
-}
-
-cw_task cw_graph_add_kernel(cw_graph *graph, const cw_task_params *params)
-{
-    return cwi_graph_add(graph, CWI_TASK_KERNEL, params);
-}
-
-cw_task cw_graph_add_library(cw_graph *graph, const cw_task_params *params)
-{
-    return cwi_graph_add(graph, CWI_TASK_LIBRARY, params);
-}
-
-cw_task cw_graph_add_host(cw_graph *graph, const cw_task_params *params)
-{
-    return cwi_graph_add(graph, CWI_TASK_HOST, params);
-}
-
-cw_task cw_graph_add_copy(cw_graph *graph, const cw_task_params *params)
-{
-    return cwi_graph_add(graph, CWI_TASK_COPY, params);
-}
-
-cw_task cw_graph_add_fill(cw_graph *graph, const cw_task_params *params)
-{
-    return cwi_graph_add(graph, CWI_TASK_FILL, params);
-}
-
-cw_task cw_graph_add_fetch(cw_graph *graph, const cw_task_params *params)
-{
-    return cwi_graph_add(graph, CWI_TASK_FETCH, params);
 }
 
 static bool has_task(cw_graph *graph, cw_task task)

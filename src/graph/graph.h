@@ -32,7 +32,11 @@ struct cw_graph {
 /* Frees what the graph holds, but not the graph. */
 void cwi_graph_clear(cw_graph *graph);
 
-cw_task cwi_graph_add(cw_graph *graph, cwi_task_kind kind, const cw_task_params *params);
+enum { CWI_MOST_ARGUMENTS = 4096 };
+
+/* Takes a view for its own storage. `windows` is NULL, or has an entry for each argument. */
+cw_task cwi_graph_add(cw_graph *graph, cwi_task_kind kind, const cw_task_params *params,
+                      const cwi_window *windows);
 
 /* Adds the task that brings a box to the host, or claims it there, for a map. */
 cw_task cwi_graph_add_map(cw_graph *graph, cw_data *data, cw_box box, cw_mode mode);

@@ -42,6 +42,13 @@ static void bind_data(const cwi_needs *needs, const cwi_work *work, const cwi_sl
         arg->buffer = &replica->block->buffer;
         arg->shift = (int64_t)(replica->first * data->element_bytes);
     }
+    const cwi_window *window = cwi_slot_window(work->body, slot);
+    if (window) {
+        arg->bytes = window->element_bytes;
+        arg->size = window->size;
+        arg->box = &window->box;
+        arg->shift -= (int64_t)window->offset;
+    }
 }
 
 static void bind_arguments(cwi_mem *mem, const cwi_work *work, const cwi_needs *needs,

@@ -5,6 +5,7 @@
 #include "backend/host.h"
 #include "base/params.h"
 #include "runtime/runtime.h"
+#include "view/view.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -46,8 +47,22 @@ static cw_status fail_access(cw_data *data, cw_status status, bool names_data, c
     return status;
 }
 
+/* Takes over the error of an access to a view. */
+static cw_status end_view_access(cw_data *data, cw_status status, cwi_error *error)
+{
+    if (status != CW_OK) {
+        fail_access(data, status, true, cwi_error_text(error));
+    }
+    cwi_error_clear(error);
+    return status;
+}
+
 static cw_status map(cw_data *data, cw_box box, cw_mode mode, cw_view *view)
 {
+    if (data->view) {
+        cwi_error error = {0};
+        return end_view_access(data, cwi_view_map(data, box, mode, view, &error), &error);
+    }
     cw_runtime *runtime = data->object.runtime;
     cw_graph graph = {.object = {.runtime = runtime}};
     cwi_graph_open(&graph);
@@ -120,6 +135,10 @@ void cw_data_unmap(cw_view *view)
 /* Copies a box to `to`, or else from `from`. */
 static cw_status copy_packed(cw_data *data, cw_box box, void *to, const void *from)
 {
+    if (data->view) {
+        cwi_error error = {0};
+        return end_view_access(data, cwi_view_transfer(data, box, to, from, &error), &error);
+    }
     cw_view view;
     cw_status status = map(data, box, to ? CW_READ : CW_WRITE, &view);
     if (status != CW_OK) {

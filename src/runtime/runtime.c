@@ -24,7 +24,7 @@ static bool start_core(cw_runtime *runtime, const cwi_settings *settings)
     cwi_core_settings core = {
         .policy = settings->policy,
         .host_workers = settings->params.host_threads,
-        .inspect = settings->params.check && !runtime->is_virtual ? cwi_inspect : NULL,
+        .inspect = runtime->checks ? cwi_inspect : NULL,
         .cache = runtime->cache,
     };
     runtime->log = (cwi_log){settings->params.log, settings->params.user};
@@ -36,6 +36,7 @@ static void start(cw_runtime *runtime, const cwi_settings *settings)
 {
     cwi_backend *backend = runtime->backend;
     runtime->is_virtual = backend->functions->step != NULL;
+    runtime->checks = settings->params.check && !runtime->is_virtual;
     runtime->saves_costs = runtime->cache && !settings->params.simulate;
     runtime->waiters_spin = !runtime->is_virtual && uv_available_parallelism() > 2;
     backend->report = cwi_report;

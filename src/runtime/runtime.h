@@ -26,6 +26,7 @@ struct cw_runtime {
     char *cache;
     bool saves_costs;
     bool is_virtual;
+    bool checks; /* verifies the declarations of each launch */
     bool waiters_spin;
     atomic_bool closing;
     atomic_bool tracing;
