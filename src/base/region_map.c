@@ -17,8 +17,6 @@ typedef struct cwi_row {
 typedef struct change {
     const cw_box *whole;
     const cw_box *box;
-    cwi_changer changer; /* NULL sets `value` */
-    void *context;
     uint64_t value;
 } change;
 
@@ -161,11 +159,11 @@ static bool covers(const change *job, size_t axes)
 /* `axes` is how many axes the cell spans; its row, if any, runs along the slowest of them. */
 static bool change_cell(cwi_cell *cell, size_t axes, const change *job)
 {
-    if (!job->changer && !cell->row && cell->value == job->value) {
+    if (!cell->row && cell->value == job->value) {
         return true;
     }
-    if (covers(job, axes) && (!cell->row || !job->changer)) {
-        clear_cell(cell, job->changer ? job->changer(job->context, cell->value) : job->value);
+    if (covers(job, axes)) {
+        clear_cell(cell, job->value);
         return true;
     }
     size_t axis = axes - 1;
@@ -223,13 +221,6 @@ bool cwi_region_map_visit(const cwi_region_map *map, const cw_box *box, cwi_visi
 {
     return cwi_box_volume(box) == 0 ||
            visit_cell(&map->root, map->whole->rank, box, visitor, context);
-}
-
-bool cwi_region_map_change(cwi_region_map *map, const cw_box *box, cwi_changer changer,
-                           void *context)
-{
-    change job = {.whole = map->whole, .box = box, .changer = changer, .context = context};
-    return cwi_box_volume(box) == 0 || change_cell(&map->root, map->whole->rank, &job);
 }
 
 bool cwi_region_map_set(cwi_region_map *map, const cw_box *box, uint64_t value)

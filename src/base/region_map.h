@@ -19,7 +19,6 @@ typedef struct cwi_region_map {
 
 /* Returns false to stop. It must not change the map that is being visited. */
 typedef bool (*cwi_visitor)(void *context, const cw_box *box, uint64_t value);
-typedef uint64_t (*cwi_changer)(void *context, uint64_t value);
 
 /* Gives the whole array one value. This frees the map's memory, and cannot fail. */
 void cwi_region_map_reset(cwi_region_map *map, uint64_t value);
@@ -28,9 +27,7 @@ void cwi_region_map_reset(cwi_region_map *map, uint64_t value);
 bool cwi_region_map_visit(const cwi_region_map *map, const cw_box *box, cwi_visitor visitor,
                           void *context);
 
-/* These return false when out of memory, with only some of `box` changed. */
-bool cwi_region_map_change(cwi_region_map *map, const cw_box *box, cwi_changer changer,
-                           void *context);
+/* False when out of memory, with only some of `box` changed. */
 bool cwi_region_map_set(cwi_region_map *map, const cw_box *box, uint64_t value);
 
 /* How many elements of `box` have a value other than 0. */

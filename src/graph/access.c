@@ -42,7 +42,7 @@ static bool find_use(cw_graph *graph, cw_data *data, uint32_t *use)
     }
     uint32_t *entry = use_entry(graph, data);
     if (*entry == 0) {
-        if (!CWI_PUSH(graph->frontiers, (cwi_region_map){.whole = &data->whole}) ||
+        if (!CWI_PUSH(graph->frontiers, (cwi_frontier){.seen.whole = &data->whole}) ||
             !CWI_PUSH(body->uses, (cwi_use){.data = data, .first_access = CWI_NONE})) {
             return false;
         }
@@ -219,6 +219,7 @@ static bool append(cwi_draft *draft, const cwi_access *access)
     use->last_access = index;
     use->access_count++;
     use->written |= access->mode != CW_READ;
+    use->last_write = access->mode != CW_READ ? index : use->last_write;
     draft->task->access_count++;
     draft->task->sums |= access->mode == CW_REDUCE_SUM;
     return true;

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 #define EACH_ARRAY(apply)                                                                          \
-    apply(tasks) apply(slots) apply(accesses) apply(patterns) apply(edges) apply(functions)        \
-        apply(uses) apply(inputs) apply(kernels) apply(bytes) apply(order)
+    apply(tasks) apply(slots) apply(accesses) apply(patterns) apply(edges) apply(joins)            \
+        apply(functions) apply(uses) apply(inputs) apply(kernels) apply(bytes) apply(order)
 
 enum { MOST_SHELVED_BYTES = 32 << 20 };
 

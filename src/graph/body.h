@@ -85,6 +85,15 @@ typedef struct cwi_task {
     bool sums;          /* it has a reduction whose parts get private copies */
 } cwi_task;
 
+/* Stands between many tasks and many others that would each wait for all of them. It does nothing,
+ * and has edges only from and to tasks. Edges number the joins from CWI_FIRST_JOIN. */
+typedef struct cwi_join {
+    uint32_t first_edge;
+    uint32_t predecessor_count;
+} cwi_join;
+
+enum { CWI_FIRST_JOIN = 1 << 30 };
+
 typedef struct cwi_edge {
     unsigned to : 31;
     unsigned is_explicit : 1; /* so no data orders the commands, and `to` waits for completion */
@@ -96,8 +105,10 @@ typedef struct cwi_use {
     cw_data *data;
     uint32_t first_access;
     uint32_t last_access;
+    uint32_t last_write; /* if it is written */
     uint32_t access_count;
     bool written;
+    bool is_input; /* some of it is read before it is written */
 } cwi_use;
 
 /* A box that is read before any task of the graph has written it. */
@@ -122,12 +133,13 @@ typedef struct cwi_body {
     CWI_ARRAY(cwi_access) accesses;
     CWI_ARRAY(cwi_pattern) patterns;
     CWI_ARRAY(cwi_edge) edges;
+    CWI_ARRAY(cwi_join) joins;
     CWI_ARRAY(cwi_functions) functions;
     CWI_ARRAY(cwi_use) uses; /* retained */
     CWI_ARRAY(cwi_input) inputs;
     CWI_ARRAY(cw_kernel *) kernels; /* retained */
     CWI_ARRAY(char) bytes;          /* values and names */
-    CWI_ARRAY(uint32_t) order; /* the tasks, sorted along the edges; empty if they already are */
+    CWI_ARRAY(uint32_t) order; /* the vertices, sorted along the edges; empty if the tasks are */
     size_t footprint;          /* the bytes of all its data, with room for images of it */
     size_t largest;            /* the bytes of its largest data or image */
     cwi_naming naming;
@@ -176,6 +188,28 @@ static inline bool cwi_task_needs_device(const cwi_task *task)
 static inline bool cwi_task_is_transfer(const cwi_task *task)
 {
     return task->kind == CWI_TASK_COPY || task->kind == CWI_TASK_FILL;
+}
+
+/* Tasks and then joins are the vertices of a body. */
+static inline size_t cwi_vertex_count(const cwi_body *body)
+{
+    return body->tasks.count + body->joins.count;
+}
+
+static inline uint32_t cwi_edge_target(const cwi_body *body, const cwi_edge *edge)
+{
+    uint32_t to = edge->to;
+    return to < CWI_FIRST_JOIN ? to : to - CWI_FIRST_JOIN + (uint32_t)body->tasks.count;
+}
+
+/* The edges of a vertex. */
+static inline cwi_join cwi_vertex(const cwi_body *body, size_t vertex)
+{
+    if (vertex >= body->tasks.count) {
+        return body->joins.items[vertex - body->tasks.count];
+    }
+    return (cwi_join){body->tasks.items[vertex].first_edge,
+                      body->tasks.items[vertex].predecessor_count};
 }
 
 /* All the work-items of a task. */

@@ -51,10 +51,18 @@ static void write_task(FILE *file, const cwi_body *body, size_t index)
     for (size_t i = 0; i < task->access_count; i++) {
         write_access(file, body, &cwi_task_accesses(body, task)[i]);
     }
-    for (uint32_t at = task->first_edge; at != CWI_NONE; at = body->edges.items[at].next) {
+}
+
+static void write_edges(FILE *file, const cwi_body *body, size_t vertex)
+{
+    if (vertex >= body->tasks.count) {
+        (void)fprintf(file, "  t%zu [shape=point];\n", vertex + 1);
+    }
+    for (uint32_t at = cwi_vertex(body, vertex).first_edge; at != CWI_NONE;
+         at = body->edges.items[at].next) {
         const cwi_edge *edge = &body->edges.items[at];
-        (void)fprintf(file, "  t%zu -> t%u [penwidth=2%s];\n", index + 1, edge->to + 1U,
-                      edge->is_explicit ? ", style=dashed" : "");
+        (void)fprintf(file, "  t%zu -> t%u [penwidth=2%s];\n", vertex + 1,
+                      cwi_edge_target(body, edge) + 1U, edge->is_explicit ? ", style=dashed" : "");
     }
 }
 
@@ -68,8 +76,11 @@ static bool write_graph(const cwi_body *body, const char *path)
     for (size_t i = 0; i < body->uses.count; i++) {
         write_data(file, i, body->uses.items[i].data);
     }
-    for (size_t i = 0; i < body->tasks.count; i++) {
-        write_task(file, body, i);
+    for (size_t i = 0; i < cwi_vertex_count(body); i++) {
+        if (i < body->tasks.count) {
+            write_task(file, body, i);
+        }
+        write_edges(file, body, i);
     }
     (void)fputs("}\n", file);
     bool written = !ferror(file);

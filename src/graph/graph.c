@@ -7,10 +7,15 @@
 void cwi_graph_clear(cw_graph *graph)
 {
     for (size_t i = 0; i < graph->frontiers.count; i++) {
-        cwi_region_map_reset(&graph->frontiers.items[i], 0);
+        cwi_frontier *frontier = &graph->frontiers.items[i];
+        cwi_box_set_clear(&frontier->writers);
+        cwi_box_set_clear(&frontier->readers);
+        cwi_box_set_clear(&frontier->joins);
+        cwi_region_map_reset(&frontier->seen, 0);
     }
     free(graph->frontiers.items);
     free(graph->readers.items);
+    free(graph->found.items);
     free(graph->use_table);
     cwi_body_release(graph->body);
     cwi_error_clear(&graph->last_failure);
@@ -64,7 +69,7 @@ static bool begin_task(cw_graph *graph, cwi_task_kind kind, cwi_draft *draft)
         .kind = (uint8_t)kind,
         .rank = 1,
     };
-    if (body->tasks.count >= INT32_MAX - 1 || !CWI_PUSH(body->tasks, task)) {
+    if (body->tasks.count >= CWI_FIRST_JOIN - 1 || !CWI_PUSH(body->tasks, task)) {
         cwi_fail_memory(&graph->object.error);
         return false;
     }

@@ -2,15 +2,25 @@
 #ifndef CWI_GRAPH_GRAPH_H
 #define CWI_GRAPH_GRAPH_H
 
+#include "base/box_set.h"
 #include "base/region_map.h"
 #include "graph/body.h"
 
 /* One of the tasks that read a box since it was last written. Lists share their tails. */
 typedef struct cwi_reader {
     uint32_t task;
-    uint32_t next;    /* index + 1, or 0 */
-    uint32_t visitor; /* the last writer that walked past here, + 1 */
+    uint32_t next;   /* index + 1, or 0 */
+    uint32_t join;   /* that follows it and the readers up to `beyond`, or 0 */
+    uint32_t beyond; /* as `next` */
 } cwi_reader;
+
+/* What the next task that touches one data has to wait for. */
+typedef struct cwi_frontier {
+    cwi_box_set writers; /* disjoint; each with the access that wrote it last */
+    cwi_box_set readers; /* since then; each with the head of a list */
+    cwi_box_set joins;   /* each with a join that follows all the writers of its box */
+    cwi_region_map seen; /* 1 where it has been written, or noted as an input */
+} cwi_frontier;
 
 struct cw_graph {
     cwi_object object; /* its error is the first mistake */
@@ -20,7 +30,8 @@ struct cw_graph {
     bool sealed;
     bool has_backward_edges;
 
-    CWI_ARRAY(cwi_region_map) frontiers; /* for each use: the last writer and readers of each box */
+    CWI_ARRAY(cwi_frontier) frontiers; /* for each use */
+    cwi_tagged_list found;             /* scratch space */
     CWI_ARRAY(cwi_reader) readers;
     uint32_t *use_table; /* a hash table from data to use + 1 */
     size_t use_table_size;

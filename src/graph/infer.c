@@ -1,134 +1,211 @@
-/* Infers a task's dependencies from the regions that earlier tasks touched.
- *
- * A frontier's value packs the box's last writer + 1 (high half), the head of its list of readers
- * since then + 1 (low half), and whether it has been noted as an input of the graph (top bit). */
+/* Infers a task's dependencies from the regions that earlier tasks touched. */
 #include "graph/draft.h"
 
-#define NOTED (UINT64_C(1) << 63)
-
-typedef struct inference {
-    cw_graph *graph;
-    uint32_t task;
-    uint32_t access;
-    bool reads;
-    bool writes;
-    bool failed;
-    uint32_t last_head; /* neighbouring boxes with one list keep sharing it, and so stay merged */
-    uint32_t last_result;
-} inference;
-
-static uint32_t writer_of(uint64_t value)
-{
-    return (uint32_t)((value & ~NOTED) >> 32);
-}
+/* More predecessors than this for one box are reached through a join, which later tasks share. */
+enum { MOST_DIRECT = 16, RECENT_READS = 4 };
 
 bool cwi_body_add_edge(cwi_body *body, uint32_t from, uint32_t to, bool is_explicit)
 {
-    cwi_task *before = &body->tasks.items[from];
-    if (before->first_edge != CWI_NONE && body->edges.items[before->first_edge].to == to) {
-        body->edges.items[before->first_edge].is_explicit |= is_explicit;
+    uint32_t *first = from < CWI_FIRST_JOIN ? &body->tasks.items[from].first_edge
+                                            : &body->joins.items[from - CWI_FIRST_JOIN].first_edge;
+    if (*first != CWI_NONE && body->edges.items[*first].to == to) {
+        body->edges.items[*first].is_explicit |= is_explicit;
         return true;
     }
-    cwi_edge edge = {.to = to & INT32_MAX, .is_explicit = is_explicit, .next = before->first_edge};
+    cwi_edge edge = {.to = to & INT32_MAX, .is_explicit = is_explicit, .next = *first};
     if (body->edges.count >= INT32_MAX || !CWI_PUSH(body->edges, edge)) {
         return false;
     }
-    before->first_edge = (uint32_t)body->edges.count - 1;
-    body->tasks.items[to].predecessor_count++;
+    *first = (uint32_t)body->edges.count - 1;
+    ++*(to < CWI_FIRST_JOIN ? &body->tasks.items[to].predecessor_count
+                            : &body->joins.items[to - CWI_FIRST_JOIN].predecessor_count);
     return true;
 }
 
-static bool depend_on(const inference *job, uint32_t task)
+/* 0 if there is no memory. */
+static uint32_t add_join(cwi_body *body)
 {
-    return task == job->task || cwi_body_add_edge(job->graph->body, task, job->task, false);
+    uint32_t join = CWI_FIRST_JOIN + (uint32_t)body->joins.count;
+    return join < INT32_MAX && CWI_PUSH(body->joins, (cwi_join){CWI_NONE, 0}) ? join : 0;
 }
 
-static bool add_edges(void *context, const cw_box *box, uint64_t value)
+/* Makes `to` follow the writers that have been found, but for the task itself. */
+static bool follow_found(cwi_draft *draft, uint32_t to)
 {
-    inference *job = context;
-    uint32_t writer = writer_of(value);
-    if (writer && !depend_on(job, writer - 1)) {
-        return false;
-    }
-    if (job->reads && !writer && !(value & NOTED) &&
-        !CWI_PUSH(job->graph->body->inputs, (cwi_input){*box, job->access})) {
-        return false;
-    }
-    for (uint32_t at = job->writes ? (uint32_t)value : 0; at;) {
-        cwi_reader *reader = &job->graph->readers.items[at - 1];
-        if (reader->visitor == job->task + 1) {
-            break;
-        }
-        reader->visitor = job->task + 1;
-        if (!depend_on(job, reader->task)) {
-            return false;
-        }
-        at = reader->next;
-    }
-    return true;
-}
-
-static uint64_t add_reader(void *context, uint64_t value)
-{
-    inference *job = context;
-    cw_graph *graph = job->graph;
-    uint32_t head = (uint32_t)value;
-    if (!job->last_result || job->last_head != head) {
-        if (graph->readers.count >= INT32_MAX ||
-            !CWI_PUSH(graph->readers, (cwi_reader){.task = job->task, .next = head})) {
-            job->failed = true;
-            return value;
-        }
-        job->last_head = head;
-        job->last_result = (uint32_t)graph->readers.count;
-    }
-    return (value >> 32 << 32) | NOTED | job->last_result;
-}
-
-static bool infer_access(cwi_draft *draft, uint32_t index, bool recording)
-{
-    const cwi_access *access = &draft->body->accesses.items[index];
-    cwi_region_map *frontier = &draft->graph->frontiers.items[access->use];
-    inference job = {
-        .graph = draft->graph,
-        .task = draft->index,
-        .access = index,
-        .reads = access->mode != CW_WRITE,
-        .writes = access->mode != CW_READ,
-    };
-    cw_box items = cwi_task_range(draft->task);
-    cw_box boxes[CWI_MAX_BOXES];
-    size_t count = cwi_access_boxes(draft->body, access, &items, boxes);
+    const cwi_tagged_list *found = &draft->graph->found;
     bool done = true;
-    for (size_t i = 0; done && i < count; i++) {
-        if (!recording) {
-            done = cwi_region_map_visit(frontier, &boxes[i], add_edges, &job);
-        } else if (job.writes) {
-            done = cwi_region_map_set(frontier, &boxes[i], (uint64_t)(job.task + 1) << 32);
-        } else {
-            done = cwi_region_map_change(frontier, &boxes[i], add_reader, &job) && !job.failed;
-        }
+    for (size_t i = 0; done && i < found->count; i++) {
+        uint32_t writer = draft->body->accesses.items[found->items[i].number].task;
+        done = writer == draft->index || cwi_body_add_edge(draft->body, writer, to, false);
     }
     return done;
 }
 
+static bool follow_writers(cwi_draft *draft, cwi_frontier *frontier, const cwi_bounds *bounds)
+{
+    cwi_tagged_list *found = &draft->graph->found;
+    if (!cwi_box_set_is_empty(&frontier->joins)) {
+        if (!cwi_box_set_find(&frontier->joins, bounds, found)) {
+            return false;
+        }
+        for (size_t i = 0; i < found->count; i++) {
+            if (cwi_bounds_equal(&found->items[i].bounds, bounds)) {
+                return cwi_body_add_edge(draft->body, (uint32_t)found->items[i].number,
+                                         draft->index, false);
+            }
+        }
+    }
+    if (!cwi_box_set_find(&frontier->writers, bounds, found)) {
+        return false;
+    }
+    if (found->count <= MOST_DIRECT) {
+        return follow_found(draft, draft->index);
+    }
+    uint32_t join = add_join(draft->body);
+    return join && follow_found(draft, join) &&
+           cwi_body_add_edge(draft->body, join, draft->index, false) &&
+           cwi_box_set_add(&frontier->joins, &(cwi_tagged){*bounds, join, NULL});
+}
+
+/* Gives the readers from `head` up to the next one with a join a join of their own, if they are
+ * many. */
+static bool join_readers(cwi_draft *draft, uint32_t head)
+{
+    cwi_reader *readers = draft->graph->readers.items;
+    uint32_t beyond = head;
+    size_t count = 0;
+    for (; beyond && !readers[beyond - 1].join; beyond = readers[beyond - 1].next) {
+        count++;
+    }
+    if (count <= MOST_DIRECT) {
+        return true;
+    }
+    uint32_t join = add_join(draft->body);
+    bool done = join != 0;
+    for (uint32_t at = head; done && at != beyond; at = readers[at - 1].next) {
+        done = cwi_body_add_edge(draft->body, readers[at - 1].task, join, false);
+    }
+    readers[head - 1].join = join;
+    readers[head - 1].beyond = beyond;
+    return done;
+}
+
+static bool follow_readers(cwi_draft *draft, const cwi_tagged *read, const cwi_bounds *bounds)
+{
+    /* A join pays only if another writer may come for what is left of the box. */
+    bool done =
+        cwi_bounds_contain(bounds, &read->bounds) || join_readers(draft, (uint32_t)read->number);
+    for (uint32_t at = (uint32_t)read->number; done && at;) {
+        const cwi_reader *reader = &draft->graph->readers.items[at - 1];
+        done = cwi_body_add_edge(draft->body, reader->join ? reader->join : reader->task,
+                                 draft->index, false);
+        at = reader->join ? reader->beyond : reader->next;
+    }
+    return done;
+}
+
+static bool record_write(cwi_draft *draft, cwi_frontier *frontier, const cwi_bounds *bounds,
+                         uint32_t access)
+{
+    cwi_tagged_list *found = &draft->graph->found;
+    bool done =
+        cwi_box_set_is_empty(&frontier->joins) || cwi_box_set_take(&frontier->joins, bounds, found);
+    if (done && !cwi_box_set_is_empty(&frontier->readers)) {
+        done = cwi_box_set_take(&frontier->readers, bounds, found);
+        for (size_t i = 0; done && i < found->count; i++) {
+            done = follow_readers(draft, &found->items[i], bounds) &&
+                   cwi_box_set_add_outside(&frontier->readers, &found->items[i], bounds);
+        }
+    }
+    done = done && cwi_box_set_take(&frontier->writers, bounds, found) &&
+           follow_found(draft, draft->index);
+    for (size_t i = 0; done && i < found->count; i++) {
+        done = cwi_box_set_add_outside(&frontier->writers, &found->items[i], bounds);
+    }
+    return done && cwi_box_set_add(&frontier->writers, &(cwi_tagged){*bounds, access, NULL});
+}
+
+/* Tasks that read the same box one after another share an entry. */
+static bool record_read(cwi_draft *draft, cwi_frontier *frontier, const cwi_bounds *bounds)
+{
+    cw_graph *graph = draft->graph;
+    cwi_tagged_list *recent = &frontier->readers.recent;
+    cwi_tagged *same = NULL;
+    for (size_t i = recent->count; !same && i-- > 0 && recent->count - i <= RECENT_READS;) {
+        same = cwi_bounds_equal(&recent->items[i].bounds, bounds) ? &recent->items[i] : NULL;
+    }
+    cwi_reader reader = {.task = draft->index, .next = same ? (uint32_t)same->number : 0};
+    if (graph->readers.count >= INT32_MAX || !CWI_PUSH(graph->readers, reader)) {
+        return false;
+    }
+    if (same) {
+        same->number = graph->readers.count;
+        return true;
+    }
+    return cwi_box_set_add(&frontier->readers, &(cwi_tagged){*bounds, graph->readers.count, NULL});
+}
+
+typedef struct reading {
+    cwi_body *body;
+    uint32_t access;
+} reading;
+
+static bool note_input(void *context, const cw_box *box, uint64_t seen)
+{
+    const reading *job = context;
+    job->body->uses.items[job->body->accesses.items[job->access].use].is_input |= !seen;
+    return seen || CWI_PUSH(job->body->inputs, (cwi_input){*box, job->access});
+}
+
+/* All of a task's reads see the data as it was before the task, so each step is taken for all of
+ * its accesses before the next. */
+typedef enum step { BEFORE_WRITES, WRITES, AFTER_WRITES, STEP_COUNT } step;
+
+static bool infer_box(cwi_draft *draft, uint32_t index, const cw_box *box, step now)
+{
+    const cwi_access *access = &draft->body->accesses.items[index];
+    cwi_frontier *frontier = &draft->graph->frontiers.items[access->use];
+    cwi_bounds bounds = cwi_bounds_of(box);
+    bool all_seen = cwi_region_map_is(&frontier->seen, 1);
+    if (now == BEFORE_WRITES) {
+        return (all_seen || (cwi_region_map_visit(&frontier->seen, box, note_input,
+                                                  &(reading){draft->body, index}))) &&
+               (access->mode != CW_READ || follow_writers(draft, frontier, &bounds));
+    }
+    return (all_seen || cwi_region_map_set(&frontier->seen, box, 1)) &&
+           (now == WRITES ? record_write(draft, frontier, &bounds, index)
+                          : record_read(draft, frontier, &bounds));
+}
+
 bool cwi_draft_infer(cwi_draft *draft)
 {
-    /* All of a task's accesses see the frontier as it was before the task. */
-    for (int recording = 0; recording < 2; recording++) {
-        for (uint32_t i = 0; i < draft->task->access_count; i++) {
-            if (!infer_access(draft, draft->task->first_access + i, recording)) {
-                return cwi_reject_memory(draft);
+    const cw_box items = cwi_task_range(draft->task);
+    const uint32_t first = draft->task->first_access;
+    for (step now = 0; now < STEP_COUNT; now++) {
+        for (uint32_t index = first; index < first + draft->task->access_count; index++) {
+            const cwi_access *access = &draft->body->accesses.items[index];
+            if (now == BEFORE_WRITES ? access->mode == CW_WRITE
+                                     : (now == WRITES) == (access->mode == CW_READ)) {
+                continue;
+            }
+            cw_box boxes[CWI_MAX_BOXES];
+            size_t count = cwi_access_boxes(draft->body, access, &items, boxes);
+            for (size_t i = 0; i < count; i++) {
+                if (!infer_box(draft, index, &boxes[i], now)) {
+                    return cwi_reject_memory(draft);
+                }
             }
         }
     }
     return true;
 }
 
-static bool was_written_by(void *context, const cw_box *box, uint64_t value)
+static bool mark_if_whole(void *context, const cwi_tagged *written)
 {
-    (void)box;
-    return writer_of(value) == *(const uint32_t *)context + 1;
+    cwi_access *access = &((cwi_body *)context)->accesses.items[written->number];
+    cwi_bounds bounds = cwi_bounds_of(&access->box);
+    access->is_final |= cwi_bounds_equal(&bounds, &written->bounds);
+    return true;
 }
 
 void cwi_graph_mark_final(cw_graph *graph)
@@ -136,12 +213,12 @@ void cwi_graph_mark_final(cw_graph *graph)
     cwi_body *body = graph->body;
     for (size_t i = 0; i < body->uses.count; i++) {
         const cwi_use *use = &body->uses.items[i];
-        uint32_t at = use->data->host && use->written ? use->first_access : CWI_NONE;
-        for (; at != CWI_NONE; at = body->accesses.items[at].next) {
-            cwi_access *access = &body->accesses.items[at];
-            access->is_final = access->mode != CW_READ &&
-                               cwi_region_map_visit(&graph->frontiers.items[i], &access->box,
-                                                    was_written_by, &access->task);
+        if (use->data->host && use->written) {
+            for (uint32_t at = use->first_access; at != CWI_NONE;
+                 at = body->accesses.items[at].next) {
+                body->accesses.items[at].is_final = false;
+            }
+            cwi_box_set_filter(&graph->frontiers.items[i].writers, mark_if_whole, body);
         }
     }
 }

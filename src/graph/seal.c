@@ -3,17 +3,18 @@
 
 #include <stdlib.h>
 
-/* Every task that could not be sorted waits for another such task, so walking backwards among them
- * ends up going round a cycle. `waiting` is reused for the walk. */
+/* Every vertex that could not be sorted waits for another such, so walking backwards among them
+ * ends up going round a cycle. `waiting` is reused for the walk, which steps over the joins. */
 static void name_cycle(cw_graph *graph, uint32_t *waiting)
 {
     const cwi_body *body = graph->body;
     uint32_t at = 0;
-    for (uint32_t task = 0; task < body->tasks.count; task++) {
-        uint32_t edge = waiting[task] ? body->tasks.items[task].first_edge : CWI_NONE;
+    for (uint32_t vertex = 0; vertex < cwi_vertex_count(body); vertex++) {
+        uint32_t edge = waiting[vertex] ? cwi_vertex(body, vertex).first_edge : CWI_NONE;
         for (; edge != CWI_NONE; edge = body->edges.items[edge].next) {
-            at = body->edges.items[edge].to;
-            waiting[at] = task + 1;
+            uint32_t to = cwi_edge_target(body, &body->edges.items[edge]);
+            waiting[to] = vertex < body->tasks.count ? vertex + 1 : waiting[vertex];
+            at = to < body->tasks.count ? to : at;
         }
     }
     for (size_t step = 0; step < body->tasks.count; step++) {
@@ -33,29 +34,30 @@ static void name_cycle(cw_graph *graph, uint32_t *waiting)
 static void sort_tasks(cw_graph *graph)
 {
     cwi_body *body = graph->body;
-    uint32_t *waiting = cwi_alloc(body->tasks.count, sizeof *waiting);
+    size_t count = cwi_vertex_count(body);
+    uint32_t *waiting = cwi_alloc(count, sizeof *waiting);
     body->order.count = 0;
-    if (!waiting || !CWI_RESERVE(body->order, body->tasks.count)) {
+    if (!waiting || !CWI_RESERVE(body->order, count)) {
         free(waiting);
         cwi_fail_memory(&graph->object.error);
         return;
     }
-    for (uint32_t task = 0; task < body->tasks.count; task++) {
-        waiting[task] = body->tasks.items[task].predecessor_count;
-        if (waiting[task] == 0) {
-            body->order.items[body->order.count++] = task;
+    for (uint32_t vertex = 0; vertex < count; vertex++) {
+        waiting[vertex] = cwi_vertex(body, vertex).predecessor_count;
+        if (waiting[vertex] == 0) {
+            body->order.items[body->order.count++] = vertex;
         }
     }
     for (size_t i = 0; i < body->order.count; i++) {
-        uint32_t edge = body->tasks.items[body->order.items[i]].first_edge;
+        uint32_t edge = cwi_vertex(body, body->order.items[i]).first_edge;
         for (; edge != CWI_NONE; edge = body->edges.items[edge].next) {
-            uint32_t next = body->edges.items[edge].to;
+            uint32_t next = cwi_edge_target(body, &body->edges.items[edge]);
             if (--waiting[next] == 0) {
                 body->order.items[body->order.count++] = next;
             }
         }
     }
-    if (body->order.count < body->tasks.count) {
+    if (body->order.count < count) {
         name_cycle(graph, waiting);
     }
     free(waiting);

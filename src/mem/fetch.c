@@ -91,10 +91,7 @@ cwi_node *cwi_transfer_create(cwi_mem *mem, cwi_purpose *purpose, cwi_command_ki
     purpose->link_seconds += crosses ? command->predicted_seconds : 0;
     *cwi_target_of(node) = (cwi_target){to->block, to->id, *box};
     record_transfer(mem, purpose, node, to->state, bytes);
-    if (kind == CWI_COMBINE) {
-        cwi_hazard_take(mem, to->block, node, box);
-    }
-    cwi_hazard_write(mem, to->block, node, box);
+    cwi_hazard_write(mem, to->block, node, box, kind == CWI_COMBINE);
     return node;
 }
 

@@ -18,17 +18,17 @@ static inline cwi_target *cwi_target_of(const cwi_node *node)
 
 /* ---- hazard.c ---- */
 
-/* Orders a command that is not committed yet against the others that touch the box. */
+/* Orders a command that is not committed yet against the others that touch the box. One that reads,
+ * or `updates`, fails with those that were to bring the contents. */
 void cwi_hazard_read(cwi_mem *mem, cwi_block *block, cwi_node *node, const cw_box *box);
-void cwi_hazard_write(cwi_mem *mem, cwi_block *block, cwi_node *node, const cw_box *box);
-
-/* A read of a box that the command will also write, and so need not be listed as a reader of. */
-void cwi_hazard_take(cwi_mem *mem, cwi_block *block, cwi_node *node, const cw_box *box);
+void cwi_hazard_write(cwi_mem *mem, cwi_block *block, cwi_node *node, const cw_box *box,
+                      bool updates);
 void cwi_hazard_wait_all(cwi_mem *mem, cwi_block *block, cwi_node *node);
 
 /* For a block that will hold other data: whatever comes next waits for all that came before. */
-void cwi_hazard_blur(cwi_block *block);
-bool cwi_block_is_idle(const cwi_block *block);
+void cwi_hazard_blur(cwi_mem *mem, cwi_block *block);
+bool cwi_block_is_idle(cwi_block *block);
+void cwi_hazards_clear(cwi_hazards *hazards);
 
 /* ---- pool.c ---- */
 

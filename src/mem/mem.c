@@ -39,6 +39,7 @@ void cwi_mem_clear(cwi_mem *mem)
     free((void *)mem->states.items);
     free(mem->free_ids.items);
     free(mem->boxes.items);
+    free(mem->found.items);
 }
 
 /* Takes a block out of use, wherever it is, and frees it. */
@@ -111,10 +112,12 @@ static void disown(cwi_mem *mem, const cwi_node *node)
     }
     cwi_region_map absent = {.whole = replica->valid.whole};
     bool complete = cwi_region_map_set(&absent, &target->box, 1);
-    const cwi_hazards *writers = &target->block->writers;
-    for (size_t i = 0; i < writers->count; i++) {
-        if (writers->items[i].ref.serial > node->serial) {
-            complete &= cwi_region_map_set(&absent, &writers->items[i].box, 0);
+    cwi_bounds bounds = cwi_bounds_of(&target->box);
+    complete &= cwi_box_set_find(&target->block->hazards.writers, &bounds, &mem->found);
+    for (size_t i = 0; i < mem->found.count; i++) {
+        if (mem->found.items[i].number > node->serial) {
+            cw_box later = cwi_box_of(&mem->found.items[i].bounds, target->box.rank);
+            complete &= cwi_region_map_set(&absent, &later, 0);
         }
     }
     size_t first = cwi_mem_gather(mem, &absent, target->box, true);

@@ -86,6 +86,7 @@ typedef struct cwi_mem {
 
     /* Scratch space, which carries nothing from one call to the next. */
     cwi_needs sizing;
+    cwi_tagged_list found;
     CWI_ARRAY(cw_box) boxes; /* a stack */
 } cwi_mem;
 
@@ -130,6 +131,9 @@ static inline cwi_data_state *cwi_state_of(const cwi_mem *mem, const cw_data *da
 
 /* Makes the user's array the only copy of borrowed data. */
 void cwi_state_return(cwi_mem *mem, cwi_data_state *state);
+
+/* Drops all replicas of owned data that nothing will read again. */
+void cwi_state_discard(cwi_mem *mem, cwi_data_state *state);
 
 /* The host's replica, made if need be; NULL if the stream is broken. */
 cwi_replica *cwi_state_host(cwi_mem *mem, cwi_data_state *state);

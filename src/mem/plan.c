@@ -88,7 +88,7 @@ static void describe_launch(const cwi_work *work, cwi_launch *launch)
     }
 }
 
-/* Reads come first, so that an update fails with the writers that it then replaces. */
+/* Reads come first and then updates, so that they fail with the writers that the node replaces. */
 static void order_accesses(cwi_mem *mem, const cwi_work *work, const cwi_needs *needs,
                            cwi_node *node)
 {
@@ -100,15 +100,17 @@ static void order_accesses(cwi_mem *mem, const cwi_work *work, const cwi_needs *
             cwi_hazard_read(mem, replica->block, node, &replica->state->data->whole);
             continue;
         }
-        for (size_t box = 0; replica && accesses[i].mode != CW_WRITE && box < touch->count; box++) {
-            (accesses[i].mode == CW_READ ? cwi_hazard_read : cwi_hazard_take)(
-                mem, replica->block, node, &touch->boxes[box]);
+        for (size_t box = 0; replica && accesses[i].mode == CW_READ && box < touch->count; box++) {
+            cwi_hazard_read(mem, replica->block, node, &touch->boxes[box]);
         }
     }
-    for (size_t i = 0; i < needs->touches.count && !work->inspects; i++) {
-        const cwi_touch *touch = &needs->touches.items[i];
-        if (accesses[i].mode != CW_READ && touch->count) {
-            cwi_hazard_write(mem, replica_of(needs, i)->block, node, &touch->boxes[0]);
+    for (int updates = 1; updates >= 0 && !work->inspects; updates--) {
+        for (size_t i = 0; i < needs->touches.count; i++) {
+            const cwi_touch *touch = &needs->touches.items[i];
+            if (accesses[i].mode != CW_READ && (accesses[i].mode != CW_WRITE) == updates &&
+                touch->count) {
+                cwi_hazard_write(mem, replica_of(needs, i)->block, node, &touch->boxes[0], updates);
+            }
         }
     }
 }

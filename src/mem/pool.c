@@ -115,8 +115,7 @@ void cwi_block_free(cwi_mem *mem, cwi_block *block)
 
 void cwi_block_destroy(cwi_block *block)
 {
-    free(block->writers.items);
-    free(block->readers.items);
+    cwi_hazards_clear(&block->hazards);
     free(block);
 }
 
@@ -128,7 +127,7 @@ void cwi_pool_give(cwi_mem *mem, cwi_block *block)
         cwi_block_free(mem, block);
         return;
     }
-    cwi_hazard_blur(block);
+    cwi_hazard_blur(mem, block);
     cwi_list_append(&memory->pool, &block->link);
     memory->pooled_bytes += block->buffer.bytes;
     memory->pooled_count++;

@@ -5,18 +5,19 @@
 #ifndef CWI_MEM_REPLICA_H
 #define CWI_MEM_REPLICA_H
 
+#include "base/box_set.h"
 #include "base/region_map.h"
 #include "graph/object.h"
 #include "stream/stream.h"
 
-/* A command that reads or writes a box of a block. */
-typedef struct cwi_hazard {
-    cwi_ref ref;
-    cw_box box;         /* of rank 0 if the block held other data then */
-    size_t overwritten; /* the elements of it that later commands wrote, counted for a trace */
-} cwi_hazard;
-
-typedef CWI_ARRAY(cwi_hazard) cwi_hazards;
+/* The commands that touch a block. Each box has its command's node as its pointer, and the serial
+ * as its number. */
+typedef struct cwi_hazards {
+    cwi_box_set writers; /* disjoint: the last to write each */
+    cwi_box_set readers; /* since then */
+    cwi_tagged joined;   /* a barrier behind the many writers of a box, until the next write */
+    CWI_ARRAY(cwi_ref) earlier; /* those from when it held other data */
+} cwi_hazards;
 
 /* An allocation. It holds a replica, or lies in the pool, or is being freed. */
 typedef struct cwi_block {
@@ -27,8 +28,7 @@ typedef struct cwi_block {
     cwi_link link; /* in the pool, or among those being freed */
     cwi_ref allocation;
     cwi_node *free_node; /* set aside, so that freeing cannot fail */
-    cwi_hazards writers;
-    cwi_hazards readers;
+    cwi_hazards hazards;
 } cwi_block;
 
 /* A span of one data in one memory. The host's is always the whole array, as an image is. */

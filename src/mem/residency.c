@@ -57,12 +57,17 @@ bool cwi_mem_add_data(cwi_mem *mem, cw_data *data)
     return state != NULL;
 }
 
-void cwi_mem_remove_data(cwi_mem *mem, const cw_data *data)
+void cwi_state_discard(cwi_mem *mem, cwi_data_state *state)
 {
-    cwi_data_state *state = cwi_state_of(mem, data);
     CWI_EACH(cwi_replica, replica, state->replicas, sibling) {
         cwi_replica_drop(mem, replica);
     }
+}
+
+void cwi_mem_remove_data(cwi_mem *mem, const cw_data *data)
+{
+    cwi_data_state *state = cwi_state_of(mem, data);
+    cwi_state_discard(mem, state);
     mem->states.items[data->id] = NULL;
     mem->free_ids.items[mem->free_ids.count++] = data->id;
     cwi_region_map_reset(&state->constant, 0);

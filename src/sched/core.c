@@ -81,15 +81,21 @@ void cwi_core_unmap(cwi_core *core, cw_run *run)
     reset_if_idle(core);
 }
 
-/* A run is touched when it is stopped, and so is reviewed after this. */
+/* The queues are searched only when half of their entries are dead, so that cancelling many runs
+ * one by one takes linear time. */
 static void purge(cwi_core *core)
 {
-    core->output.has_stops = false;
-    cwi_ready_purge(&core->output.launches);
-    cwi_ready_purge(&core->output.transfers);
-    cwi_ready_purge(&core->output.calls);
-    cwi_placement_purge(core->placement);
-    cwi_parts_purge(core->parts);
+    cwi_runs_output *output = &core->output;
+    if (output->has_stops) {
+        output->has_stops = false;
+        cwi_parts_purge(core->parts);
+    }
+    size_t entries = output->launches.heap.count + output->transfers.heap.count +
+                     output->calls.heap.count + cwi_placement_backlog(core->placement);
+    bool all = 2 * output->dead_entries >= entries;
+    output->dead_entries -=
+        cwi_ready_purge(&output->launches, all) + cwi_ready_purge(&output->transfers, all) +
+        cwi_ready_purge(&output->calls, all) + cwi_placement_purge(core->placement, all);
 }
 
 static bool feed_host(cwi_core *core)
@@ -141,9 +147,7 @@ static bool unwind(cwi_core *core)
             cwi_run_stop(core->runs, run, (cwi_error){.status = CW_ERROR_NO_MEMORY}, 0);
         }
     }
-    if (core->output.has_stops) {
-        purge(core);
-    }
+    purge(core);
     cwi_stream_drain(stream);
     if (stream->retired.first || stream->live) {
         return stream->retired.first != NULL;
@@ -158,9 +162,10 @@ static bool step(cwi_core *core)
     if (core->stream.broken) {
         return unwind(core);
     }
-    if (core->output.has_stops) {
+    if (core->output.has_stops || core->output.dead_entries) {
         purge(core);
-    } else if (core->must_reconsider) {
+    }
+    if (core->must_reconsider) {
         core->must_reconsider = false;
         cwi_placement_reconsider(core->placement);
     } else if (core->output.touched.first) {

@@ -42,12 +42,6 @@ static bool add_visit(void *canvas, const cw_box *box, uint64_t value)
     return true;
 }
 
-static uint64_t increment(void *context, uint64_t value)
-{
-    (void)context;
-    return value + 1;
-}
-
 static void compare(const cwi_region_map *map, const picture *expected, const cw_box *box)
 {
     picture seen = {.whole = expected->whole};
@@ -74,11 +68,9 @@ TEST(a_map_holds_what_was_painted_on_it)
         picture expected = {.whole = &whole};
         for (int step = 0; step < 30; step++) {
             cw_box box = roll_box(&source, &whole);
-            bool adds = roll_percent(&source, 30);
-            uint64_t value = adds ? 1 : roll_below(&source, 3);
-            assert_true(adds ? cwi_region_map_change(&map, &box, increment, NULL)
-                             : cwi_region_map_set(&map, &box, value));
-            paint(&expected, &box, adds, value);
+            uint64_t value = roll_below(&source, 3);
+            assert_true(cwi_region_map_set(&map, &box, value));
+            paint(&expected, &box, 0, value);
             box = roll_box(&source, &whole);
             compare(&map, &expected, &box);
         }

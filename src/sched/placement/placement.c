@@ -97,13 +97,19 @@ void cwi_placement_reconsider(cwi_placement *placement)
     }
 }
 
-void cwi_placement_purge(cwi_placement *placement)
+size_t cwi_placement_backlog(const cwi_placement *placement)
 {
-    placement->backlogged = 0;
+    return placement->backlogged;
+}
+
+size_t cwi_placement_purge(cwi_placement *placement, bool all)
+{
+    size_t dropped = 0;
     for (unsigned device = 0; device < placement->device_count; device++) {
-        cwi_ready_purge(&placement->backlogs[device]);
-        placement->backlogged += placement->backlogs[device].heap.count;
+        dropped += cwi_ready_purge(&placement->backlogs[device], all);
     }
+    placement->backlogged -= dropped;
+    return dropped;
 }
 
 void cwi_placement_forget(cwi_placement *placement, const cw_data *data)

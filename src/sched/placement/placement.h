@@ -34,8 +34,9 @@ bool cwi_placement_step(cwi_placement *placement);
 /* Takes back what waits for a device, as predictions have changed or a device is lost. */
 void cwi_placement_reconsider(cwi_placement *placement);
 
-/* Drops the tasks of the runs that have been stopped. */
-void cwi_placement_purge(cwi_placement *placement);
+/* How many tasks wait for their devices, and cwi_ready_purge for them. */
+size_t cwi_placement_backlog(const cwi_placement *placement);
+size_t cwi_placement_purge(cwi_placement *placement, bool all);
 void cwi_placement_forget(cwi_placement *placement, const cw_data *data);
 
 #endif

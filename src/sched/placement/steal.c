@@ -48,6 +48,9 @@ static bool take_task(cwi_placement *placement, unsigned victim, unsigned thief)
     const cwi_heap *backlog = &placement->backlogs[victim].heap;
     for (size_t index = backlog->count; index-- > 0 && backlog->count - index <= ENTRIES_TRIED;) {
         float seconds = 0;
+        if (backlog->items[index].run->stopped) {
+            continue;
+        }
         const char *reason =
             reason_to_take(placement, &backlog->items[index], victim, thief, &seconds);
         if (reason) {

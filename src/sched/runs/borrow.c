@@ -1,115 +1,109 @@
-/* Knows which data borrows the same bytes of the user's memory. */
+/* Finds data that borrow the same bytes of the user's memory, and are in use at the same time. */
 #include "sched/runs/internal.h"
 
-static cw_box bytes_of(const cw_data *data)
+enum { IN_USE, WRITTEN };
+
+typedef struct sweeping {
+    cwi_runs *runs;
+    int which;
+} sweeping;
+
+/* An entry's number is the data's id, and above that its birth. */
+static uint64_t number_of(const cwi_turns *turns, uint32_t id)
 {
-    return cw_box1((uintptr_t)data->host, CWI_MIN(data->bytes, SIZE_MAX - (uintptr_t)data->host));
+    return turns->birth << 32 | id;
 }
 
-static uint64_t add_one(void *context, uint64_t value)
+static cwi_bounds bytes_of(const cw_data *data)
 {
-    (void)context;
-    return value + 1;
+    uintptr_t first = (uintptr_t)data->host;
+    return (cwi_bounds){{first, 0, 0}, {first + CWI_MIN(data->bytes, SIZE_MAX - first), 1, 1}};
 }
 
-static bool count_bytes(cwi_region_map *counts, const cw_data *data, bool *overlaps)
+/* NULL if the data has gone. */
+static cwi_turns *turns_of(const cwi_runs *runs, const cwi_tagged *entry)
 {
-    cw_box bytes = bytes_of(data);
-    *overlaps |= cwi_region_map_count(counts, &bytes) > 0;
-    return cwi_region_map_change(counts, &bytes, add_one, NULL);
+    cwi_turns *turns = &runs->turns.items[(uint32_t)entry->number];
+    return number_of(turns, (uint32_t)entry->number) == entry->number ? turns : NULL;
 }
 
-bool cwi_borrows_add(cwi_runs *runs, const cw_data *data)
+/* By a pending run, or by the one that is being admitted. */
+static bool is_still(const cwi_runs *runs, const cwi_turns *turns, int which)
 {
-    cwi_borrows *borrows = &runs->borrows;
-    cwi_turns_of(runs, data)->borrow = borrows->data.count;
-    return count_bytes(&borrows->counts, data, &borrows->may_overlap) &&
-           CWI_PUSH(borrows->data, data);
+    bool admitted = turns->admitted == runs->last_walk;
+    return which == WRITTEN ? turns->writer_claims || (admitted && turns->is_to_be_written)
+                            : turns->claims.first || admitted;
 }
 
-static void recount(cwi_borrows *borrows)
+static bool keep(void *context, const cwi_tagged *entry)
 {
-    cwi_region_map counts = {.whole = &borrows->address_space};
-    bool overlaps = false;
-    for (size_t i = 0; i < borrows->data.count; i++) {
-        if (!count_bytes(&counts, borrows->data.items[i], &overlaps)) {
-            cwi_region_map_reset(&counts, 0);
-            return;
+    const sweeping *job = context;
+    cwi_turns *turns = turns_of(job->runs, entry);
+    return turns && (turns->listed[job->which] = is_still(job->runs, turns, job->which));
+}
+
+static bool counts(const cw_data *data)
+{
+    return data->host && data->bytes && !data->stays_on_host;
+}
+
+static bool list(cwi_runs *runs, const cwi_use *use)
+{
+    cwi_turns *turns = cwi_turns_of(runs, use->data);
+    turns->admitted = runs->last_walk;
+    turns->is_to_be_written = use->written;
+    for (int which = IN_USE; which <= (use->written ? WRITTEN : IN_USE); which++) {
+        cwi_tagged entry = {bytes_of(use->data), number_of(turns, use->data->id), use->data};
+        if (!turns->listed[which] &&
+            !(turns->listed[which] = cwi_box_set_add(&runs->borrows[which], &entry))) {
+            return false;
         }
     }
-    cwi_region_map_reset(&borrows->counts, 0);
-    borrows->counts = counts;
-    borrows->may_overlap = overlaps;
-    borrows->stale = 0;
+    return true;
 }
 
-/* A count that is too high only costs time, so the counts are corrected once half are stale. */
-void cwi_borrows_remove(cwi_runs *runs, const cw_data *data)
+static cw_status check_use(cwi_runs *runs, const cwi_body *body, const cwi_use *use,
+                           cwi_error *error)
 {
-    cwi_borrows *borrows = &runs->borrows;
-    size_t place = cwi_turns_of(runs, data)->borrow;
-    const cw_data *last = borrows->data.items[--borrows->data.count];
-    borrows->data.items[place] = last;
-    cwi_turns_of(runs, last)->borrow = place;
-    if (++borrows->stale > borrows->data.count) {
-        recount(borrows);
+    int which = use->written ? IN_USE : WRITTEN;
+    cwi_bounds bytes = bytes_of(use->data);
+    if (!cwi_box_set_find(&runs->borrows[which], &bytes, &runs->found)) {
+        return cwi_fail_memory(error);
     }
-}
-
-static bool is_unshared(void *context, const cw_box *box, uint64_t value)
-{
-    (void)context;
-    (void)box;
-    return value < 2;
-}
-
-static const cwi_use *find_use(const cwi_body *body, const cw_data *data)
-{
-    for (size_t i = 0; i < body->uses.count; i++) {
-        if (body->uses.items[i].data == data) {
-            return &body->uses.items[i];
-        }
-    }
-    return NULL;
-}
-
-/* Other data on the same bytes that this graph or a pending run uses, if either side writes. */
-static const cw_data *find_conflict(cwi_runs *runs, const cwi_body *body, const cwi_use *use)
-{
-    cw_box bytes = bytes_of(use->data);
-    if (!use->data->host ||
-        cwi_region_map_visit(&runs->borrows.counts, &bytes, is_unshared, NULL)) {
-        return NULL;
-    }
-    for (size_t i = 0; i < runs->borrows.data.count; i++) {
-        const cw_data *other = runs->borrows.data.items[i];
-        const cwi_turns *turns = cwi_turns_of(runs, other);
-        cw_box other_bytes = bytes_of(other);
-        if (other == use->data || !cwi_box_overlaps(&bytes, &other_bytes)) {
-            continue;
-        }
-        const cwi_use *other_use = find_use(body, other);
-        if (turns->writer_claims || (use->written && (other_use || turns->claims.first))) {
-            return other;
-        }
-    }
-    return NULL;
-}
-
-cw_status cwi_check_borrows(cwi_runs *runs, const cwi_body *body, cwi_error *error, cw_task *task)
-{
-    for (size_t i = 0; runs->borrows.may_overlap && i < body->uses.count; i++) {
-        const cwi_use *use = &body->uses.items[i];
-        const cw_data *other = find_conflict(runs, body, use);
-        if (other) {
+    for (size_t i = 0; i < runs->found.count; i++) {
+        const cwi_turns *turns = turns_of(runs, &runs->found.items[i]);
+        const cw_data *other = runs->found.items[i].pointer;
+        if (turns && other != use->data && is_still(runs, turns, which)) {
             const cwi_access *access = &body->accesses.items[use->first_access];
-            *task = access->task + 1;
             return cwi_fail(
                 error, CW_ERROR_INVALID,
                 "%s: \"%s\" and \"%s\" borrow overlapping memory, and one of them is written; "
                 "borrow the array once, and give each task its region of it",
                 cwi_argument_phrase(body, &body->tasks.items[access->task], access->position).text,
                 use->data->name, other->name);
+        }
+    }
+    return CW_OK;
+}
+
+cw_status cwi_check_borrows(cwi_runs *runs, const cwi_body *body, cwi_error *error, cw_task *task)
+{
+    runs->last_walk++;
+    bool borrows = false;
+    for (size_t i = 0; i < body->uses.count; i++) {
+        borrows |= counts(body->uses.items[i].data);
+        if (counts(body->uses.items[i].data) && !list(runs, &body->uses.items[i])) {
+            return cwi_fail_memory(error);
+        }
+    }
+    for (int which = IN_USE; borrows && which <= WRITTEN; which++) {
+        cwi_box_set_sweep(&runs->borrows[which], keep, &(sweeping){runs, which});
+    }
+    for (size_t i = 0; borrows && i < body->uses.count; i++) {
+        const cwi_use *use = &body->uses.items[i];
+        if (counts(use->data) && check_use(runs, body, use, error) != CW_OK) {
+            *task = body->accesses.items[use->first_access].task + 1;
+            return error->status;
         }
     }
     return CW_OK;

@@ -54,6 +54,13 @@ static void grant_late(cwi_runs *runs, cwi_claim *claim)
     }
 }
 
+/* Whether a claim that joined the line now would be granted at once. */
+static bool is_free_for(const cwi_turns *turns, bool writes)
+{
+    const cwi_claim *last = claim_of(turns->claims.last);
+    return !last || (last->granted && !last->writes && !writes);
+}
+
 void cwi_claims_join(cwi_runs *runs, cw_run *run)
 {
     const cwi_body *body = run->body;
@@ -63,6 +70,7 @@ void cwi_claims_join(cwi_runs *runs, cw_run *run)
             .run = run,
             .cursor = use->first_access,
             .first_input = CWI_NONE,
+            .unfinished = use->access_count,
             .writes = use->written,
         };
     }
@@ -76,10 +84,10 @@ void cwi_claims_join(cwi_runs *runs, cw_run *run)
     for (size_t i = 0; i < body->uses.count; i++) {
         cwi_claim *claim = &run->claims[i];
         cwi_turns *turns = cwi_turns_of(runs, body->uses.items[i].data);
-        const cwi_claim *last = claim_of(turns->claims.last);
+        bool is_free = is_free_for(turns, claim->writes);
         cwi_list_append(&turns->claims, &claim->link);
         turns->writer_claims += claim->writes;
-        if (!last || (last->granted && !last->writes && !claim->writes)) {
+        if (is_free) {
             grant(runs, claim);
             continue;
         }
@@ -141,6 +149,14 @@ static bool meets_mark(const cwi_runs *runs, const cwi_body *body, uint64_t walk
 bool cwi_run_is_behind(cwi_runs *runs, const cw_run *run, uint64_t mapper)
 {
     if (runs->maps == 0 || run->phase != CWI_ACTIVE) {
+        return false;
+    }
+    bool waits = run->claims && run->ungranted;
+    for (size_t i = 0; !run->claims && i < run->body->uses.count; i++) {
+        const cwi_use *use = &run->body->uses.items[i];
+        waits |= !is_free_for(cwi_turns_of(runs, use->data), use->written);
+    }
+    if (!waits) {
         return false;
     }
     uint64_t walk = ++runs->last_walk;

@@ -2,6 +2,7 @@
 #ifndef CWI_SCHED_RUNS_INTERNAL_H
 #define CWI_SCHED_RUNS_INTERNAL_H
 
+#include "base/box_set.h"
 #include "sched/runs/runs.h"
 
 typedef enum cwi_task_phase {
@@ -32,6 +33,7 @@ typedef struct cwi_claim {
     cw_run *run;
     uint32_t cursor; /* no earlier access of the data is still to be planned */
     uint32_t first_input;
+    uint32_t unfinished; /* accesses */
     bool writes;
     bool granted;
 } cwi_claim;
@@ -42,17 +44,13 @@ typedef struct cwi_turns {
     size_t writer_claims;
     uint64_t stuck_writer; /* the last walk that found such a claim of a run that cannot end */
     uint64_t stuck_reader;
-    size_t borrow; /* its place among the borrows */
-} cwi_turns;
 
-/* The data that borrows the user's memory. */
-typedef struct cwi_borrows {
-    CWI_ARRAY(const cw_data *) data;
-    cw_box address_space;
-    cwi_region_map counts; /* at least how many data borrow each byte */
-    size_t stale;
-    bool may_overlap;
-} cwi_borrows;
+    /* Of borrowed data. */
+    uint64_t birth;        /* tells it from earlier data with its id */
+    uint64_t admitted;     /* the last admission that used it */
+    bool is_to_be_written; /* by that one */
+    bool listed[2];
+} cwi_turns;
 
 struct cwi_runs {
     cwi_mem *mem;
@@ -62,7 +60,8 @@ struct cwi_runs {
     bool inspects;
 
     CWI_ARRAY(cwi_turns) turns; /* by the data's id */
-    cwi_borrows borrows;
+    cwi_box_set borrows[2]; /* the bytes of the borrowed data that may be in use, and be written */
+    cwi_tagged_list found;  /* scratch space */
     cwi_list pending;
     size_t working_runs;
     size_t maps; /* pending or ready */
@@ -88,6 +87,17 @@ static inline bool cwi_task_is_placed(const cwi_task_state *state)
     return state->phase == CWI_PLACED || cwi_task_is_near(state);
 }
 
+/* Whether nothing can read the data's contents once this run has done with them: the user has
+ * released it, and the graph too unless that overwrites it before it reads it. */
+static inline bool cwi_claim_is_last(const cwi_claim *claim)
+{
+    const cwi_body *body = claim->run->body;
+    const cwi_use *use = &body->uses.items[claim - claim->run->claims];
+    return !use->data->host && !claim->link.next && !claim->link.previous &&
+           atomic_load(&use->data->object.references) == 1 &&
+           (!use->is_input || atomic_load(&body->references) == 1);
+}
+
 /* ---- status.c ---- */
 
 /* Has the run reviewed, as it may be able to end. */
@@ -101,8 +111,6 @@ void cwi_run_stop_for_loss(cwi_runs *runs, cw_run *run, cwi_error error, cw_task
 
 /* ---- borrow.c, input.c, rank.c, task.c ---- */
 
-bool cwi_borrows_add(cwi_runs *runs, const cw_data *data);
-void cwi_borrows_remove(cwi_runs *runs, const cw_data *data);
 cw_status cwi_check_borrows(cwi_runs *runs, const cwi_body *body, cwi_error *error, cw_task *task);
 
 /* The status of a run that needs contents which went for this cause. */

@@ -22,8 +22,7 @@ static bool is_dead(const cwi_claim *claim, const cw_data *data)
 {
     const cwi_body *body = claim->run->body;
     if (claim->cursor == CWI_NONE) {
-        return !data->host && !claim->link.next && atomic_load(&body->references) == 1 &&
-               atomic_load(&data->object.references) == 1;
+        return cwi_claim_is_last(claim);
     }
     const cwi_access *access = &body->accesses.items[claim->cursor];
     return access->mode == CW_WRITE && cwi_box_contains(&access->box, &data->whole) &&

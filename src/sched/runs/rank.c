@@ -37,20 +37,31 @@ static double predict(cwi_runs *runs, cw_run *run, const cw_device *device)
     return total;
 }
 
+/* The longest time from the start of one of the vertex's successors to the run's end. */
+static float longest_after(cw_run *run, size_t vertex)
+{
+    const cwi_body *body = run->body;
+    float longest = 0;
+    for (uint32_t at = cwi_vertex(body, vertex).first_edge; at != CWI_NONE;
+         at = body->edges.items[at].next) {
+        uint32_t to = cwi_edge_target(body, &body->edges.items[at]);
+        if (to >= body->tasks.count && run->tasks[to].key == 0) {
+            run->tasks[to].key = longest_after(run, to);
+        }
+        longest = CWI_MAX(longest, run->tasks[to].key);
+    }
+    return longest;
+}
+
 /* Leaves in each task's key the time from its start to the run's end, and returns the longest. */
 static double measure_paths(cw_run *run)
 {
     const cwi_body *body = run->body;
     float longest = 0;
-    for (size_t i = body->tasks.count; i-- > 0;) {
-        size_t task = body->order.count ? body->order.items[i] : i;
-        float rest = 0;
-        for (uint32_t edge = body->tasks.items[task].first_edge; edge != CWI_NONE;
-             edge = body->edges.items[edge].next) {
-            rest = CWI_MAX(rest, run->tasks[body->edges.items[edge].to].key);
-        }
-        run->tasks[task].key = rest + run->tasks[task].ready_at;
-        longest = CWI_MAX(longest, run->tasks[task].key);
+    for (size_t i = body->order.count ? body->order.count : body->tasks.count; i-- > 0;) {
+        size_t vertex = body->order.count ? body->order.items[i] : i;
+        run->tasks[vertex].key = longest_after(run, vertex) + run->tasks[vertex].ready_at;
+        longest = CWI_MAX(longest, run->tasks[vertex].key);
     }
     return longest;
 }

@@ -22,22 +22,37 @@ cwi_entry cwi_ready_take(cwi_ready *ready, size_t index)
     return entry;
 }
 
-void cwi_ready_purge(cwi_ready *ready)
+static void drop(cw_run *run)
+{
+    if (run->entries == 0) {
+        cwi_release(&run->object);
+    }
+}
+
+size_t cwi_ready_purge(cwi_ready *ready, bool all)
 {
     cwi_heap *heap = &ready->heap;
-    size_t kept = 0;
+    size_t before = heap->count;
+    if (!all) {
+        while (heap->count && heap->items[0].run->stopped) {
+            drop(cwi_ready_take(ready, 0).run);
+        }
+        return before - heap->count;
+    }
+    heap->count = 0;
     ready->seconds = 0;
-    for (size_t i = 0; i < heap->count; i++) {
+    for (size_t i = 0; i < before; i++) {
         cwi_entry entry = heap->items[i];
         if (entry.run->stopped) {
             entry.run->entries--;
+            drop(entry.run);
         } else {
-            heap->items[kept++] = entry;
+            heap->items[heap->count++] = entry;
             ready->seconds += entry.seconds;
         }
     }
-    heap->count = kept;
     cwi_heap_restore(heap);
+    return before - heap->count;
 }
 
 void cwi_ready_clear(cwi_ready *ready)

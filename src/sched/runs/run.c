@@ -25,7 +25,7 @@ static bool make_records(const cwi_runs *runs, cw_run *run)
     for (size_t i = 0; i < body->functions.count; i++) {
         notifies |= body->functions.items[i].on_done != NULL;
     }
-    run->tasks = cwi_alloc(body->tasks.count, sizeof *run->tasks);
+    run->tasks = cwi_alloc(cwi_vertex_count(body), sizeof *run->tasks);
     run->claims = cwi_alloc(body->uses.count, sizeof *run->claims);
     run->next_input = cwi_alloc(body->inputs.count, sizeof *run->next_input);
     bool complete = run->tasks && run->claims && run->next_input;
@@ -34,7 +34,7 @@ static bool make_records(const cwi_runs *runs, cw_run *run)
         complete &= run->notices != NULL;
     }
     if (runs->stream->trace) {
-        run->awaited = cwi_alloc(body->tasks.count, sizeof *run->awaited);
+        run->awaited = cwi_alloc(cwi_vertex_count(body), sizeof *run->awaited);
         run->unsplit = cwi_alloc(body->tasks.count, sizeof *run->unsplit);
         run->owner.item = cwi_trace_item(runs->stream->trace);
         complete &= run->awaited && run->unsplit;
@@ -73,9 +73,9 @@ bool cwi_run_start(cwi_runs *runs, cw_run *run, const cwi_ranking *ranking)
     run->unfinished = body->tasks.count;
     run->roomy = ranking->roomy;
     run->margin = widest_halo(body);
-    for (size_t task = 0; task < body->tasks.count; task++) {
-        uint32_t predecessors = body->tasks.items[task].predecessor_count;
-        run->tasks[task] = (cwi_task_state){
+    for (size_t vertex = 0; vertex < cwi_vertex_count(body); vertex++) {
+        uint32_t predecessors = cwi_vertex(body, vertex).predecessor_count;
+        run->tasks[vertex] = (cwi_task_state){
             .waiting = predecessors,
             .unfinished = predecessors,
             .lane = CWI_NO_LANE,
@@ -213,7 +213,7 @@ static void open_map(cwi_runs *runs, cw_run *run)
 static void review(cwi_runs *runs, cw_run *run)
 {
     if (run->phase == CWI_ACTIVE) {
-        bool over = run->stopped ? run->entries == 0 && run->parts == 0 : run->unfinished == 0;
+        bool over = run->stopped ? run->parts == 0 : run->unfinished == 0;
         if (!over || run->ungranted) {
             return;
         }

@@ -48,12 +48,12 @@ struct cw_run {
     cwi_error origin; /* the loss of an input, if that is why it failed */
     cwi_link link;    /* among the pending runs, then the ended ones */
     cwi_link touch;   /* among those to be reviewed, then the maps that have become ready */
-    struct cwi_task_state *tasks;
-    struct cwi_claim *claims; /* one for each use */
-    uint32_t *next_input;     /* links the inputs of each claim */
-    uint64_t *awaited;        /* for a trace: the command that let each task start */
-    cwi_unsplit *unsplit;     /* likewise: why placement left each task whole */
-    cwi_notice *notices;      /* one for each task with callbacks, and the run's own */
+    struct cwi_task_state *tasks; /* and then the joins */
+    struct cwi_claim *claims;     /* one for each use */
+    uint32_t *next_input;         /* links the inputs of each claim */
+    uint64_t *awaited;            /* for a trace: the command that let each task start */
+    cwi_unsplit *unsplit;         /* likewise: why placement left each task whole */
+    cwi_notice *notices;          /* one for each task with callbacks, and the run's own */
     size_t ungranted;
     size_t unfinished;
     size_t entries; /* in ready queues, which alone count them */

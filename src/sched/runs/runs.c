@@ -12,8 +12,6 @@ cwi_runs *cwi_runs_create(cwi_mem *mem, cwi_costs *costs, cwi_runs_output *outpu
                            .costs = costs,
                            .output = output,
                            .inspects = inspects};
-        runs->borrows.address_space = cw_box1(0, SIZE_MAX);
-        runs->borrows.counts.whole = &runs->borrows.address_space;
     }
     return runs;
 }
@@ -21,8 +19,9 @@ cwi_runs *cwi_runs_create(cwi_mem *mem, cwi_costs *costs, cwi_runs_output *outpu
 void cwi_runs_destroy(cwi_runs *runs)
 {
     if (runs) {
-        cwi_region_map_reset(&runs->borrows.counts, 0);
-        free((void *)runs->borrows.data.items);
+        cwi_box_set_clear(&runs->borrows[0]);
+        cwi_box_set_clear(&runs->borrows[1]);
+        free(runs->found.items);
         free(runs->turns.items);
         free(runs);
     }
@@ -50,13 +49,11 @@ bool cwi_runs_add_data(cwi_runs *runs, const cw_data *data)
             return false;
         }
     }
-    *cwi_turns_of(runs, data) = (cwi_turns){0};
-    return !data->host || cwi_borrows_add(runs, data);
+    return true;
 }
 
 void cwi_runs_remove_data(cwi_runs *runs, const cw_data *data)
 {
-    if (data->host) {
-        cwi_borrows_remove(runs, data);
-    }
+    cwi_turns *turns = cwi_turns_of(runs, data);
+    *turns = (cwi_turns){.birth = turns->birth + 1};
 }

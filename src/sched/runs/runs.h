@@ -19,9 +19,10 @@ typedef struct cwi_runs_output {
     cwi_ready calls;     /* for the host's workers */
     cwi_list touched;    /* runs that may be able to end, for cwi_runs_review */
     cwi_list notices;
-    cwi_list ended;  /* each with the scheduler's reference to it */
-    cwi_list mapped; /* maps that have become ready, linked by `touch` */
-    bool has_stops;  /* a run was stopped that has entries or parts, which are to be dropped */
+    cwi_list ended;      /* each with the scheduler's reference to it */
+    cwi_list mapped;     /* maps that have become ready, linked by `touch` */
+    bool has_stops;      /* a run was stopped that has parts, which are to be dropped */
+    size_t dead_entries; /* those of stopped runs in any ready queue */
 } cwi_runs_output;
 
 /* With `inspects`, each kernel task is first a call. NULL if there is no memory. */

@@ -30,7 +30,11 @@ void cwi_run_stop(cwi_runs *runs, cw_run *run, cwi_error error, cw_task task)
     if (!run->stopped) {
         run->stopped = true;
         atomic_store(&run->owner.halted, true);
-        runs->output->has_stops |= run->entries || run->parts;
+        runs->output->has_stops |= run->parts != 0;
+        runs->output->dead_entries += run->entries;
+        if (run->entries) {
+            cwi_retain(&run->object);
+        }
     }
     cwi_run_touch(runs, run);
 }

@@ -71,9 +71,10 @@ void cwi_task_placed(cwi_runs *runs, cw_run *run, uint32_t task, size_t parts)
 }
 
 /* Only data orders commands. And a host task may take any time, for which no device should wait. */
-static bool waits_for_the_end(const cwi_task *from, const cwi_edge *edge)
+static bool waits_for_the_end(const cwi_body *body, uint32_t from, const cwi_edge *edge)
 {
-    return edge->is_explicit || from->kind == CWI_TASK_HOST;
+    return edge->is_explicit ||
+           (from < body->tasks.count && body->tasks.items[from].kind == CWI_TASK_HOST);
 }
 
 static void merge_end(cwi_task_state *state, float ends_at, unsigned lane, bool unsure)
@@ -86,41 +87,75 @@ static void merge_end(cwi_task_state *state, float ends_at, unsigned lane, bool 
     }
 }
 
-static void draw_near(cwi_runs *runs, cw_run *run, uint32_t task)
+static void draw_near(cwi_runs *runs, cw_run *run, uint32_t vertex);
+
+static void release_vertex(cwi_runs *runs, cw_run *run, uint32_t vertex)
 {
-    const cwi_task *record = cwi_run_task(run, task);
-    cwi_task_state *state = &run->tasks[task];
-    const cwi_edge *edges = run->body->edges.items;
+    if (vertex < run->body->tasks.count) {
+        cwi_task_release(runs, run, vertex);
+    } else if (--run->tasks[vertex].waiting == 0) {
+        draw_near(runs, run, vertex);
+    }
+}
+
+static void draw_near(cwi_runs *runs, cw_run *run, uint32_t vertex)
+{
+    const cwi_body *body = run->body;
+    cwi_task_state *state = &run->tasks[vertex];
+    const cwi_edge *edges = body->edges.items;
     state->phase = CWI_NEAR;
-    for (uint32_t at = record->first_edge; at != CWI_NONE; at = edges[at].next) {
-        if (!waits_for_the_end(record, &edges[at])) {
-            merge_end(&run->tasks[edges[at].to], state->ready_at, state->lane, state->unsure);
-            cwi_task_release(runs, run, edges[at].to);
+    for (uint32_t at = cwi_vertex(body, vertex).first_edge; at != CWI_NONE; at = edges[at].next) {
+        if (!waits_for_the_end(body, vertex, &edges[at])) {
+            uint32_t to = cwi_edge_target(body, &edges[at]);
+            merge_end(&run->tasks[to], state->ready_at, state->lane, state->unsure);
+            release_vertex(runs, run, to);
+        }
+    }
+}
+
+static void tell_successors(cwi_runs *runs, cw_run *run, uint32_t vertex, uint64_t serial)
+{
+    const cwi_body *body = run->body;
+    const cwi_edge *edges = body->edges.items;
+    for (uint32_t at = cwi_vertex(body, vertex).first_edge; at != CWI_NONE; at = edges[at].next) {
+        uint32_t to = cwi_edge_target(body, &edges[at]);
+        cwi_task_state *next = &run->tasks[to];
+        next->unfinished--;
+        if (waits_for_the_end(body, vertex, &edges[at])) {
+            if (run->awaited) {
+                run->awaited[to] = serial ? serial : run->awaited[vertex];
+            }
+            release_vertex(runs, run, to);
+        } else if (next->unfinished == 0 && next->phase == CWI_DEFERRED) {
+            cwi_task_enqueue(runs, run, to);
+        }
+        if (to >= body->tasks.count && next->unfinished == 0) {
+            tell_successors(runs, run, to, serial);
+        }
+    }
+}
+
+/* Gives up the memory of the temporaries that this task was the last to need. */
+static void drop_temporaries(cwi_runs *runs, cw_run *run, const cwi_task *task)
+{
+    const cwi_access *accesses = cwi_task_accesses(run->body, task);
+    for (size_t i = 0; i < task->access_count; i++) {
+        cwi_claim *claim = &run->claims[accesses[i].use];
+        if (--claim->unfinished == 0 && cwi_claim_is_last(claim)) {
+            cwi_state_discard(runs->mem,
+                              cwi_state_of(runs->mem, cwi_access_data(run->body, &accesses[i])));
         }
     }
 }
 
 static void finish(cwi_runs *runs, cw_run *run, uint32_t task, uint64_t serial)
 {
-    const cwi_task *record = cwi_run_task(run, task);
-    const cwi_edge *edges = run->body->edges.items;
     run->tasks[task].phase = CWI_DONE;
     if (run->notifies) {
         cwi_run_notify(runs, run, task, CW_OK);
     }
-    for (uint32_t at = record->first_edge; at != CWI_NONE; at = edges[at].next) {
-        uint32_t to = edges[at].to;
-        cwi_task_state *next = &run->tasks[to];
-        next->unfinished--;
-        if (waits_for_the_end(record, &edges[at])) {
-            if (run->awaited) {
-                run->awaited[to] = serial ? serial : run->awaited[task];
-            }
-            cwi_task_release(runs, run, to);
-        } else if (next->unfinished == 0 && next->phase == CWI_DEFERRED) {
-            cwi_task_enqueue(runs, run, to);
-        }
-    }
+    drop_temporaries(runs, run, cwi_run_task(run, task));
+    tell_successors(runs, run, task, serial);
     if (--run->unfinished == 0) {
         cwi_run_touch(runs, run);
     }
