@@ -1,6 +1,10 @@
 /* Runtimes on real devices with the kernels of kernels.cl, and tasks that tests often need. */
 #include "api/fixture.h"
 
+#include "base/error.h"
+
+#include <clweave/opencl.h>
+
 enum { PATIENCE_MILLISECONDS = 60000 };
 
 static fixture lasting[2];
@@ -13,6 +17,39 @@ fixture open_fixture(const cw_runtime_params *params)
     f.program = cw_program_create(f.runtime, cw_program_params(.file = "tests/api/kernels.cl"));
     f.advance = kernel_named(&f, "advance");
     return f;
+}
+
+fixture open_cpu_fixture(unsigned pieces)
+{
+    cwi_phrase list = cwi_phrase_of("cpu/%u", pieces);
+    cw_runtime *runtime = cw_runtime_create(cw_runtime_params(.devices = list.text));
+    cw_status status = cw_runtime_status(runtime);
+    cw_runtime_destroy(runtime);
+    if (status == CW_ERROR_NO_DEVICE && test_devices(NULL)) {
+        skip();
+    }
+    return open_fixture(cw_runtime_params(.devices = list.text));
+}
+
+bool has_extension(const fixture *f, const char *name)
+{
+    bool all = true;
+    for (size_t i = 0; i < cw_runtime_device_count(f->runtime); i++) {
+        static char extensions[1 << 16];
+        assert_int_equal(clGetDeviceInfo(cw_device_opencl_id(cw_runtime_device(f->runtime, i)),
+                                         CL_DEVICE_EXTENSIONS, sizeof extensions, extensions, NULL),
+                         CL_SUCCESS);
+        all = all && strstr(extensions, name);
+    }
+    return all;
+}
+
+void require_pocl(const fixture *f)
+{
+    if (!strstr(cw_device_describe(cw_runtime_device(f->runtime, 0))->platform, "Portable")) {
+        cw_runtime_destroy(f->runtime);
+        skip();
+    }
 }
 
 static void close_lasting(void)

@@ -28,6 +28,16 @@ fixture open_fixture(const cw_runtime_params *params);
 const fixture *apart(void);
 const fixture *in_place(void);
 
+/* On the CPU cut into so many sub-devices. Skips the test if its driver cannot do that. */
+fixture open_cpu_fixture(unsigned pieces);
+
+/* Whether all of the devices have it. */
+bool has_extension(const fixture *f, const char *name);
+
+/* Ends the fixture and skips the test unless its devices are PoCL's, which alone work in place and
+ * give sub-devices cores of their own. */
+void require_pocl(const fixture *f);
+
 cw_kernel *kernel_named(const fixture *f, const char *name);
 
 /* Owned data of u32: unwritten, or holding its own indices. */

@@ -1,5 +1,7 @@
 /* The kernels that most tests of the API share, so that the driver builds one program for them. */
+#ifdef cl_khr_fp64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#endif
 
 kernel void advance(global const uint *in, global uint *out)
 {
@@ -67,7 +69,9 @@ kernel void fold(global const void *in, global void *out, uint width, uint type,
             FOLD(7, long, ulong)
             FOLD(8, ulong, ulong)
             FOLD(10, float, float)
+#ifdef cl_khr_fp64
             FOLD(11, double, double)
+#endif
         default: {
             float a = vload_half(i, (global half *)out), b = vload_half(at, (global const half *)in);
             vstore_half(FOLDED(a, b, a + b), i, (global half *)out);

@@ -34,9 +34,9 @@ recipe recipe_of(const plan *of, const plan_task *task)
             .is_image =
                 (short)(task->kind == PLAN_KERNEL && plan_shapes[task->shape].image_rank[i]),
         };
-        describe_region(made.accesses[i].regions[0], &access->region, data);
+        describe_region(made.accesses[i].regions[0].axes, &access->region, data);
         for (size_t read = 0; read < access->further_count; read++) {
-            describe_region(made.accesses[i].regions[1 + read], &access->further[read], data);
+            describe_region(made.accesses[i].regions[1 + read].axes, &access->further[read], data);
         }
     }
     for (size_t axis = 0; axis < 3; axis++) {

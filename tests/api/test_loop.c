@@ -3,6 +3,8 @@
 
 #include <clweave/opencl.h>
 
+#include <clweave/opencl.h>
+
 enum { ITEMS = 64, RUNS = 50 };
 
 typedef struct app {
@@ -200,7 +202,13 @@ TEST(a_long_task_on_one_device_does_not_delay_the_completions_of_another)
     assert_int_equal(uv_run(&a.loop, UV_RUN_DEFAULT), 0);
     assert_int_equal(a.endings.by_status[CW_OK], 1);
 
-    /* The same with a kernel, which takes thousands of times as long as the other. */
+    /* The same with a kernel, which takes thousands of times as long as the other. A driver may
+     * give a device that is opened twice one set of cores, and rusticl ends long loops. */
+    if (cw_device_opencl_id(cw_runtime_device(a.f.runtime, 0)) ==
+        cw_device_opencl_id(cw_runtime_device(a.f.runtime, 1))) {
+        stop(&a);
+        return;
+    }
     cw_graph *spinning = cw_graph_create(a.f.runtime);
     cw_graph_add_kernel(spinning,
                         cw_task_params(.kernel = kernel_named(&a.f, "spin"), .range = cw_size1(1),

@@ -115,7 +115,7 @@ TEST(a_forced_split_is_dealt_over_the_devices)
 TEST(parts_of_ever_new_widths_run_at_once_on_four_devices)
 {
     enum { PARTS = 4, LAUNCHES = 60 };
-    fixture f = open_fixture(cw_runtime_params(.devices = "cpu/4"));
+    fixture f = open_cpu_fixture(4);
     cw_kernel *spin = kernel_named(&f, "spin");
     for (uint32_t i = 1; i <= LAUNCHES; i++) {
         cw_size range = cw_size1(i * PARTS + i % PARTS);
@@ -278,7 +278,8 @@ TEST(every_type_is_summed_minimised_and_maximised_in_range_order)
     const fixture *fixtures[] = {apart(), in_place()};
     for (size_t i = 0; i < COUNT_OF(fixtures); i++) {
         cw_kernel *fold = kernel_named(fixtures[i], "fold");
-        for (cw_type type = CW_I8; type <= CW_F64; type++) {
+        cw_type widest = has_extension(fixtures[i], "cl_khr_fp64") ? CW_F64 : CW_F32;
+        for (cw_type type = CW_I8; type <= widest; type++) {
             for (cw_mode mode = CW_REDUCE_SUM; mode <= CW_REDUCE_MAX; mode++) {
                 assert_reduces(fixtures[i], fold, type, mode, &source);
             }

@@ -106,7 +106,8 @@ TEST(what_is_overwritten_is_not_fetched)
 
 TEST(devices_that_work_in_place_move_nothing)
 {
-    fixture f = open_fixture(cw_runtime_params(.devices = "cpu/2"));
+    fixture f = open_cpu_fixture(2);
+    require_pocl(&f);
     static _Alignas(128) uint32_t array[ITEMS];
     cw_data *borrowed = cw_data_create(
         f.runtime, cw_data_params(.type = CW_U32, .size = cw_size1(ITEMS), .host = array));
@@ -259,7 +260,8 @@ TEST(a_prediction_counts_launches_and_bytes_on_imagined_devices_and_touches_noth
 TEST(two_equal_devices_both_take_a_fair_share_of_independent_tasks)
 {
     enum { TASKS = 200 };
-    fixture f = open_fixture(cw_runtime_params(.devices = "cpu/2"));
+    fixture f = open_cpu_fixture(2);
+    require_pocl(&f);
     cw_kernel *spin = kernel_named(&f, "spin");
     cw_graph *graph = cw_graph_create(f.runtime);
     for (size_t i = 0; i < TASKS; i++) {

@@ -29,8 +29,13 @@ typedef struct axis_recipe {
     short wraps;
 } axis_recipe;
 
+/* rusticl gets the size of a struct wrong if it has an array of arrays. */
+typedef struct region_recipe {
+    axis_recipe axes[3];
+} region_recipe;
+
 typedef struct access_recipe {
-    axis_recipe regions[3][3]; /* its own, then further reads */
+    region_recipe regions[3]; /* its own, then further reads */
     short region_count;
     short size[3];
     short channels;
@@ -67,7 +72,7 @@ static inline reach reach_of(const recipe *task, int position, int region, const
     reach found;
     found.channels = found.words = access->channels;
     for (int i = 0; i < 3; i++) {
-        axis_recipe axis = access->regions[region][i];
+        axis_recipe axis = access->regions[region].axes[i];
         int step = axis.kind >= AXIS_ITEM ? id[axis.follows] : 0;
         step /= axis.kind == AXIS_GROUP ? task->group[axis.follows] : 1;
         found.first[i] = step * axis.count + axis.offset - axis.halo;
@@ -106,7 +111,7 @@ static inline int writes(const recipe *task, int output, const int *id)
     const access_recipe *access = &task->accesses[output];
     int rest[3] = {id[0], id[1], id[2]};
     for (int i = 0; i < 3; i++) {
-        axis_recipe axis = access->regions[0][i];
+        axis_recipe axis = access->regions[0].axes[i];
         if (axis.kind >= AXIS_ITEM) {
             rest[axis.follows] %= axis.kind == AXIS_GROUP ? task->group[axis.follows] : 1;
         }

@@ -22,6 +22,25 @@ foreach(function malloc calloc realloc posix_memalign free)
   target_link_options(test_faults_heap PRIVATE LINKER:--wrap=${function})
 endforeach()
 
+clweave_test(faults_drivers drivers.c LIBRARIES opencl_rig fault_layer test_support
+             ENVIRONMENT ${layered} LABELS sanitize)
+
+# NVIDIA's paths, on PoCL: few events, polling, chosen work-groups and profiling that is switched.
+string(JOIN , quirks fails_later_commands -cheap_callbacks chooses_slowly toggles_profiling
+       understates_groups mirrors_pinned waits_unflushed)
+set(like_nvidia ${layered} CLWEAVE_QUIRKS=${quirks})
+clweave_test(like_nvidia_paths like_nvidia.c LIBRARIES opencl_rig fault_layer test_support
+             ENVIRONMENT ${like_nvidia} LABELS sanitize)
+foreach(name opencl_parts opencl_queues opencl_transfers api_results faults_recovery)
+  clweave_add_test(like_nvidia_${name} COMMAND test_${name} ENVIRONMENT ${like_nvidia})
+endforeach()
+clweave_add_test(like_nvidia_api_random COMMAND test_api_random two_devices_with_their_own_memory
+                 ENVIRONMENT ${like_nvidia} POCL_WORK_GROUP_SPECIALIZATION=0)
+clweave_add_test(like_nvidia_sweep COMMAND test_faults_sweep copies_survive*
+                 ENVIRONMENT ${like_nvidia})
+set_tests_properties(like_nvidia_api_results like_nvidia_api_random
+                     PROPERTIES WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+
 # A folder of drivers that holds just PoCL and Oclgrind.
 find_library(OCLGRIND_ICD oclgrind-rt-icd PATH_SUFFIXES oclgrind)
 find_file(POCL_ICD pocl.icd PATHS /etc/OpenCL/vendors)

@@ -11,11 +11,9 @@
     X(clGetDeviceInfo, (cl_device_id a), (a)) \
     X(clGetContextInfo, (cl_context a), (a)) \
     X(clGetProgramInfo, (cl_program a), (a)) \
-    X(clGetProgramBuildInfo, (cl_program a, cl_device_id b), (a, b)) \
     X(clGetKernelInfo, (cl_kernel a), (a)) \
     X(clGetKernelArgInfo, (cl_kernel a, cl_uint b), (a, b)) \
-    X(clGetKernelWorkGroupInfo, (cl_kernel a, cl_device_id b), (a, b)) \
-    X(clGetEventProfilingInfo, (cl_event a), (a))
+    X(clGetKernelWorkGroupInfo, (cl_kernel a, cl_device_id b), (a, b))
 
 /* These return a code. The last column is an object of the context, if there is one. */
 #define ACTIONS(X) \
@@ -26,8 +24,7 @@
     X(clGetSupportedImageFormats, (cl_context a, cl_mem_flags b, cl_mem_object_type c, cl_uint d, \
       cl_image_format *e, cl_uint *f), (a, b, c, d, e, f), a) \
     X(clBuildProgram, (cl_program a, cl_uint b, const cl_device_id *c, const char *d, \
-      void (CL_CALLBACK *e)(cl_program, void *), void *f), (a, b, c, d, e, f), a) \
-    X(clFlush, (cl_command_queue a), (a), a)
+      void (CL_CALLBACK *e)(cl_program, void *), void *f), (a, b, c, d, e, f), a)
 
 /* These end with a place for the code. Then come the result's type, an object of its context, and
  * the bytes of the device's memory that it takes. */
@@ -50,8 +47,6 @@
 
 /* These start with a queue and end with events. The last two columns are the objects they use. */
 #define COMMANDS(X) \
-    X(clEnqueueNDRangeKernel, (cl_kernel a, cl_uint b, const size_t *c, const size_t *d, \
-      const size_t *e), (a, b, c, d, e), a, NULL) \
     X(clEnqueueReadBuffer, (cl_mem a, cl_bool b, size_t c, size_t d, void *e), \
       (a, b, c, d, e), a, NULL) \
     X(clEnqueueWriteBuffer, (cl_mem a, cl_bool b, size_t c, size_t d, const void *e), \
@@ -87,7 +82,8 @@
 /* These have wrappers of their own. */
 #define OTHERS(X) \
     X(clCreateKernelsInProgram) X(clSetKernelArg) X(clGetEventInfo) X(clSetEventCallback) \
-    X(clEnqueueMapBuffer) X(clEnqueueUnmapMemObject) \
+    X(clGetProgramBuildInfo) X(clGetEventProfilingInfo) X(clFlush) X(clSetCommandQueueProperty) \
+    X(clEnqueueNDRangeKernel) X(clEnqueueMapBuffer) X(clEnqueueUnmapMemObject) \
     X(clEnqueueMarkerWithWaitList) X(clEnqueueBarrierWithWaitList)
 
 /* clang-format on */

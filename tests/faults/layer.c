@@ -1,10 +1,12 @@
 /* Stands between the application and the driver, and carries out the rules. */
+#define CL_USE_DEPRECATED_OPENCL_1_0_APIS
 #include "calls.h"
 #include "ledger.h"
 
 #include <CL/cl_layer.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -44,6 +46,8 @@ static cl_int keep_event(cl_int code, cl_command_queue queue, const cl_event *ev
 {
     if (code == CL_SUCCESS && event) {
         keep(*event, queue, 0, code, NULL);
+        ledger_enqueue(*event, queue);
+        rules_note_event();
     }
     return code;
 }
@@ -54,7 +58,8 @@ static bool admit(const char *call, cl_command_queue queue, const void *first, c
 {
     bool sound = ledger_belongs(first, queue) && ledger_belongs(second, queue);
     for (cl_uint i = 0; i < wait_count; i++) {
-        sound = sound && ledger_belongs(waits[i], queue);
+        sound = sound && ledger_belongs(waits[i], queue) &&
+                (rules_have_quirk("waits_unflushed") || ledger_may_await(waits[i], queue));
     }
     verdict result = rules_judge(call);
     *code = sound ? CL_OUT_OF_RESOURCES : CL_INVALID_CONTEXT;
@@ -67,8 +72,12 @@ static bool admit(const char *call, cl_command_queue queue, const void *first, c
     *code = keep_event(driver->clEnqueueBarrierWithWaitList(queue, wait_count, waits, event), queue,
                        event);
     ledger_fail(event ? *event : NULL);
+    bool spreads = rules_have_quirk("fails_later_commands");
+    if (spreads) {
+        ledger_fail_later(queue);
+    }
     /* Nothing else could tell of a command that has no event, such as a library task's. */
-    if (result == LOSE || !event) {
+    if (result == LOSE || (!event && !spreads)) {
         ledger_lose(queue);
     }
     return false;
@@ -136,6 +145,73 @@ MARK(clEnqueueBarrierWithWaitList)
         return driver->clRelease##name(object);                                                    \
     }
 OBJECTS(OBJECT)
+
+static cl_int CL_API_CALL layer_clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel,
+                                                       cl_uint rank, const size_t *offset,
+                                                       const size_t *range, const size_t *local,
+                                                       EVENTS)
+{
+    cl_int code = CL_SUCCESS;
+    if (!admit("clEnqueueNDRangeKernel", queue, kernel, NULL, wait_count, waits, event, &code)) {
+        return code;
+    }
+    if (!local) {
+        rules_note_unsized_launch();
+    }
+    return keep_event(driver->clEnqueueNDRangeKernel(queue, kernel, rank, offset, range, local,
+                                                     wait_count, waits, event),
+                      queue, event);
+}
+
+static cl_int CL_API_CALL layer_clFlush(cl_command_queue queue)
+{
+    ledger_flush(queue);
+    cl_int code = intercept("clFlush", queue);
+    return code ? code : driver->clFlush(queue);
+}
+
+/* PoCL lacks this, so its queue goes on taking times, which the layer then withholds. */
+static cl_int CL_API_CALL layer_clSetCommandQueueProperty(cl_command_queue queue,
+                                                          cl_command_queue_properties properties,
+                                                          cl_bool on,
+                                                          cl_command_queue_properties *old)
+{
+    cl_int code = properties == CL_QUEUE_PROFILING_ENABLE && !old ? CL_SUCCESS : CL_INVALID_VALUE;
+    if (code == CL_SUCCESS) {
+        ledger_set_profiling(queue, on);
+    }
+    return code;
+}
+
+static cl_int CL_API_CALL layer_clGetEventProfilingInfo(cl_event event, cl_profiling_info question,
+                                                        size_t room, void *answer, size_t *bytes)
+{
+    cl_int code = ledger_has_times(event) ? intercept("clGetEventProfilingInfo", NULL)
+                                          : CL_PROFILING_INFO_NOT_AVAILABLE;
+    code = code ? code : driver->clGetEventProfilingInfo(event, question, room, answer, bytes);
+    size_t divisor = rules_stamp_divisor();
+    cl_ulong *stamp = answer;
+    if (code == CL_SUCCESS && stamp && divisor != SIZE_MAX) {
+        *stamp = divisor ? *stamp / divisor : question - CL_PROFILING_COMMAND_QUEUED;
+        rules_note_fault("stamps", divisor);
+    }
+    return code;
+}
+
+static cl_int CL_API_CALL layer_clGetProgramBuildInfo(cl_program program, cl_device_id device,
+                                                      cl_program_build_info question, size_t room,
+                                                      void *answer, size_t *bytes)
+{
+    enum { GLOBAL_VARIABLE_BYTES = 0x1185 };
+    if (question == GLOBAL_VARIABLE_BYTES && rules_count_code() && answer) {
+        *(size_t *)answer = 4096;
+        rules_note_fault("count-code", 1);
+        return CL_SUCCESS;
+    }
+    cl_int code = intercept("clGetProgramBuildInfo", NULL);
+    return code ? code
+                : driver->clGetProgramBuildInfo(program, device, question, room, answer, bytes);
+}
 
 static void *CL_API_CALL layer_clEnqueueMapBuffer(cl_command_queue queue, cl_mem buffer,
                                                   cl_bool blocking, cl_map_flags flags,

@@ -7,7 +7,12 @@
  *   fail:CALL:N     the Nth such command is accepted and not run, and its event says that it failed
  *   lose:CALL:N     the same, and from then on its context refuses all work
  *   drop-callbacks  or delay-callbacks
+ *   stamps:DIVISOR  profiling clocks run so many times too slowly; with 0 they stand still
+ *   count-code      every program has global variables by its size, as on AMD
  *   memory:BYTES    a context refuses buffers and images beyond this much
+ *
+ * With fails_later_commands in CLWEAVE_QUIRKS, a failed command fails all later ones of its
+ * context.
  *
  * CALL is a name such as clEnqueueNDRangeKernel, and N counts from 1 over all devices. Each fault
  * adds the line "fault CALL N" to the file CLWEAVE_FAULT_LOG, and the end of the process adds
@@ -16,17 +21,25 @@
 #ifndef TESTS_FAULTS_LAYER_H
 #define TESTS_FAULTS_LAYER_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 typedef struct fault_tally {
     size_t faults;
-    size_t live;    /* objects that have been created or retained more often than released */
-    size_t misused; /* objects that were used after their release, or in another context */
+    size_t live; /* objects that have been created or retained more often than released */
+    /* Objects that were used after their release, or in another context; events that were
+     * awaited before their queue was flushed, or asked for times that it did not take. */
+    size_t misused;
+    size_t events;
+    size_t unsized_launches; /* whose work-group size was left to the driver */
 } fault_tally;
 
 /* A program that also links the layer can steer it. This replaces the rules and clears the counts
- * of calls, faults and misuse. */
+ * of calls, faults, misuse, events and launches. */
 void fault_set_rules(const char *rules);
+
+/* While this is set, clBuildProgram does not return. */
+void fault_hold_builds(bool holds);
 
 fault_tally fault_read_tally(void);
 

@@ -10,6 +10,7 @@ typedef struct context {
     size_t members; /* its objects, and itself */
     size_t bytes;
     bool lost;
+    bool fails_later;
 } context;
 
 typedef struct record {
@@ -18,6 +19,9 @@ typedef struct record {
     size_t references;
     size_t bytes;
     bool failed;
+    const void *queue; /* of an event */
+    size_t flushes;    /* of a queue; for an event, those of its queue before it */
+    bool unprofiled;
 } record;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -140,6 +144,66 @@ bool ledger_has_failed(const void *event)
 bool ledger_is_lost(const void *relative)
 {
     return flag(relative, true, false);
+}
+
+void ledger_enqueue(const void *event, const void *queue)
+{
+    pthread_mutex_lock(&lock);
+    record *found = find(event);
+    const record *owner = find(queue);
+    if (found && owner) {
+        found->queue = queue;
+        found->flushes = owner->flushes;
+        found->unprofiled = owner->unprofiled;
+        found->failed = owner->home->fails_later;
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+#define CHANGE(object, change)                                                                     \
+    do {                                                                                           \
+        pthread_mutex_lock(&lock);                                                                 \
+        record *found = find(object);                                                              \
+        if (found) {                                                                               \
+            (found->change);                                                                       \
+        }                                                                                          \
+        pthread_mutex_unlock(&lock);                                                               \
+    } while (0)
+
+void ledger_flush(const void *queue)
+{
+    CHANGE(queue, flushes++);
+}
+
+void ledger_set_profiling(const void *queue, bool on)
+{
+    CHANGE(queue, unprofiled = !on);
+}
+
+void ledger_fail_later(const void *relative)
+{
+    CHANGE(relative, home->fails_later = true);
+}
+
+bool ledger_may_await(const void *event, const void *queue)
+{
+    pthread_mutex_lock(&lock);
+    const record *found = find(event);
+    const record *owner = found && found->queue != queue ? find(found->queue) : NULL;
+    bool sound = !owner || owner->flushes > found->flushes || owner->home->lost;
+    misuse_count += !sound;
+    pthread_mutex_unlock(&lock);
+    return sound;
+}
+
+bool ledger_has_times(const void *event)
+{
+    pthread_mutex_lock(&lock);
+    const record *found = find(event);
+    bool sound = !found || !found->unprofiled;
+    misuse_count += !sound;
+    pthread_mutex_unlock(&lock);
+    return sound;
 }
 
 void ledger_count(size_t *live, size_t *misused)

@@ -25,6 +25,18 @@ void ledger_lose(const void *relative);
 bool ledger_has_failed(const void *event);
 bool ledger_is_lost(const void *relative);
 
+/* An event remembers its queue as that is now. */
+void ledger_enqueue(const void *event, const void *queue);
+void ledger_flush(const void *queue);
+void ledger_set_profiling(const void *queue, bool on);
+
+/* From now on the new events of the object's context fail. */
+void ledger_fail_later(const void *relative);
+
+/* These count a misuse if they are false. */
+bool ledger_may_await(const void *event, const void *queue);
+bool ledger_has_times(const void *event);
+
 void ledger_count(size_t *live, size_t *misused);
 void ledger_forget_misuse(void);
 
@@ -35,6 +47,13 @@ typedef enum verdict { PASS, REFUSE, FAIL, LOSE, DROP, DELAY } verdict;
 /* Counts a call, and says what is to become of it. `call` is a string constant. */
 verdict rules_judge(const char *call);
 size_t rules_memory_limit(void);
+
+/* SIZE_MAX if there is no such rule. */
+size_t rules_stamp_divisor(void);
+bool rules_count_code(void);
+bool rules_have_quirk(const char *name);
+void rules_note_event(void);
+void rules_note_unsized_launch(void);
 void rules_note_fault(const char *call, size_t number);
 
 #endif

@@ -18,6 +18,8 @@ typedef struct rule {
 } rule;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t released = PTHREAD_COND_INITIALIZER;
+static bool holds_builds;
 static rule rules[MOST_RULES];
 static size_t rule_count;
 static struct {
@@ -25,7 +27,9 @@ static struct {
     size_t count;
 } calls[MOST_CALLS];
 static atomic_size_t memory_limit;
-static atomic_size_t fault_count;
+static atomic_size_t stamp_divisor;
+static atomic_bool counts_code;
+static atomic_size_t fault_count, event_count, unsized_count;
 
 static void log_line(const char *line)
 {
@@ -60,6 +64,13 @@ static bool read_rule(char *text, rule *read)
         memory_limit = strtoul(call, NULL, 10);
         return true;
     }
+    if (call && strcmp(action, "stamps") == 0) {
+        stamp_divisor = strtoul(call, NULL, 10);
+        return true;
+    }
+    if (strcmp(action, "count-code") == 0) {
+        return counts_code = true;
+    }
     for (read->action = REFUSE; read->action <= DELAY; read->action++) {
         if (strcmp(action, actions[read->action]) == 0) {
             return read->action >= DROP ? !call : read->number > 0;
@@ -75,7 +86,9 @@ void fault_set_rules(const char *text)
     pthread_mutex_lock(&lock);
     memset(calls, 0, sizeof calls);
     memory_limit = SIZE_MAX;
-    fault_count = 0;
+    stamp_divisor = SIZE_MAX;
+    counts_code = false;
+    fault_count = event_count = unsized_count = 0;
     ledger_forget_misuse();
     rule_count = 0;
     for (char *rest = *copy ? copy : NULL; rest; rule_count++) {
@@ -87,9 +100,20 @@ void fault_set_rules(const char *text)
     pthread_mutex_unlock(&lock);
 }
 
+void fault_hold_builds(bool holds)
+{
+    pthread_mutex_lock(&lock);
+    holds_builds = holds;
+    pthread_cond_broadcast(&released);
+    pthread_mutex_unlock(&lock);
+}
+
 verdict rules_judge(const char *call)
 {
     pthread_mutex_lock(&lock);
+    while (holds_builds && strcmp(call, "clBuildProgram") == 0) {
+        pthread_cond_wait(&released, &lock);
+    }
     size_t position = 0;
     while (calls[position].name && strcmp(calls[position].name, call) != 0) {
         position++;
@@ -114,6 +138,32 @@ size_t rules_memory_limit(void)
     return memory_limit;
 }
 
+size_t rules_stamp_divisor(void)
+{
+    return stamp_divisor;
+}
+
+bool rules_count_code(void)
+{
+    return counts_code;
+}
+
+bool rules_have_quirk(const char *name)
+{
+    const char *quirks = getenv("CLWEAVE_QUIRKS");
+    return quirks && strstr(quirks, name);
+}
+
+void rules_note_event(void)
+{
+    event_count++;
+}
+
+void rules_note_unsized_launch(void)
+{
+    unsized_count++;
+}
+
 const char *fault_read_calls(size_t position, size_t *count)
 {
     pthread_mutex_lock(&lock);
@@ -125,7 +175,8 @@ const char *fault_read_calls(size_t position, size_t *count)
 
 fault_tally fault_read_tally(void)
 {
-    fault_tally tally = {.faults = fault_count};
+    fault_tally tally = {
+        .faults = fault_count, .events = event_count, .unsized_launches = unsized_count};
     ledger_count(&tally.live, &tally.misused);
     return tally;
 }

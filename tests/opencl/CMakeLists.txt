@@ -4,6 +4,7 @@ target_link_libraries(opencl_rig PUBLIC clweave_internal PkgConfig::CMOCKA)
 
 clweave_test(opencl_devices devices.c LIBRARIES opencl_rig)
 clweave_test(opencl_programs programs.c LIBRARIES opencl_rig test_support)
+clweave_test(opencl_sources sources.c LIBRARIES test_support LABELS sanitize)
 clweave_test(opencl_parts parts.c LIBRARIES opencl_rig LABELS sanitize)
 clweave_test(opencl_transfers transfers.c LIBRARIES opencl_rig LABELS sanitize)
 clweave_test(opencl_queues queues.c LIBRARIES opencl_rig LABELS sanitize)

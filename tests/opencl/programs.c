@@ -1,5 +1,6 @@
 /* Builds: included files, logs, fingerprints and signatures. */
-#include "backend/opencl/compiler/source.h"
+#include "backend/opencl/source/source.h"
+#include "base/text.h"
 #include "opencl/rig.h"
 #include "support/scratch.h"
 
@@ -27,16 +28,6 @@ static void save(const char *name, const char *text)
     assert_non_null(file);
     assert_true(fputs(text, file) >= 0);
     assert_int_equal(fclose(file), 0);
-}
-
-static cwi_cl_source prepare(const char *text, const char *options)
-{
-    cwi_cl_source prepared;
-    cwi_error error = {0};
-    cwi_cl_prepare_source(&(cwi_source){text, FOLDER "/main.cl", options}, &prepared, &error);
-    assert_string_equal(cwi_error_text(&error), "");
-    cwi_cl_release_source(&prepared);
-    return prepared;
 }
 
 static void assert_parameter(const cwi_kernel_facts *kernel, size_t position,
@@ -123,33 +114,105 @@ static void a_log_that_ignores_line_directives_is_translated(void **state)
     free(log);
 }
 
-static void the_fingerprint_covers_included_files_and_options(void **state)
+static cwi_program_facts *build(rig *own, const char *text, const char *options)
 {
-    (void)state;
-    const char *text = "#include \"outer.h\"\n";
-    save("outer.h", "#include \"inner.h\"\n");
-    save("inner.h", "#define A 1\n");
-    uint64_t before = prepare(text, NULL).fingerprint;
-    assert_int_equal(prepare(text, "").fingerprint, before);
-    assert_int_not_equal(prepare(text, "-DB").fingerprint, before);
-    uint64_t computed = prepare("#include NAME\n", "-DNAME=\"outer.h\"").fingerprint;
-    save("inner.h", "#define A 2\n");
-    assert_int_not_equal(prepare(text, NULL).fingerprint, before);
-    assert_int_not_equal(prepare("#include NAME\n", "-DNAME=\"outer.h\"").fingerprint, computed);
+    cwi_error error = {0};
+    cwi_program_facts *program = own->backend->functions->build(
+        own->backend, &(cwi_source){text, FOLDER "/main.cl", options}, &error);
+    assert_string_equal(cwi_error_text(&error), "");
+    return program;
 }
 
-static void the_scan_sees_what_a_part_could_notice(void **state)
+static uint64_t fingerprint_of(rig *own, const char *text, const char *options)
 {
-    (void)state;
-    save("size.h", "int n(void) { return get_global_size(0); }\n");
-    assert_int_equal(prepare("get_global_id(0) // get_group_id\n\"barrier\" locale", NULL).uses, 0);
-    assert_int_equal(prepare("#include \"size.h\"\n", NULL).uses, CWI_USES_SIZE);
-    assert_int_equal(prepare("'\"' __local int a;", NULL).uses, CWI_USES_GROUPS);
-    assert_int_equal(prepare("", "-DID=get_group_id").uses, CWI_USES_OFFSET | CWI_USES_GROUPS);
-    assert_int_equal(prepare("#define G(x) get_##x\n", NULL).uses, CWI_USES_ALL);
-    assert_int_equal(prepare("#include NAME\n", NULL).uses, CWI_USES_ALL);
-    assert_null(prepare("#define BX get_group_id(0)\n", NULL).unsplittable);
-    assert_non_null(prepare("#undef get_group_id\n", NULL).unsplittable);
+    cwi_program_facts *program = build(own, text, options);
+    uint64_t fingerprint = program->fingerprint;
+    own->backend->functions->release_program(own->backend, program);
+    return fingerprint;
+}
+
+static void the_fingerprint_covers_files_that_macros_name(void **state)
+{
+    const char *text = "#define S(x) #x\n#define Q(x) S(x)\n#include Q(NAME.h)\n";
+    save("outer.h", "#define INNER <inner.h>\n#include INNER\n");
+    save("inner.h", "kernel void k(void) {} // 1\n");
+    uint64_t before = fingerprint_of(*state, text, "-DNAME=outer");
+    assert_int_equal(fingerprint_of(*state, text, "-DNAME=outer"), before);
+    save("inner.h", "kernel void k(void) {} // 2\n");
+    assert_int_not_equal(fingerprint_of(*state, text, "-DNAME=outer"), before);
+}
+
+static void headers_that_all_include_each_other_build(void **state)
+{
+    enum { HEADERS = 24 };
+    for (unsigned i = 0; i < HEADERS; i++) {
+        cwi_text text = {0};
+        cwi_text_print(&text,
+                       i % 3 == 0   ? "#pragma once\n#if 1\n"
+                       : i % 3 == 1 ? "#ifndef H%u\n"
+                                    : "#if !defined(H%u)\n",
+                       i);
+        cwi_text_print(&text, "#define H%u\n/* %4000s */\n", i, "");
+        for (unsigned other = 0; other < HEADERS; other++) {
+            cwi_text_print(&text, "#include \"h%u.h\"\n", other);
+        }
+        cwi_text_print(&text, "kernel void k%u(void) {}\n#endif\n", i);
+        char *contents = cwi_text_finish(&text);
+        save(cwi_phrase_of("h%u.h", i).text, contents);
+        free(contents);
+    }
+    rig *own = *state;
+    cwi_program_facts *program =
+        build(own, "#if 0\n#include \"h5.h\"\n#endif\n#include \"h0.h\"\n", NULL);
+    assert_int_equal(program->kernel_count, HEADERS);
+    own->backend->functions->release_program(own->backend, program);
+}
+
+static void a_file_that_includes_itself_without_end_is_refused(void **state)
+{
+    rig *own = *state;
+    save("loop.h", "#include \"loop.h\"\n#include \"loop.h\"\n");
+    cwi_error error = {0};
+    assert_null(own->backend->functions->build(
+        own->backend, &(cwi_source){"#include \"loop.h\"\n", FOLDER "/main.cl", NULL}, &error));
+    assert_contains(error.message, "without end");
+    cwi_error_clear(&error);
+}
+
+static void only_what_is_compiled_keeps_a_kernel_whole(void **state)
+{
+    rig *own = *state;
+    const char *text = "#ifdef WANTED\n#define GROUP \"mov.u32 %0, %ctaid.x;\" barrier\n#endif\n"
+                       "kernel void k(void) {}\n";
+    for (int wanted = 0; wanted < 2; wanted++) {
+        cwi_program_facts *program = build(own, text, wanted ? "-DWANTED" : NULL);
+        assert_int_equal(program->kernel_count, 1);
+        cwi_error error = {0};
+        cwi_kernel_facts *kernel =
+            own->backend->functions->open_kernel(own->backend, program, "k", &error);
+        assert_int_equal(kernel->unsplittable != NULL, wanted);
+        assert_int_equal(kernel->observes_groups, wanted);
+        own->backend->functions->release_kernel(own->backend, kernel);
+        own->backend->functions->release_program(own->backend, program);
+    }
+}
+
+static void a_variant_has_the_files_as_they_were(void **state)
+{
+    rig *own = *state;
+    save("gone.h", "kernel void k(global int *a) { *a = get_global_size(0); }\n");
+    cwi_program_facts *program = build(own, "#include NAME\n", "-DNAME=<gone.h>");
+    assert_int_equal(unlink(FOLDER "/gone.h"), 0);
+    cwi_error error = {0};
+    cwi_kernel_facts *kernel =
+        own->backend->functions->open_kernel(own->backend, program, "k", &error);
+    const cwi_launch part = {
+        .kernel = kernel->handle, .rank = 1, .range = {8, 1, 1}, .extent = {4, 1, 1}};
+    assert_int_equal(
+        own->backend->functions->variant(own->backend, 0, &part, true, CWI_VARIANT_AWAIT).state,
+        CWI_VARIANT_READY);
+    own->backend->functions->release_kernel(own->backend, kernel);
+    own->backend->functions->release_program(own->backend, program);
 }
 
 static int open_rig(void **state)
@@ -172,8 +235,11 @@ int main(void)
         cmocka_unit_test(typedefs_are_resolved),
         cmocka_unit_test(a_log_names_the_users_files_and_lines),
         cmocka_unit_test(a_log_that_ignores_line_directives_is_translated),
-        cmocka_unit_test(the_fingerprint_covers_included_files_and_options),
-        cmocka_unit_test(the_scan_sees_what_a_part_could_notice),
+        cmocka_unit_test(the_fingerprint_covers_files_that_macros_name),
+        cmocka_unit_test(headers_that_all_include_each_other_build),
+        cmocka_unit_test(a_file_that_includes_itself_without_end_is_refused),
+        cmocka_unit_test(only_what_is_compiled_keeps_a_kernel_whole),
+        cmocka_unit_test(a_variant_has_the_files_as_they_were),
     };
     return cmocka_run_group_tests(tests, open_rig, close_rig);
 }

@@ -73,7 +73,8 @@ static void unlike_launches_of_one_kernel_on_several_queues_all_run(void **state
 {
     enum { LAUNCHES = 24 };
     rig *own = *state;
-    const uint32_t steps = own->device->speed < 1 ? 10 : 1000000;
+    /* rusticl ends a loop after 65,535 passes. */
+    const uint32_t steps = strstr(own->device->info.platform, "Portable") ? 1000000 : 10;
     const cwi_kernel_facts *kernel = rig_kernel(own, "dawdle");
     cwi_launch_arg args[LAUNCHES][2];
     for (size_t i = 0; i < LAUNCHES; i++) {

@@ -230,6 +230,10 @@ static void images_of_every_format_keep_their_contents(void **state)
     for (size_t i = 0; i < sizeof types / sizeof *types; i++) {
         for (uint8_t channels = 1; channels <= 4; channels++) {
             uint8_t rank = (uint8_t)(2 + (i + channels) % 2);
+            if (!((rig *)*state)->device->image_channels[types[i]][i % 2][channels - 1]) {
+                print_message("the device has no images of %s\n", cw_type_name(types[i]));
+                break;
+            }
             assert_image_keeps_its_contents(
                 *state,
                 (cwi_image_form){

@@ -7,22 +7,24 @@
 
 typedef struct opened_backend {
     cwi_cl_backend backend;
+    cwi_cl_builder *builders[CWI_MAX_DEVICES];
     cwi_cl_queues *queues[CWI_MAX_DEVICES];
 } opened_backend;
 
-static cwi_cl_queues **queues_of(cwi_backend *public)
+static opened_backend *opened_of(cwi_backend *public)
 {
-    return CWI_CONTAINER(public, opened_backend, backend.public)->queues;
+    return CWI_CONTAINER(public, opened_backend, backend.public);
 }
 
 static void close_backend(cwi_backend *public)
 {
     cwi_cl_backend *backend = cwi_cl_backend_of(public);
     for (unsigned position = 0; position < public->device_count; position++) {
-        cwi_cl_queues_stop(queues_of(public)[position]);
+        cwi_cl_queues_stop(opened_of(public)->queues[position]);
     }
     for (unsigned position = 0; position < public->device_count; position++) {
-        cwi_cl_queues_close(queues_of(public)[position]);
+        cwi_cl_builder_close(opened_of(public)->builders[position]);
+        cwi_cl_queues_close(opened_of(public)->queues[position]);
         cwi_cl_release_device(&backend->devices[position]);
     }
     cwi_cl_forget_locations(backend);
@@ -31,12 +33,17 @@ static void close_backend(cwi_backend *public)
 
 static void submit(cwi_backend *public, unsigned lane, cwi_command *commands)
 {
-    cwi_cl_queues_submit(queues_of(public)[lane], commands);
+    cwi_cl_queues_submit(opened_of(public)->queues[lane], commands);
+}
+
+static cwi_program_facts *build(cwi_backend *public, const cwi_source *source, cwi_error *error)
+{
+    return cwi_cl_build_program(public, opened_of(public)->builders, source, error);
 }
 
 static const cwi_backend_functions functions = {
     .close = close_backend,
-    .build = cwi_cl_build_program,
+    .build = build,
     .release_program = cwi_cl_release_program,
     .open_kernel = cwi_cl_open_kernel,
     .release_kernel = cwi_cl_release_kernel,
@@ -44,6 +51,7 @@ static const cwi_backend_functions functions = {
     .allocate_host = cwi_cl_allocate_host,
     .free_host = cwi_cl_free_host,
     .launch_isolated = cwi_cl_launch_isolated,
+    .variant = cwi_cl_part_status,
 };
 
 static void create_context(cwi_cl_device *device, void *codes)
@@ -109,6 +117,7 @@ cwi_backend *cwi_opencl_open(const cwi_opencl_options *options, cwi_error *error
         cwi_cl_device *device = &backend->devices[i];
         device->wakeup = cwi_cl_wakeup_create();
         if (device->wakeup) {
+            opened->builders[i] = cwi_cl_builder_open(device, error);
             opened->queues[i] = cwi_cl_queues_open(device, error);
         } else {
             cwi_fail_memory(error);

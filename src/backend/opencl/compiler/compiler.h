@@ -2,8 +2,8 @@
 #ifndef CWI_BACKEND_OPENCL_COMPILER_COMPILER_H
 #define CWI_BACKEND_OPENCL_COMPILER_COMPILER_H
 
-#include "backend/opencl/compiler/source.h"
 #include "backend/opencl/devices/device.h"
+#include "backend/opencl/source/source.h"
 
 /* How a variant makes a part of a launch look like the whole. All zero is the program itself. */
 typedef struct cwi_cl_variant_key {
@@ -14,9 +14,14 @@ typedef struct cwi_cl_variant_key {
     uint16_t carrier_rank;
     uint16_t carried_axis;
     uint16_t replaces_ids; /* the work-item functions are replaced */
-    uint8_t shifted;       /* there are entry kernels, which take a shift for each pointer */
+    uint8_t shifted;       /* kernels take a shift for each pointer */
     uint8_t isolated; /* the driver must not take it for the stream's; see launches/overlap.h */
 } cwi_cl_variant_key;
+
+static inline bool cwi_cl_is_variant(const cwi_cl_variant_key *key)
+{
+    return key->replaces_ids || key->shifted || key->isolated;
+}
 
 /* The driver's objects for a kernel in one variant. They hold its arguments, so one thread uses an
  * instance. */
@@ -25,25 +30,42 @@ typedef struct cwi_cl_instance cwi_cl_instance;
 typedef struct cwi_cl_kernel {
     cwi_kernel_facts facts;
     struct cwi_cl_program *program;
-    unsigned uses;
     uint64_t name_hash;
     struct {
         const struct cwi_cl_signature *signature;
+        unsigned uses;
         cwi_cl_instance *instances; /* those of the device's thread */
     } on[];
 } cwi_cl_kernel;
 
-cwi_program_facts *cwi_cl_build_program(cwi_backend *backend, const cwi_source *source,
-                                        cwi_error *error);
+/* A device's thread for building variants, which signals the device's wakeup after each. */
+typedef struct cwi_cl_builder cwi_cl_builder;
+
+cwi_cl_builder *cwi_cl_builder_open(cwi_cl_device *device, cwi_error *error);
+
+/* Waits for the build that is under way. All programs have been released. It takes NULL. */
+void cwi_cl_builder_close(cwi_cl_builder *builder);
+
+/* With a builder for each device. */
+cwi_program_facts *cwi_cl_build_program(cwi_backend *backend, cwi_cl_builder *const *builders,
+                                        const cwi_source *source, cwi_error *error);
 void cwi_cl_release_program(cwi_backend *backend, cwi_program_facts *facts);
 
 cwi_kernel_facts *cwi_cl_open_kernel(cwi_backend *backend, cwi_program_facts *program,
                                      const char *name, cwi_error *error);
 void cwi_cl_release_kernel(cwi_backend *backend, cwi_kernel_facts *facts);
 
+/* Only to await one does this call the driver. */
+cwi_variant_status cwi_cl_variant_status(const cwi_cl_device *device, const cwi_cl_kernel *kernel,
+                                         const cwi_cl_variant_key *key,
+                                         cwi_variant_request request);
+
 /* The rest runs inside the driver's brackets. */
 
-/* Finds the instance in the list, or adds it. A build extends `building`. */
+/* NULL if the list has none. */
+cwi_cl_instance *cwi_cl_find_instance(cwi_cl_instance *instances, const cwi_cl_variant_key *key);
+
+/* Finds the instance in the list or adds it, which awaits its variant and extends `building`. */
 cwi_cl_instance *cwi_cl_instance_of(cwi_cl_device *device, cwi_cl_kernel *kernel,
                                     cwi_cl_instance **instances, const cwi_cl_variant_key *key,
                                     cwi_interval *building, cwi_error *error);

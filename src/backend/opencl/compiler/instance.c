@@ -22,23 +22,15 @@ static cwi_cl_instance *create_instance(cwi_cl_device *device, cwi_cl_kernel *ke
 {
     unsigned position = device->facts->position;
     const cwi_cl_signature *signature = kernel->on[position].signature;
-    cl_program program = cwi_cl_variant_of(device, kernel->program, key, building, error);
-    if (!program) {
-        return NULL;
-    }
     size_t count = signature->parameter_count * (key->shifted ? 2 : 1);
     cwi_cl_instance *instance = cwi_alloc(1, sizeof *instance + count * sizeof(cached_argument));
     if (!instance) {
         cwi_fail_memory(error);
         return NULL;
     }
-    cwi_phrase entry =
-        cwi_cl_entry_name((size_t)(signature - kernel->program->builds[position].signatures));
-    cl_int code = CL_SUCCESS;
-    instance->kernel =
-        clCreateKernel(program, key->shifted ? entry.text : signature->symbol, &code);
-    if (code != CL_SUCCESS) {
-        cwi_cl_fail(error, code, "the driver could not create the kernel");
+    instance->kernel = cwi_cl_create_variant_kernel(&kernel->program->builds[position], signature,
+                                                    key, building, error);
+    if (!instance->kernel) {
         free(instance);
         return NULL;
     }
@@ -47,17 +39,24 @@ static cwi_cl_instance *create_instance(cwi_cl_device *device, cwi_cl_kernel *ke
     return instance;
 }
 
+cwi_cl_instance *cwi_cl_find_instance(cwi_cl_instance *instances, const cwi_cl_variant_key *key)
+{
+    while (instances && memcmp(&instances->key, key, sizeof *key) != 0) {
+        instances = instances->next;
+    }
+    return instances;
+}
+
 cwi_cl_instance *cwi_cl_instance_of(cwi_cl_device *device, cwi_cl_kernel *kernel,
                                     cwi_cl_instance **instances, const cwi_cl_variant_key *key,
                                     cwi_interval *building, cwi_error *error)
 {
-    while (*instances && memcmp(&(*instances)->key, key, sizeof *key) != 0) {
-        instances = &(*instances)->next;
+    cwi_cl_instance *instance = cwi_cl_find_instance(*instances, key);
+    if (!instance && (instance = create_instance(device, kernel, key, building, error))) {
+        instance->next = *instances;
+        *instances = instance;
     }
-    if (!*instances) {
-        *instances = create_instance(device, kernel, key, building, error);
-    }
-    return *instances;
+    return instance;
 }
 
 void cwi_cl_release_instances(cwi_cl_instance *instances)

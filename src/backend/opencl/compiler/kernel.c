@@ -20,7 +20,7 @@ static cw_status resolve_types(cwi_cl_device *device, cwi_cl_program *program,
     for (size_t i = 0; i < signature->parameter_count && !build->has_types; i++) {
         if (cwi_cl_is_unresolved(&signature->parameters[i])) {
             cwi_cl_enter(&device->quirks);
-            cwi_cl_resolve_types(device, &program->source, build, error);
+            cwi_cl_resolve_types(build, error);
             cwi_cl_leave(&device->quirks);
             break;
         }
@@ -57,6 +57,23 @@ static bool has_twin(const cwi_cl_device *device, cwi_device_set devices)
     return false;
 }
 
+static const char *why_unsplittable(const cwi_cl_build *build)
+{
+    if (build->has_variables) {
+        return "its program has global variables, or macros that may declare some, which the parts "
+               "could not share";
+    }
+    if (build->uses & CWI_USES_ENQUEUE) {
+        return "its source enqueues kernels of its own";
+    }
+    if (build->uses & CWI_USES_ID_REGISTERS) {
+        return "its source reads the work-group's id in assembly";
+    }
+    return build->uses & CWI_USES_ID_OPTION
+               ? "its options redefine a work-item function, such as get_group_id"
+               : NULL;
+}
+
 static void add_device(cwi_cl_kernel *kernel, cwi_cl_device *device,
                        const cwi_cl_signature *signature, cwi_error *error)
 {
@@ -78,12 +95,12 @@ static void add_device(cwi_cl_kernel *kernel, cwi_cl_device *device,
     }
     kernel->on[position].signature = signature;
     facts->devices |= cwi_device_bit(position);
-    facts->sliceable |= signature->sliceable ? cwi_device_bit(position) : 0;
     facts->max_work_group[position] = signature->max_work_group;
     facts->own_local_bytes[position] = signature->own_local_bytes;
-    if (kernel->program->builds[position].has_variables) {
-        facts->unsplittable = "its program has global variables, which the parts could not share";
-    }
+    const cwi_cl_build *build = &kernel->program->builds[position];
+    kernel->on[position].uses = build->uses;
+    facts->observes_groups |= (build->uses & CWI_USES_GROUPS) != 0;
+    facts->unsplittable = facts->unsplittable ? facts->unsplittable : why_unsplittable(build);
 }
 
 static void add_devices(cwi_cl_backend *backend, cwi_cl_kernel *kernel, const char *name,
@@ -122,10 +139,7 @@ cwi_kernel_facts *cwi_cl_open_kernel(cwi_backend *backend, cwi_program_facts *pr
     }
     kernel->program = CWI_CONTAINER(program, cwi_cl_program, facts);
     kernel->name_hash = cwi_hash_text(CWI_HASH_START, name);
-    kernel->uses = kernel->program->source.uses;
     kernel->facts.handle = kernel;
-    kernel->facts.observes_groups = kernel->uses & CWI_USES_GROUPS;
-    kernel->facts.unsplittable = kernel->program->source.unsplittable;
     pthread_mutex_lock(&kernel->program->typing);
     add_devices(cwi_cl_backend_of(backend), kernel, name, error);
     pthread_mutex_unlock(&kernel->program->typing);
@@ -133,9 +147,7 @@ cwi_kernel_facts *cwi_cl_open_kernel(cwi_backend *backend, cwi_program_facts *pr
         free(kernel);
         return NULL;
     }
-    if (kernel->facts.unsplittable) {
-        kernel->facts.sliceable = 0;
-    }
+    kernel->facts.sliceable = kernel->facts.unsplittable ? 0 : kernel->facts.devices;
     return &kernel->facts;
 }
 

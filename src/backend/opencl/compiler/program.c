@@ -4,86 +4,55 @@
 /* OpenCL 2.0's CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE. */
 enum { GLOBAL_VARIABLE_BYTES = 0x1185 };
 
-static void fail_with_log(cwi_cl_device *device, cl_program program, const char *text, cl_int code,
-                          cwi_error *error)
+/* Where the driver counts no bytes there are none, but it may count more than variables. */
+static bool has_variables(const cwi_cl_build *build)
 {
+    const char *options = build->source.options;
     size_t bytes = 0;
-    (void)clGetProgramBuildInfo(program, device->id, CL_PROGRAM_BUILD_LOG, 0, NULL, &bytes);
-    char *raw = cwi_alloc(bytes + 1, 1);
-    if (raw) {
-        (void)clGetProgramBuildInfo(program, device->id, CL_PROGRAM_BUILD_LOG, bytes, raw, NULL);
+    if (strstr(options, "-cl-std=CL2") || strstr(options, "-cl-std=CL3") ||
+        strcasestr(options, "-cl-std=CLC++")) {
+        (void)clGetProgramBuildInfo(build->program, build->device->id, GLOBAL_VARIABLE_BYTES,
+                                    sizeof bytes, &bytes, NULL);
     }
-    char *log = raw ? cwi_cl_translate_log(raw, text) : NULL;
-    if (!log) {
-        cwi_fail_memory(error);
-    } else {
-        cwi_fail(error, CW_ERROR_BUILD, "the compiler of '%s' rejected %s:\n%s", device->name.text,
-                 code == CL_INVALID_BUILD_OPTIONS ? "the options" : "it",
-                 *log ? log : cwi_cl_code_phrase(code).text);
-    }
-    free(log);
-    free(raw);
+    return bytes > 0 && cwi_cl_may_have_variables(&build->source);
 }
 
-cl_program cwi_cl_compile(cwi_cl_device *device, const cwi_cl_source *source, const char *before,
-                          const char *after, cwi_error *error)
+static void compile(cwi_cl_build *build)
 {
-    char *text = cwi_format("%s%s#line 1 \"clweave\"\n%s", before, source->text, after);
-    char *options = device->identity
-                        ? cwi_format("%s -DCLWEAVE_BUILD=%u", source->options, device->identity)
-                        : cwi_strdup(source->options);
-    if (!text || !options) {
-        free(options);
-        free(text);
-        cwi_fail_memory(error);
-        return NULL;
+    char *use_kernels = cwi_cl_write_use_kernels(&build->source);
+    if (!use_kernels) {
+        cwi_fail_memory(&build->failure);
+        return;
     }
-    cl_int code = CL_SUCCESS;
-    cl_program program =
-        clCreateProgramWithSource(device->context, 1, &(const char *){text}, NULL, &code);
-    if (code == CL_SUCCESS) {
-        code = clBuildProgram(program, 1, &device->id, options, NULL, NULL);
-    }
-    /* NVIDIA reports what its assembler rejects as an invalid binary. */
-    if (code == CL_BUILD_PROGRAM_FAILURE || code == CL_INVALID_BUILD_OPTIONS ||
-        code == CL_INVALID_BINARY) {
-        fail_with_log(device, program, text, code, error);
-    } else if (code != CL_SUCCESS) {
-        cwi_cl_fail(error, code, cwi_phrase_of("'%s' could not build it", device->name.text).text);
-    }
-    free(options);
-    free(text);
-    if (code != CL_SUCCESS && program) {
-        clReleaseProgram(program);
-    }
-    return code == CL_SUCCESS ? program : NULL;
+    double start = cwi_wall_seconds();
+    build->program =
+        cwi_cl_compile(build->device, &build->source, "", use_kernels, &build->failure);
+    build->seconds = cwi_wall_seconds() - start;
+    free(use_kernels);
 }
 
-static bool has_variables(cwi_cl_device *device, const cwi_cl_source *source, cl_program program)
-{
-    size_t bytes = 0;
-    if (strstr(source->options, "-cl-std=CL2") || strstr(source->options, "-cl-std=CL3")) {
-        (void)clGetProgramBuildInfo(program, device->id, GLOBAL_VARIABLE_BYTES, sizeof bytes,
-                                    &bytes, NULL);
-    }
-    return bytes > 0;
-}
+typedef struct order {
+    cwi_cl_program *program;
+    const cwi_source *source;
+} order;
 
 static void build_for(cwi_cl_device *device, void *argument)
 {
-    cwi_cl_program *program = argument;
-    cwi_cl_build *build = &program->builds[device->facts->position];
+    const order *given = argument;
+    cwi_cl_build *build = &given->program->builds[device->facts->position];
     if (atomic_load(&device->lost)) {
         cwi_fail(&build->failure, CW_ERROR_DEVICE_LOST, "'%s' was lost: %s", device->name.text,
                  device->loss.text);
-        return;
+    } else if (cwi_cl_prepare_source(given->source, cwi_cl_ask_compiler, device, &build->source,
+                                     &build->failure) == CW_OK) {
+        compile(build);
     }
-    build->program = cwi_cl_compile(device, &program->source, "", "", &build->failure);
     if (!build->program) {
         return;
     }
-    build->has_variables = has_variables(device, &program->source, build->program);
-    cl_int code = cwi_cl_read_signatures(device, build);
+    build->has_variables = has_variables(build);
+    build->uses = build->source.uses;
+    cl_int code = cwi_cl_read_signatures(build);
     if (code != CL_SUCCESS) {
         cwi_cl_fail(&build->failure, code,
                     cwi_phrase_of("'%s' did not describe its kernels", device->name.text).text);
@@ -93,7 +62,8 @@ static void build_for(cwi_cl_device *device, void *argument)
 }
 
 /* One device of each model goes first, so that its twins find the result in the driver's cache. */
-static void build_everywhere(cwi_cl_backend *backend, cwi_cl_program *program)
+static void build_everywhere(cwi_cl_backend *backend, cwi_cl_program *program,
+                             const cwi_source *source)
 {
     cwi_device_set all = cwi_first_devices(backend->public.device_count);
     cwi_device_set twins = 0;
@@ -105,8 +75,8 @@ static void build_everywhere(cwi_cl_backend *backend, cwi_cl_program *program)
             }
         }
     }
-    cwi_cl_each_device(backend, all & ~twins, build_for, program);
-    cwi_cl_each_device(backend, twins, build_for, program);
+    cwi_cl_each_device(backend, all & ~twins, build_for, &(order){program, source});
+    cwi_cl_each_device(backend, twins, build_for, &(order){program, source});
     for (unsigned position = 0; position < backend->public.device_count; position++) {
         program->devices |= program->builds[position].program ? cwi_device_bit(position) : 0;
     }
@@ -143,6 +113,21 @@ static bool add_name(cwi_cl_program *program, const char *name)
     return CWI_PUSH(program->names, name);
 }
 
+/* It is the same for any number of devices, unless they include different files. */
+static uint64_t fingerprint_of(const cwi_cl_program *program)
+{
+    uint64_t sum = 0;
+    for (cwi_device_set set = program->devices; set; set &= set - 1) {
+        uint64_t own = program->builds[cwi_lowest_device(set)].source.fingerprint;
+        cwi_device_set later = set & (set - 1);
+        while (later && program->builds[cwi_lowest_device(later)].source.fingerprint != own) {
+            later &= later - 1;
+        }
+        sum += later ? 0 : own;
+    }
+    return sum;
+}
+
 static void list_kernels(cwi_cl_program *program, cwi_error *error)
 {
     for (cwi_device_set set = program->devices; set; set &= set - 1) {
@@ -153,13 +138,13 @@ static void list_kernels(cwi_cl_program *program, cwi_error *error)
             }
         }
     }
-    program->facts = (cwi_program_facts){.fingerprint = program->source.fingerprint,
+    program->facts = (cwi_program_facts){.fingerprint = fingerprint_of(program),
                                          .kernel_names = program->names.items,
                                          .kernel_count = program->names.count};
 }
 
-cwi_program_facts *cwi_cl_build_program(cwi_backend *backend, const cwi_source *source,
-                                        cwi_error *error)
+cwi_program_facts *cwi_cl_build_program(cwi_backend *backend, cwi_cl_builder *const *builders,
+                                        const cwi_source *source, cwi_error *error)
 {
     cwi_cl_program *program =
         cwi_alloc(1, sizeof *program + backend->device_count * sizeof(cwi_cl_build));
@@ -168,15 +153,17 @@ cwi_program_facts *cwi_cl_build_program(cwi_backend *backend, const cwi_source *
         return NULL;
     }
     pthread_mutex_init(&program->typing, NULL);
+    atomic_init(&program->live_builds, backend->device_count);
     for (unsigned position = 0; position < backend->device_count; position++) {
-        pthread_mutex_init(&program->builds[position].lock, NULL);
+        program->builds[position] =
+            (cwi_cl_build){.device = &cwi_cl_backend_of(backend)->devices[position],
+                           .builder = builders[position],
+                           .owner = program};
     }
-    if (cwi_cl_prepare_source(source, &program->source, error) == CW_OK) {
-        build_everywhere(cwi_cl_backend_of(backend), program);
-        explain_failures(cwi_cl_backend_of(backend), program,
-                         source->file ? source->file : "the source", error);
-        list_kernels(program, error);
-    }
+    build_everywhere(cwi_cl_backend_of(backend), program, source);
+    explain_failures(cwi_cl_backend_of(backend), program,
+                     source->file ? source->file : "the source", error);
+    list_kernels(program, error);
     if (error->status != CW_OK) {
         cwi_cl_release_program(backend, &program->facts);
         return NULL;
@@ -186,31 +173,26 @@ cwi_program_facts *cwi_cl_build_program(cwi_backend *backend, const cwi_source *
 
 static void release_build(cwi_cl_build *build)
 {
-    while (build->variants) {
-        cwi_cl_variant *variant = build->variants;
-        build->variants = variant->next;
-        clReleaseProgram(variant->program);
-        free(variant);
-    }
     if (build->program) {
+        cwi_cl_enter(&build->device->quirks);
         clReleaseProgram(build->program);
+        cwi_cl_leave(&build->device->quirks);
     }
     cwi_cl_release_signatures(build);
+    cwi_cl_release_source(&build->source);
     cwi_error_clear(&build->failure);
-    pthread_mutex_destroy(&build->lock);
+    cwi_cl_program *program = build->owner;
+    if (atomic_fetch_sub(&program->live_builds, 1) == 1) {
+        pthread_mutex_destroy(&program->typing);
+        free((void *)program->names.items);
+        free(program);
+    }
 }
 
 void cwi_cl_release_program(cwi_backend *backend, cwi_program_facts *facts)
 {
     cwi_cl_program *program = CWI_CONTAINER(facts, cwi_cl_program, facts);
     for (unsigned position = 0; position < backend->device_count; position++) {
-        const cwi_cl_quirks *quirks = &cwi_cl_backend_of(backend)->devices[position].quirks;
-        cwi_cl_enter(quirks);
-        release_build(&program->builds[position]);
-        cwi_cl_leave(quirks);
+        cwi_cl_retire_variants(&program->builds[position], release_build);
     }
-    cwi_cl_release_source(&program->source);
-    pthread_mutex_destroy(&program->typing);
-    free((void *)program->names.items);
-    free(program);
 }

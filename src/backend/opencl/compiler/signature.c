@@ -152,11 +152,10 @@ static cl_int read_limits(cwi_cl_device *device, cl_kernel kernel, cwi_cl_signat
                                         sizeof(size_t), &signature->max_work_group, NULL);
     }
     signature->own_local_bytes = local_bytes;
-    signature->sliceable = local_bytes == 0 || device->quirks.calls_local_kernels;
     return code;
 }
 
-static cl_int read_signature(cwi_cl_device *device, cl_kernel kernel, cwi_cl_signature *signature)
+static cl_int add_kernel(cwi_cl_build *build, cl_kernel kernel)
 {
     char symbol[LONGEST_NAME];
     cl_uint count = 0;
@@ -167,6 +166,11 @@ static cl_int read_signature(cwi_cl_device *device, cl_kernel kernel, cwi_cl_sig
     if (code != CL_SUCCESS) {
         return code;
     }
+    if (cwi_cl_use_of_kernel(symbol)) {
+        build->uses |= cwi_cl_use_of_kernel(symbol);
+        return CL_SUCCESS;
+    }
+    cwi_cl_signature *signature = &build->signatures[build->signature_count++];
     signature->symbol = cwi_strdup(symbol);
     signature->parameters = cwi_alloc(count, sizeof(cw_parameter));
     if (!signature->symbol || !signature->parameters) {
@@ -174,15 +178,14 @@ static cl_int read_signature(cwi_cl_device *device, cl_kernel kernel, cwi_cl_sig
     }
     signature->name = users_name(signature->symbol);
     signature->parameter_count = count;
-    code = read_limits(device, kernel, signature);
+    code = read_limits(build->device, kernel, signature);
     for (cl_uint position = 0; position < count && code == CL_SUCCESS; position++) {
         code = read_parameter(kernel, position, &signature->parameters[position]);
-        signature->sliceable &= signature->parameters[position].kind != CW_PARAMETER_UNSUPPORTED;
     }
     return code;
 }
 
-cl_int cwi_cl_read_signatures(cwi_cl_device *device, cwi_cl_build *build)
+cl_int cwi_cl_read_signatures(cwi_cl_build *build)
 {
     size_t count = 0;
     cl_int code =
@@ -195,11 +198,9 @@ cl_int cwi_cl_read_signatures(cwi_cl_device *device, cwi_cl_build *build)
     code = kernels && build->signatures
                ? clCreateKernelsInProgram(build->program, (cl_uint)count, kernels, NULL)
                : CL_OUT_OF_HOST_MEMORY;
-    build->signature_count = code == CL_SUCCESS ? count : 0;
-    for (size_t i = 0; i < build->signature_count; i++) {
-        if (code == CL_SUCCESS) {
-            code = read_signature(device, kernels[i], &build->signatures[i]);
-        }
+    count = code == CL_SUCCESS ? count : 0;
+    for (size_t i = 0; i < count; i++) {
+        code = code ? code : add_kernel(build, kernels[i]);
         clReleaseKernel(kernels[i]);
     }
     free((void *)kernels);

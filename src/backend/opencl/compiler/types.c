@@ -1,6 +1,5 @@
 /* Resolves the typedefs and structs of signatures, by running a kernel that describes them. */
 #include "backend/opencl/compiler/internal.h"
-#include "backend/opencl/devices/enqueue.h"
 #include "base/text.h"
 
 /* The query gives each type's size, and its cw_type * CODE_BASE + its width, or 0 for a record. */
@@ -20,6 +19,9 @@ typedef struct query {
 
 bool cwi_cl_is_unresolved(const cw_parameter *parameter)
 {
+    if (strstr(parameter->type_name, "(unnamed") || strstr(parameter->type_name, "(anonymous")) {
+        return false;
+    }
     return cwi_cl_has_type(parameter) && parameter->bytes == 0 &&
            strcmp(cwi_cl_spell_type(parameter).text, "void") != 0;
 }
@@ -63,38 +65,6 @@ static char *write_query(const query *own, size_t first, size_t count)
     return cwi_text_finish(&text);
 }
 
-static cl_int run_query(cwi_cl_device *device, cl_program program, answer *answers, size_t count)
-{
-    cwi_cl_enqueue enqueue = {.device = device, .wants_events = true};
-    const size_t one = 1;
-    cl_mem memory = NULL;
-    cl_int code = CL_SUCCESS;
-    cl_kernel kernel = clCreateKernel(program, "clweave_query", &code);
-    if (code == CL_SUCCESS) {
-        memory = clCreateBuffer(device->context, 0, count * sizeof *answers, NULL, &code);
-    }
-    code = code ? code : clSetKernelArg(kernel, 0, sizeof memory, &memory);
-    code = code ? code : cwi_cl_side_queue(device, &enqueue.queue);
-    code = code ? code
-                : cwi_cl_enqueued(&enqueue,
-                                  clEnqueueNDRangeKernel(enqueue.queue, kernel, 1, NULL, &one, &one,
-                                                         CWI_CL_EVENTS(&enqueue)));
-    code = code ? code
-                : cwi_cl_enqueued(&enqueue, clEnqueueReadBuffer(enqueue.queue, memory, CL_FALSE, 0,
-                                                                count * sizeof *answers, answers,
-                                                                CWI_CL_EVENTS(&enqueue)));
-    if (!cwi_cl_finish(&enqueue)) {
-        code = CL_DEVICE_NOT_AVAILABLE;
-    }
-    if (memory) {
-        clReleaseMemObject(memory);
-    }
-    if (kernel) {
-        clReleaseKernel(kernel);
-    }
-    return code;
-}
-
 /* A type that has no size, such as an incomplete struct, spoils the query. Halving finds it, and
  * it stays unknown. */
 static void ask(query *own, size_t first, size_t count, cwi_error *error)
@@ -108,7 +78,8 @@ static void ask(query *own, size_t first, size_t count, cwi_error *error)
     cl_program program = cwi_cl_compile(own->device, own->source, "", text, &failure);
     free(text);
     if (program) {
-        cl_int code = run_query(own->device, program, own->answers + first, count);
+        cl_int code =
+            cwi_cl_run_query(own->device, program, own->answers + first, count * sizeof(answer));
         clReleaseProgram(program);
         if (code != CL_SUCCESS) {
             cwi_cl_fail(error, code, "the types of its parameters could not be found out");
@@ -156,10 +127,9 @@ static bool visit_all(query *own, cwi_cl_build *build)
     return true;
 }
 
-cw_status cwi_cl_resolve_types(cwi_cl_device *device, const cwi_cl_source *source,
-                               cwi_cl_build *build, cwi_error *error)
+cw_status cwi_cl_resolve_types(cwi_cl_build *build, cwi_error *error)
 {
-    query own = {.device = device, .source = source};
+    query own = {.device = build->device, .source = &build->source};
     if (visit_all(&own, build)) {
         own.answers = cwi_alloc(own.types.count, sizeof(answer));
     }

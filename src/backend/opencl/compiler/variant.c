@@ -1,212 +1,417 @@
-/* Builds the variants of a program in which a part of a launch looks like the whole.
+/* Keeps the variants of each program, and builds them on a thread of their own.
  *
- * Macros before the source replace the work-item functions, which so reach helper functions too.
- * Entry kernels after it move each pointer from the start of its slice to that of the array. */
-#include "backend/host.h"
+ * A variant is first built for all kernels at once, since a build costs much more than a kernel. A
+ * kernel whose pointers that build fails to shift then gets one of its own. */
 #include "backend/opencl/compiler/internal.h"
-#include "base/text.h"
+#include "base/list.h"
 
-static const char *const replaced[] = {
-    "work_dim", "global_id", "global_size", "global_offset", "group_id", "num_groups",
+#include <uv.h>
+
+typedef enum progress { ABSENT, QUEUED, BUILDING, DONE } progress;
+
+/* A variant for all kernels, or for one. The builder's lock guards it until it is DONE. */
+typedef struct target {
+    cwi_link link;
+    cwi_cl_variant *variant;
+    const cwi_cl_signature *subject; /* or NULL */
+    progress progress;
+    double due; /* when it is expected to be done */
+
+    cl_program program;
+    cwi_cl_shifting shifting;
+    cwi_error failure; /* if there is no program */
+    cwi_interval building;
+    bool is_needless; /* the one for all kernels serves its subject */
+} target;
+
+struct cwi_cl_variant {
+    cwi_cl_variant *next;
+    cwi_cl_build *build;
+    cwi_cl_variant_key key;
+    target shared;
+    target own[]; /* for each signature, if the key is shifted */
 };
 
-/* PoCL tells its optimiser that the offset of a small launch is small too. A zero that comes out of
- * floating point, through which the optimiser follows no ranges, keeps that from spreading. */
-static void write_given_offset(cwi_text *text, const cwi_cl_quirks *quirks)
+struct cwi_cl_builder {
+    cwi_cl_device *device;
+    uv_thread_t thread;
+
+    pthread_mutex_t lock; /* for what follows, and for the device's variants */
+    pthread_cond_t changed;
+    cwi_list queue;
+    double due; /* when the queue is expected to be done */
+    const cwi_cl_build *current;
+    void (*release_current)(cwi_cl_build *build);
+    bool closing;
+};
+
+/* The driver tells whether the edit has found the kernel. */
+static bool takes_shifts(cl_program program, const cwi_cl_signature *signature, cwi_error *error)
 {
-    cwi_text_print(text, "size_t clweave_given(uint clweave_d) { return (");
-    /* PoCL 7 cannot link get_global_offset of a dimension that is not constant. */
-    for (unsigned axis = 0; axis < 3; axis++) {
-        cwi_text_print(text, "clweave_d == %u ? get_global_offset(%u) : ", axis, axis);
+    cl_int code = CL_SUCCESS;
+    cl_uint count = 0;
+    cl_kernel kernel = clCreateKernel(program, signature->symbol, &code);
+    if (code == CL_SUCCESS) {
+        code = clGetKernelInfo(kernel, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL);
+        clReleaseKernel(kernel);
     }
-    cwi_text_print(
-        text, "0)%s; }\n",
-        quirks->assumes_small_offsets ? " + (size_t)((float)get_num_groups(0) * 0x1p-40f)" : "");
+    if (code != CL_SUCCESS) {
+        cwi_cl_fail(error, code, "the driver could not create the kernel");
+    }
+    return count == signature->parameter_count + cwi_cl_shift_count(signature);
 }
 
-/* These come before the names are replaced. All names are ours, since options may define any other.
- */
-static void write_functions(cwi_text *text, const cwi_cl_variant_key *key)
+static void compile_shared(target *own)
 {
-    cwi_text_print(text, "size_t clweave_base(uint clweave_d) { return ");
-    for (unsigned axis = 0; axis < 3; axis++) {
-        cwi_text_print(text, "clweave_d == %u ? (size_t)%zuUL : ", axis, key->base[axis]);
+    cwi_cl_variant *variant = own->variant;
+    const cwi_cl_build *build = variant->build;
+    own->program =
+        cwi_cl_compile_variant(build, &variant->key, NULL, CWI_CL_EDIT_KERNEL, &own->failure);
+    for (size_t i = 0; own->program && variant->key.shifted && i < build->signature_count; i++) {
+        variant->own[i].is_needless =
+            takes_shifts(own->program, &build->signatures[i], &own->failure);
     }
-    cwi_text_print(text, "0; }\nsize_t clweave_global_size(uint clweave_d) { return ");
-    for (unsigned axis = 0; axis < 3; axis++) {
-        if (key->carrier_rank && axis == key->carried_axis) {
-            cwi_text_print(text, "clweave_d == %u ? clweave_given(2) : ", axis);
-        } else if (key->size[axis]) {
-            cwi_text_print(text, "clweave_d == %u ? (size_t)%zuUL : ", axis, key->size[axis]);
+}
+
+/* What a kernel would lose by being called from another. */
+static const char *why_uncallable(const cwi_cl_build *build, const cwi_cl_signature *signature)
+{
+    if (build->uses & CWI_USES_SUB_GROUP_SIZE) {
+        return "a required sub-group size";
+    }
+    return signature->own_local_bytes && !build->device->quirks.calls_local_kernels
+               ? "local variables"
+               : NULL;
+}
+
+static void compile_own(target *own)
+{
+    const cwi_cl_variant *variant = own->variant;
+    const cwi_cl_build *build = variant->build;
+    /* If the edit of all kernels was rejected, another kernel may have been the cause. */
+    if (!variant->shared.program && build->signature_count > 1) {
+        own->shifting = CWI_CL_EDIT_KERNEL;
+        own->program = cwi_cl_compile_variant(build, &variant->key, own->subject, own->shifting,
+                                              &own->failure);
+        if (own->program ? takes_shifts(own->program, own->subject, &own->failure)
+                         : own->failure.status != CW_ERROR_BUILD) {
+            return;
         }
-    }
-    cwi_text_print(text, "get_global_size(clweave_d); }\n");
-    if (key->carrier_rank) {
-        cwi_text_print(text, "uint clweave_work_dim(void) { return %u; }\n", key->carrier_rank);
-    } else {
-        cwi_text_print(text, "uint clweave_work_dim(void) { return get_work_dim(); }\n");
-    }
-    /* Offsets are below 2^31, and GPUs divide 32-bit numbers much faster. */
-    cwi_text_print(
-        text,
-        "size_t clweave_offset(uint clweave_d) { return clweave_d < %u ? clweave_given(clweave_d) "
-        ": 0; }\n"
-        "size_t clweave_global_offset(uint clweave_d) { return 0 * clweave_d; }\n"
-        "size_t clweave_global_id(uint clweave_d) { return clweave_base(clweave_d) + "
-        "clweave_offset(clweave_d) + "
-        "get_group_id(clweave_d) * get_local_size(clweave_d) + get_local_id(clweave_d); }\n"
-        "size_t clweave_group_id(uint clweave_d) { return clweave_base(clweave_d) / "
-        "get_local_size(clweave_d) + "
-        "(uint)clweave_offset(clweave_d) / (uint)get_local_size(clweave_d) + "
-        "get_group_id(clweave_d); }\n"
-        "size_t clweave_num_groups(uint clweave_d) { "
-        "return clweave_global_size(clweave_d) / get_local_size(clweave_d); }\n",
-        key->carrier_rank ? 2 : 3);
-}
-
-static char *write_prelude(const cwi_cl_variant_key *key, const cwi_cl_quirks *quirks)
-{
-    cwi_text text = {0};
-    if (key->isolated) {
-        cwi_text_print(&text, "typedef int clweave_isolated;\n");
-    }
-    if (!key->replaces_ids) {
-        return cwi_text_finish(&text);
-    }
-    write_given_offset(&text, quirks);
-    write_functions(&text, key);
-    for (size_t i = 0; i < sizeof replaced / sizeof *replaced; i++) {
-        cwi_text_print(&text, "#undef get_%s\n#define get_%s clweave_%s\n", replaced[i],
-                       replaced[i], replaced[i]);
-    }
-    cwi_text_print(&text, "#if __OPENCL_C_VERSION__ >= 200\n"
-                          "size_t clweave_global_linear_id(void) { return get_global_id(0) + "
-                          "get_global_size(0) * (get_global_id(1) + get_global_size(1) * "
-                          "get_global_id(2)); }\n"
-                          "#undef get_global_linear_id\n"
-                          "#define get_global_linear_id clweave_global_linear_id\n"
-                          "#endif\n");
-    return cwi_text_finish(&text);
-}
-
-cwi_phrase cwi_cl_entry_name(size_t position)
-{
-    return cwi_phrase_of("clweave_entry_%zu", position);
-}
-
-static const char *space_of(const cw_parameter *parameter)
-{
-    return parameter->kind == CW_PARAMETER_GLOBAL     ? "__global"
-           : parameter->kind == CW_PARAMETER_CONSTANT ? "__constant"
-                                                      : "__local";
-}
-
-static void declare_parameter(cwi_text *text, const cw_parameter *parameter, size_t position)
-{
-    const char *comma = position ? ", " : "";
-    if (cwi_cl_takes_shift(parameter)) {
-        cwi_text_print(text, "%s%s char *", comma, space_of(parameter));
-    } else if (parameter->kind == CW_PARAMETER_LOCAL) {
-        /* Drivers align local memory by the type that is pointed to. */
-        cwi_text_print(text, "%s__local int4 *", comma);
-    } else if (parameter->kind == CW_PARAMETER_IMAGE2D || parameter->kind == CW_PARAMETER_IMAGE3D) {
-        const char *access = parameter->read_only    ? "read_only"
-                             : parameter->write_only ? "write_only"
-                                                     : "read_write";
-        cwi_text_print(text, "%s__%s image%dd_t ", comma, access,
-                       parameter->kind == CW_PARAMETER_IMAGE2D ? 2 : 3);
-    } else {
-        cwi_text_print(text, "%s%s ", comma, parameter->type_name);
-    }
-    cwi_text_print(text, "clweave_%zu", position);
-}
-
-/* The kernel's own parameters come first, and then the shifts. */
-static void write_entry(cwi_text *text, const cwi_cl_signature *signature, const char *name)
-{
-    const size_t *local = signature->required_local;
-    if (local[0]) {
-        cwi_text_print(text, "__attribute__((reqd_work_group_size(%zu, %zu, %zu))) ", local[0],
-                       local[1], local[2]);
-    }
-    cwi_text_print(text, "__kernel void %s(", name);
-    for (size_t i = 0; i < signature->parameter_count; i++) {
-        declare_parameter(text, &signature->parameters[i], i);
-    }
-    for (size_t i = 0; i < signature->parameter_count; i++) {
-        if (cwi_cl_takes_shift(&signature->parameters[i])) {
-            cwi_text_print(text, ", long clweave_shift_%zu", i);
+        if (own->program) {
+            clReleaseProgram(own->program);
+            own->program = NULL;
         }
+        cwi_error_clear(&own->failure);
     }
-    cwi_text_print(text, ") { %s(", signature->symbol);
-    for (size_t i = 0; i < signature->parameter_count; i++) {
-        const cw_parameter *parameter = &signature->parameters[i];
-        cwi_text_print(text, "%s", i ? ", " : "");
-        if (cwi_cl_takes_shift(parameter)) {
-            cwi_text_print(text, "(%s void *)(clweave_%zu - clweave_shift_%zu)",
-                           space_of(parameter), i, i);
-        } else if (parameter->kind == CW_PARAMETER_LOCAL) {
-            cwi_text_print(text, "(__local void *)clweave_%zu", i);
-        } else {
-            cwi_text_print(text, "clweave_%zu", i);
-        }
+    const char *hindrance = why_uncallable(build, own->subject);
+    if (hindrance) {
+        cwi_fail(&own->failure, CW_ERROR_BUILD,
+                 "with %s, a kernel can run on a slice of an array only if its name, its "
+                 "parameters and its opening brace stand together in the source or in one macro; "
+                 "write it so, or raise the memory limit",
+                 hindrance);
+        return;
     }
-    cwi_text_print(text, "); }\n");
+    own->shifting = CWI_CL_CALL_KERNEL;
+    own->program =
+        cwi_cl_compile_variant(build, &variant->key, own->subject, own->shifting, &own->failure);
 }
 
-/* All kernels get theirs at once, since a build costs much more than an entry. */
-static char *write_entries(const cwi_cl_variant_key *key, const cwi_cl_build *build)
+/* Whether the failure of the build for all kernels leaves each its own chance. */
+static bool is_final(const target *own)
 {
-    cwi_text text = {0};
-    for (size_t i = 0; key->shifted && i < build->signature_count; i++) {
-        if (build->signatures[i].sliceable && build->signatures[i].parameter_count > 0) {
-            write_entry(&text, &build->signatures[i], cwi_cl_entry_name(i).text);
-        }
-    }
-    return cwi_text_finish(&text);
+    return own->subject || !own->variant->key.shifted || own->failure.status != CW_ERROR_BUILD;
 }
 
-static cwi_cl_variant *add_variant(cwi_cl_device *device, cwi_cl_program *program,
-                                   const cwi_cl_variant_key *key, cwi_error *error)
+/* With the lock, which it lets go of meanwhile, and inside the driver's brackets. Whoever holds
+ * those of a single-threaded driver so never has to wait for a build. */
+static void build_target(cwi_cl_builder *builder, target *own)
 {
-    cwi_cl_build *build = &program->builds[device->facts->position];
-    cwi_cl_variant *variant = cwi_alloc(1, sizeof *variant);
-    char *prelude = write_prelude(key, &device->quirks);
-    char *entries = write_entries(key, build);
-    cl_program built = NULL;
-    if (variant && prelude && entries) {
-        built = cwi_cl_compile(device, &program->source, prelude, entries, error);
-    } else {
-        cwi_fail_memory(error);
+    if (own->progress == QUEUED) {
+        cwi_list_remove(&builder->queue, &own->link);
     }
-    free(entries);
-    free(prelude);
-    if (!built) {
-        free(variant);
-        return NULL;
+    own->progress = BUILDING;
+    double start = cwi_wall_seconds();
+    own->due = start + own->variant->build->seconds;
+    pthread_mutex_unlock(&builder->lock);
+    (own->subject ? compile_own : compile_shared)(own);
+    if (own->failure.status != CW_OK && own->program) {
+        clReleaseProgram(own->program);
+        own->program = NULL;
     }
-    *variant = (cwi_cl_variant){.next = build->variants, .key = *key, .program = built};
-    return build->variants = variant;
+    if (!own->program && is_final(own)) {
+        cwi_warn(&builder->device->backend->log,
+                 "a program's variant for parts of a launch did not build on device %u: %s",
+                 builder->device->facts->position, cwi_error_text(&own->failure));
+    }
+    pthread_mutex_lock(&builder->lock);
+    own->building = (cwi_interval){start, cwi_wall_seconds()};
+    own->variant->build->seconds = own->building.end - start;
+    own->progress = DONE;
+    pthread_cond_broadcast(&builder->changed);
+    cwi_cl_wakeup_signal(builder->device->wakeup);
 }
 
-cl_program cwi_cl_variant_of(cwi_cl_device *device, cwi_cl_program *program,
-                             const cwi_cl_variant_key *key, cwi_interval *building,
-                             cwi_error *error)
+static size_t own_count(const cwi_cl_build *build, const cwi_cl_variant_key *key)
 {
-    cwi_cl_build *build = &program->builds[device->facts->position];
-    if (!key->replaces_ids && !key->shifted && !key->isolated) {
-        return build->program;
-    }
-    pthread_mutex_lock(&build->lock);
+    return key->shifted ? build->signature_count : 0;
+}
+
+/* NULL if there is no memory. */
+static cwi_cl_variant *variant_for(cwi_cl_build *build, const cwi_cl_variant_key *key)
+{
     cwi_cl_variant *variant = build->variants;
     while (variant && memcmp(&variant->key, key, sizeof *key) != 0) {
         variant = variant->next;
     }
-    if (!variant) {
-        building->start = building->end > 0 ? building->start : cwi_wall_seconds();
-        variant = add_variant(device, program, key, error);
-        building->end = cwi_wall_seconds();
+    size_t count = own_count(build, key);
+    if (!variant && (variant = cwi_alloc(1, sizeof *variant + count * sizeof(target)))) {
+        *variant = (cwi_cl_variant){build->variants, build, *key, .shared.variant = variant};
+        for (size_t i = 0; i < count; i++) {
+            variant->own[i] = (target){.variant = variant, .subject = &build->signatures[i]};
+        }
+        build->variants = variant;
     }
-    pthread_mutex_unlock(&build->lock);
-    return variant ? variant->program : NULL;
+    return variant;
+}
+
+/* The one that serves the kernel, or else that has to be done next. */
+static target *target_for(cwi_cl_variant *variant, const cwi_cl_signature *signature)
+{
+    target *shared = &variant->shared;
+    if (!variant->key.shifted || shared->progress != DONE) {
+        return shared;
+    }
+    target *own = &variant->own[signature - variant->build->signatures];
+    return (shared->program ? own->is_needless : is_final(shared)) ? shared : own;
+}
+
+static target *await_target(cwi_cl_builder *builder, cwi_cl_variant *variant,
+                            const cwi_cl_signature *signature)
+{
+    for (;;) {
+        target *own = target_for(variant, signature);
+        if (own->progress == DONE) {
+            return own;
+        }
+        if (own->progress == BUILDING) {
+            pthread_cond_wait(&builder->changed, &builder->lock);
+        } else {
+            build_target(builder, own);
+        }
+    }
+}
+
+static cwi_variant_status status_of(cwi_cl_builder *builder, target *own, bool starts)
+{
+    if (own->progress == DONE) {
+        return (cwi_variant_status){own->program ? CWI_VARIANT_READY : CWI_VARIANT_FAILED, 0};
+    }
+    double now = cwi_wall_seconds();
+    double seconds = own->variant->build->seconds;
+    if (own->progress == ABSENT) {
+        bool is_busy = builder->current || builder->queue.first;
+        own->due = (is_busy ? CWI_MAX(builder->due, now) : now) + seconds;
+    }
+    if (own->progress == ABSENT && starts) {
+        own->progress = QUEUED;
+        builder->due = own->due;
+        cwi_list_append(&builder->queue, &own->link);
+        pthread_cond_broadcast(&builder->changed);
+    }
+    /* One that is late is taken to need as long again as it is late. */
+    return (cwi_variant_status){own->progress == ABSENT ? CWI_VARIANT_ABSENT : CWI_VARIANT_BUILDING,
+                                CWI_MAX(own->due - now, now - own->due)};
+}
+
+cwi_variant_status cwi_cl_variant_status(const cwi_cl_device *device, const cwi_cl_kernel *kernel,
+                                         const cwi_cl_variant_key *key, cwi_variant_request request)
+{
+    unsigned position = device->facts->position;
+    cwi_cl_build *build = &kernel->program->builds[position];
+    cwi_cl_builder *builder = build->builder;
+    const cwi_cl_signature *signature = kernel->on[position].signature;
+    bool awaits = request == CWI_VARIANT_AWAIT;
+    if (awaits) {
+        cwi_cl_enter(&device->quirks);
+    }
+    pthread_mutex_lock(&builder->lock);
+    cwi_cl_variant *variant = variant_for(build, key);
+    cwi_variant_status status = {CWI_VARIANT_FAILED, 0};
+    if (variant) {
+        target *own =
+            awaits ? await_target(builder, variant, signature) : target_for(variant, signature);
+        status = status_of(builder, own, request == CWI_VARIANT_START);
+    }
+    pthread_mutex_unlock(&builder->lock);
+    if (awaits) {
+        cwi_cl_leave(&device->quirks);
+    }
+    return status;
+}
+
+/* The compiler's verdict stands, but any other failure is told once and then tried again. */
+static void take_failure(target *own, cwi_error *error)
+{
+    cwi_fail(error, own->failure.status, "its variant for a part of the launch did not build: %s",
+             cwi_error_text(&own->failure));
+    if (own->failure.status != CW_ERROR_BUILD) {
+        cwi_error_clear(&own->failure);
+        own->progress = ABSENT;
+    }
+}
+
+static cl_program program_for(cwi_cl_build *build, const cwi_cl_signature *signature,
+                              const cwi_cl_variant_key *key, cwi_cl_shifting *shifting,
+                              cwi_interval *building, cwi_error *error)
+{
+    pthread_mutex_lock(&build->builder->lock);
+    cwi_cl_variant *variant = variant_for(build, key);
+    target *own = variant ? await_target(build->builder, variant, signature) : NULL;
+    cl_program program = own ? own->program : NULL;
+    if (!own) {
+        cwi_fail_memory(error);
+    } else if (!program) {
+        take_failure(own, error);
+    } else {
+        *shifting = own->shifting;
+    }
+    if (own && own->building.end > 0) {
+        building->start =
+            building->end > 0 ? CWI_MIN(building->start, own->building.start) : own->building.start;
+        building->end = CWI_MAX(building->end, own->building.end);
+        own->building = (cwi_interval){0};
+    }
+    pthread_mutex_unlock(&build->builder->lock);
+    return program;
+}
+
+cl_kernel cwi_cl_create_variant_kernel(cwi_cl_build *build, const cwi_cl_signature *signature,
+                                       const cwi_cl_variant_key *key, cwi_interval *building,
+                                       cwi_error *error)
+{
+    cwi_cl_shifting shifting = CWI_CL_EDIT_KERNEL;
+    cl_program program = cwi_cl_is_variant(key)
+                             ? program_for(build, signature, key, &shifting, building, error)
+                             : build->program;
+    if (!program) {
+        return NULL;
+    }
+    cl_int code = CL_SUCCESS;
+    cl_kernel kernel = clCreateKernel(
+        program, shifting == CWI_CL_CALL_KERNEL ? CWI_CL_ENTRY : signature->symbol, &code);
+    if (code != CL_SUCCESS) {
+        cwi_cl_fail(error, code, "the driver could not create the kernel");
+        return NULL;
+    }
+    return kernel;
+}
+
+static void release_target(target *own)
+{
+    if (own->program) {
+        clReleaseProgram(own->program);
+    }
+    cwi_error_clear(&own->failure);
+}
+
+static void release_variants(cwi_cl_build *build)
+{
+    cwi_cl_enter(&build->device->quirks);
+    while (build->variants) {
+        cwi_cl_variant *variant = build->variants;
+        build->variants = variant->next;
+        release_target(&variant->shared);
+        for (size_t i = 0; i < own_count(build, &variant->key); i++) {
+            release_target(&variant->own[i]);
+        }
+        free(variant);
+    }
+    cwi_cl_leave(&build->device->quirks);
+}
+
+void cwi_cl_retire_variants(cwi_cl_build *build, void (*release)(cwi_cl_build *build))
+{
+    cwi_cl_builder *builder = build->builder;
+    pthread_mutex_lock(&builder->lock);
+    CWI_EACH(target, queued, builder->queue, link) {
+        if (queued->variant->build == build) {
+            cwi_list_remove(&builder->queue, &queued->link);
+        }
+    }
+    bool is_current = builder->current == build;
+    builder->release_current = is_current ? release : builder->release_current;
+    pthread_mutex_unlock(&builder->lock);
+    if (!is_current) {
+        release_variants(build);
+        release(build);
+    }
+}
+
+static void build_next(cwi_cl_builder *builder)
+{
+    cwi_cl_enter(&builder->device->quirks);
+    pthread_mutex_lock(&builder->lock);
+    target *next = CWI_MEMBER(builder->queue.first, target, link);
+    cwi_cl_build *build = next ? next->variant->build : NULL;
+    if (next) {
+        builder->current = build;
+        build_target(builder, next);
+        builder->current = NULL;
+    }
+    void (*release)(cwi_cl_build * build) = builder->release_current;
+    builder->release_current = NULL;
+    pthread_mutex_unlock(&builder->lock);
+    cwi_cl_leave(&builder->device->quirks);
+    if (build && release) {
+        release_variants(build);
+        release(build);
+    }
+}
+
+static void run(void *argument)
+{
+    cwi_cl_builder *builder = argument;
+    pthread_mutex_lock(&builder->lock);
+    while (!builder->closing) {
+        if (builder->queue.first) {
+            pthread_mutex_unlock(&builder->lock);
+            build_next(builder);
+            pthread_mutex_lock(&builder->lock);
+        } else {
+            pthread_cond_wait(&builder->changed, &builder->lock);
+        }
+    }
+    pthread_mutex_unlock(&builder->lock);
+}
+
+cwi_cl_builder *cwi_cl_builder_open(cwi_cl_device *device, cwi_error *error)
+{
+    cwi_cl_builder *builder = cwi_alloc(1, sizeof *builder);
+    if (!builder) {
+        cwi_fail_memory(error);
+        return NULL;
+    }
+    *builder = (cwi_cl_builder){
+        .device = device, .lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
+    int failure = uv_thread_create(&builder->thread, run, builder);
+    if (failure) {
+        free(builder);
+        cwi_fail(error, CW_ERROR_NO_MEMORY, "a device's thread could not be started: %s",
+                 uv_strerror(failure));
+        return NULL;
+    }
+    return builder;
+}
+
+void cwi_cl_builder_close(cwi_cl_builder *builder)
+{
+    if (builder) {
+        pthread_mutex_lock(&builder->lock);
+        builder->closing = true;
+        pthread_cond_broadcast(&builder->changed);
+        pthread_mutex_unlock(&builder->lock);
+        uv_thread_join(&builder->thread);
+        free(builder);
+    }
 }

@@ -1,5 +1,6 @@
 /* Finds the machine's devices, and picks those that a device list names. */
 #include "backend/opencl/devices/device.h"
+#include "backend/opencl/devices/hardware.h"
 #include "backend/opencl/devices/list.h"
 
 #include <CL/cl_ext.h>
@@ -12,6 +13,7 @@ typedef struct found_device {
     cw_device_kind kind;
     cl_uint compute_units;
     cwi_phrase name, platform_name, driver;
+    cwi_cl_hardware hardware;
     bool usable;
 } found_device;
 
@@ -61,6 +63,7 @@ static void examine(search *own, found_device *device)
         skip(own, "device", device->name.text, "its driver is older than OpenCL 1.2");
     } else {
         device->usable = true;
+        device->hardware = cwi_cl_hardware_of(device->id, device->kind, device->platform_name.text);
     }
 }
 
@@ -132,6 +135,9 @@ static void add_device(search *own, const found_device *found, cl_device_id id)
         .driver = found->driver,
         .lock = PTHREAD_MUTEX_INITIALIZER,
     };
+    const char *overrides = getenv("CLWEAVE_QUIRKS");
+    cwi_cl_override_quirks(&backend->devices[position].quirks, overrides ? overrides : "",
+                           own->error);
     if (backend->devices[position].quirks.miscounts_launches) {
         backend->devices[position].identity = cwi_cl_take_identity();
     }
@@ -170,6 +176,21 @@ static void add_pieces(search *own, const found_device *found, const cwi_device_
     }
 }
 
+/* The devices of one platform are distinct by its own account. */
+static bool has_better_driver(const search *own, const found_device *found)
+{
+    for (size_t index = 0; index < own->found.count; index++) {
+        const found_device *other = &own->found.items[index];
+        int lead = other->hardware.merit - found->hardware.merit;
+        if (other->usable && other->platform != found->platform &&
+            cwi_cl_same_hardware(&other->hardware, &found->hardware) &&
+            (lead > 0 || (lead == 0 && other < found))) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static void add_choice(search *own, const cwi_device_choice *choice)
 {
     if (choice->by_index && own->found.count > 0 && choice->index >= own->found.count) {
@@ -182,7 +203,7 @@ static void add_choice(search *own, const cwi_device_choice *choice)
         bool named = choice->by_index
                          ? index == choice->index
                          : choice->kind == CW_DEVICE_ANY || choice->kind == found->kind;
-        if (!named || !found->usable) {
+        if (!named || !found->usable || (choice->once && has_better_driver(own, found))) {
             continue;
         }
         if (choice->pieces == 1) {

@@ -23,9 +23,57 @@ cwi_cl_quirks cwi_cl_quirks_of(const char *platform, const char *version, cw_dev
                                .understates_groups = true,
                                .toggles_profiling = true,
                                .mirrors_pinned = true,
-                               .chooses_slowly = true};
+                               .chooses_slowly = true,
+                               .waits_unflushed = true};
+    }
+    if (strstr(platform, "rusticl")) {
+        return (cwi_cl_quirks){.understates_groups = kind == CW_DEVICE_CPU};
     }
     return (cwi_cl_quirks){.single_threaded = strstr(platform, "Oclgrind") != NULL};
+}
+
+static bool *quirk_named(cwi_cl_quirks *quirks, const char *name, size_t length)
+{
+#define QUIRK(field)                                                                               \
+    {                                                                                              \
+#field, &quirks->field                                                                     \
+    }
+    const struct {
+        const char *name;
+        bool *value;
+    } known[] = {
+        QUIRK(works_in_place),      QUIRK(fails_later_commands),  QUIRK(cheap_callbacks),
+        QUIRK(calls_local_kernels), QUIRK(assumes_small_offsets), QUIRK(understates_groups),
+        QUIRK(toggles_profiling),   QUIRK(mirrors_pinned),        QUIRK(chooses_slowly),
+        QUIRK(releases_late),       QUIRK(miscounts_launches),    QUIRK(misreads_halves),
+        QUIRK(waits_unflushed),     QUIRK(single_threaded),
+    };
+    _Static_assert(sizeof known / sizeof *known == sizeof *quirks, "each quirk has a name");
+    for (size_t i = 0; i < sizeof known / sizeof *known; i++) {
+        if (strlen(known[i].name) == length && strncmp(known[i].name, name, length) == 0) {
+            return known[i].value;
+        }
+    }
+    return NULL;
+}
+
+cw_status cwi_cl_override_quirks(cwi_cl_quirks *quirks, const char *list, cwi_error *error)
+{
+    static const char separators[] = ", \t\r\n";
+    while (*(list += strspn(list, separators))) {
+        bool clears = *list == '-';
+        size_t length = strcspn(list, separators);
+        bool *quirk = quirk_named(quirks, list + clears, length - clears);
+        if (!quirk) {
+            return cwi_fail(error, CW_ERROR_INVALID,
+                            "CLWEAVE_QUIRKS has the entry '%.*s', which is no quirk; the manual's "
+                            "page on drivers lists them",
+                            (int)length, list);
+        }
+        *quirk = !clears;
+        list += length;
+    }
+    return CW_OK;
 }
 
 /* The state that it guards is the driver's, which all runtimes of the process share. */

@@ -20,10 +20,15 @@ typedef struct cwi_cl_quirks {
     bool releases_late;         /* its threads use a command's device after they call it complete */
     bool miscounts_launches;    /* see launches/overlap.h */
     bool misreads_halves;       /* in images of fewer than four channels */
+    bool waits_unflushed;       /* a launch may wait for another queue that is flushed only later */
     bool single_threaded;
 } cwi_cl_quirks;
 
 cwi_cl_quirks cwi_cl_quirks_of(const char *platform, const char *version, cw_device_kind kind);
+
+/* Applies a list such as "chooses_slowly,-cheap_callbacks". CW_ERROR_INVALID for an unknown name.
+ */
+cw_status cwi_cl_override_quirks(cwi_cl_quirks *quirks, const char *list, cwi_error *error);
 
 /* Brackets calls into a driver that may be single-threaded. The brackets nest. */
 void cwi_cl_enter(const cwi_cl_quirks *quirks);

@@ -30,15 +30,17 @@ static bool take_word(const char **at, const char *word)
 /* Reads one entry, up to its comma. Returns what is wrong with it, or NULL. */
 static const char *take_choice(const char **at, cwi_device_choice *choice)
 {
-    static const char *const malformed =
-        "write all, gpu, cpu or a device's index, optionally followed by /N for N sub-devices, or "
-        "by /N:K for only the Kth of them";
+    static const char *const malformed = "write default, all, gpu, cpu or a device's index, "
+                                         "optionally followed by /N for N sub-devices, or "
+                                         "by /N:K for only the Kth of them";
     *choice = (cwi_device_choice){.pieces = 1};
     *at += strspn(*at, blanks);
     if (take_word(at, "gpu")) {
         choice->kind = CW_DEVICE_GPU;
     } else if (take_word(at, "cpu")) {
         choice->kind = CW_DEVICE_CPU;
+    } else if (take_word(at, "default")) {
+        choice->once = true;
     } else if (!take_word(at, "all")) {
         unsigned index = 0;
         if (!take_number(at, &index)) {

@@ -6,7 +6,8 @@
 #include "base/facts.h"
 
 typedef struct cwi_device_choice {
-    cw_device_kind kind; /* CW_DEVICE_ANY for "all" and for an index */
+    cw_device_kind kind; /* CW_DEVICE_ANY for "all", "default" and an index */
+    bool once;           /* leave out hardware that a better driver has too */
     bool by_index;
     size_t index;
     unsigned pieces; /* the sub-devices to cut each device into; 1 leaves it whole */

@@ -70,10 +70,8 @@ void cwi_cl_bind_near(const cwi_cl_device *device)
 {
     if (device->near_cores) {
         /* A refusal only costs speed. */
-        hwloc_topology_t topology = device->backend->topology;
-        (void)hwloc_set_cpubind(topology, device->near_cores, HWLOC_CPUBIND_THREAD);
-        (void)hwloc_set_membind(topology, device->near_cores, HWLOC_MEMBIND_BIND,
-                                HWLOC_MEMBIND_THREAD);
+        (void)hwloc_set_cpubind(device->backend->topology, device->near_cores,
+                                HWLOC_CPUBIND_THREAD);
     }
 }
 

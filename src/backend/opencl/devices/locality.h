@@ -15,7 +15,8 @@ void cwi_cl_forget_locations(cwi_cl_backend *backend);
 bool cwi_cl_narrow_cores(hwloc_topology_t topology, hwloc_const_cpuset_t allowed,
                          hwloc_cpuset_t near, int *numa_node);
 
-/* Binds the calling thread, and the memory that it will allocate. */
+/* Binds the calling thread. Its memory policy stays the process's: it also runs the core, and
+ * threads that it starts would inherit another. */
 void cwi_cl_bind_near(const cwi_cl_device *device);
 
 /* How many cores a thread that is so bound may use. */

@@ -4,22 +4,7 @@
 #include "backend/opencl/transfers/memory.h"
 #include "base/box.h"
 
-/* Drivers keep ids and counts of work-groups in 32 bits, some of them signed. A launch that would
- * pass that is cut into pieces, each within one window whose start a variant has built in. */
-static const size_t LARGEST_ID = INT32_MAX;
-static const size_t MOST_GROUPS = (size_t)1 << 31;
-
-/* PoCL takes a launch for small if its extents along x and y are below this. */
-static const size_t SMALL_GRID = UINT16_MAX;
-
 enum { USUAL_ROW = 64 };
-
-/* What one driver call runs. */
-typedef struct piece {
-    size_t base[3];
-    size_t offset[3]; /* from the base */
-    size_t extent[3];
-} piece;
 
 static cl_int pass(cwi_cl_device *device, cwi_cl_instance *instance, size_t position,
                    const cwi_launch_arg *arg)
@@ -61,61 +46,6 @@ static cw_status pass_arguments(cwi_cl_device *device, cwi_cl_instance *instance
     return CW_OK;
 }
 
-static bool is_shifted(const cwi_launch *launch)
-{
-    for (size_t i = 0; i < launch->arg_count; i++) {
-        const cwi_launch_arg *arg = &launch->args[i];
-        if (arg->kind == CW_ARG_DATA && arg->buffer && arg->shift != 0) {
-            return true;
-        }
-    }
-    return false;
-}
-
-/* A size that travels in the unused third offset needs no build of its own. */
-static void key_sizes(const cwi_launch *launch, const piece *own, cwi_cl_variant_key *key)
-{
-    unsigned cuts = 0;
-    uint16_t cut = 0;
-    for (uint16_t axis = 0; axis < launch->rank; axis++) {
-        if (own->extent[axis] != launch->range[axis]) {
-            key->size[axis] = launch->range[axis];
-            cut = axis;
-            cuts++;
-        }
-    }
-    if (cuts == 1 && launch->rank < 3 && launch->range[cut] < LARGEST_ID) {
-        key->size[cut] = 0;
-        key->carrier_rank = (uint16_t)launch->rank;
-        key->carried_axis = cut;
-    }
-    key->replaces_ids |= cuts > 0;
-}
-
-static cwi_cl_variant_key key_for(const cwi_cl_device *device, const cwi_launch *launch,
-                                  const piece *own)
-{
-    unsigned uses = ((cwi_cl_kernel *)launch->kernel)->uses;
-    cwi_cl_variant_key key = {.shifted = is_shifted(launch)};
-    size_t farthest = 0;
-    size_t widest = 0;
-    for (size_t axis = 0; axis < launch->rank; axis++) {
-        key.base[axis] = own->base[axis];
-        key.replaces_ids |= own->base[axis] != 0;
-        farthest = CWI_MAX(farthest, own->offset[axis]);
-        widest = CWI_MAX(widest, axis < 2 ? own->extent[axis] : 0);
-    }
-    /* A variant that is needed anyway serves every offset, which saves building a second one. */
-    bool noticed = (uses & CWI_USES_OFFSET) && (farthest > 0 || key.shifted);
-    bool miscompiled = device->quirks.assumes_small_offsets &&
-                       (key.shifted || (farthest >= SMALL_GRID && widest < SMALL_GRID));
-    key.replaces_ids |= noticed || miscompiled;
-    if (uses & CWI_USES_SIZE) {
-        key_sizes(launch, own, &key);
-    }
-    return key;
-}
-
 static cw_status explain_refusal(const cwi_cl_device *device, const cwi_launch *launch, cl_int code,
                                  cwi_error *error)
 {
@@ -153,12 +83,12 @@ static void choose_group(const cw_device *facts, const size_t extent[3], size_t 
     }
 }
 
-static cw_status enqueue_piece(const cwi_cl_launcher *launcher, const cwi_launch *launch, piece own,
-                               cwi_error *error)
+static cw_status enqueue_piece(const cwi_cl_launcher *launcher, const cwi_launch *launch,
+                               cwi_cl_piece own, cwi_error *error)
 {
     cwi_cl_enqueue *enqueue = launcher->enqueue;
     cwi_cl_device *device = enqueue->device;
-    cwi_cl_variant_key key = key_for(device, launch, &own);
+    cwi_cl_variant_key key = cwi_cl_key_for(device, launch, &own, cwi_cl_is_shifted(launch));
     key.isolated = launcher->isolated && device->quirks.miscounts_launches;
     cwi_cl_instance *instance = cwi_cl_instance_of(device, launch->kernel, launcher->instances,
                                                    &key, launcher->building, error);
@@ -182,34 +112,13 @@ static cw_status enqueue_piece(const cwi_cl_launcher *launcher, const cwi_launch
     return code == CL_SUCCESS ? CW_OK : explain_refusal(device, launch, code, error);
 }
 
-/* Cuts along `axis` and the slower ones, with room for `groups` work-groups in each piece. */
-static cw_status enqueue_pieces(const cwi_cl_launcher *launcher, const cwi_launch *launch,
-                                piece *own, size_t axis, size_t groups, cwi_error *error)
-{
-    if (axis >= CWI_MIN(launch->rank, 3)) {
-        return enqueue_piece(launcher, launch, *own, error);
-    }
-    size_t unit = CWI_MAX(launch->local[axis], 1);
-    /* Without a work-group size, a round window leaves the driver good ones to choose from. */
-    size_t grain = launch->local[axis] ? unit : 1024;
-    size_t window = LARGEST_ID - LARGEST_ID % grain;
-    size_t end = launch->offset[axis] + launch->extent[axis];
-    for (size_t at = launch->offset[axis]; at < end && error->status == CW_OK;) {
-        own->offset[axis] = at % window;
-        own->base[axis] = at - own->offset[axis];
-        size_t extent = CWI_MIN(CWI_MIN(end - at, window - own->offset[axis]), groups * unit);
-        own->extent[axis] = extent;
-        enqueue_pieces(launcher, launch, own, axis + 1, groups / (extent / unit), error);
-        at += extent;
-    }
-    return error->status;
-}
-
 void cwi_cl_enqueue_kernel(const cwi_cl_launcher *launcher, const cwi_launch *launch,
                            cwi_error *error)
 {
-    piece own = {.extent = {1, 1, 1}};
-    enqueue_pieces(launcher, launch, &own, 0, MOST_GROUPS, error);
+    cwi_cl_piece piece = cwi_cl_first_piece(launch);
+    while (enqueue_piece(launcher, launch, piece, error) == CW_OK &&
+           cwi_cl_next_piece(launch, &piece)) {
+    }
 }
 
 void cwi_cl_enqueue_launch(cwi_cl_enqueue *enqueue, cwi_command *command)

@@ -7,6 +7,7 @@
 
 #include "backend/opencl/devices/enqueue.h"
 #include "backend/opencl/launches/overlap.h"
+#include "backend/opencl/queues/clock.h"
 #include "backend/opencl/transfers/bounce.h"
 #include "backend/opencl/transfers/stage.h"
 #include "backend/queue.h"
@@ -20,8 +21,9 @@ enum {
 /* A command on its queue. */
 typedef struct cwi_cl_queued {
     cwi_command *command;
-    cwi_cl_events events; /* most commands have none */
-    double issued_at;     /* if it is timed */
+    cwi_cl_events events;  /* most commands have none */
+    cwi_interval observed; /* about when it ran, by the host's clock */
+    double issued_at;      /* if it is timed */
     char *bounce;
     uint64_t bounce_end;
     bool wanted; /* another queue will wait for it */
@@ -42,17 +44,12 @@ typedef struct cwi_cl_queue {
     cwi_cl_queued ring[CWI_CL_QUEUE_DEPTH];
 } cwi_cl_queue;
 
-/* Brings the driver's profiling clock onto ours. */
-typedef struct cwi_cl_clock {
-    bool set;
-    cl_ulong epoch;
-    double offset; /* our time at the epoch */
-} cwi_cl_clock;
-
 typedef struct cwi_cl_pipeline {
     cwi_cl_device *device;
     cwi_command_queue waiting;  /* for room on its queue */
     cwi_command_queue admitted; /* and not yet issued */
+    cwi_command_queue deferred; /* admitted, and behind a launch whose variant is being built */
+    unsigned stalled;           /* the queues of those */
     cwi_command_queue finished; /* and not yet reported */
     unsigned busy;              /* the queues that hold issued commands */
     cwi_cl_clock clock;

@@ -104,8 +104,7 @@ static void gather_waits(cwi_cl_pipeline *pipeline, const cwi_command *command,
         if (command->after[other] > queue->seen) {
             enqueue->waits[enqueue->wait_count++] =
                 event_from(pipeline->device, queue, command->after[other]);
-            /* The end of the batch will do for a launch, which does not block. */
-            if (command->kind != CWI_LAUNCH) {
+            if (command->kind != CWI_LAUNCH || !pipeline->device->quirks.waits_unflushed) {
                 flush(pipeline->device, queue);
             }
         }
@@ -296,7 +295,8 @@ static bool issue_first(cwi_cl_pipeline *pipeline)
     if (code != CL_SUCCESS) {
         cwi_cl_lose(device, "making a queue", code);
     }
-    bool prompt = needs_prompt_notice(queue, queued);
+    bool prompt = needs_prompt_notice(queue, queued) ||
+                  (command->timed && cwi_cl_is_broken(&pipeline->clock));
     cwi_cl_enqueue enqueue = {
         .device = device,
         .queue = queue->queue,
@@ -330,17 +330,55 @@ static bool issue_first(cwi_cl_pipeline *pipeline)
     return true;
 }
 
+static bool must_wait_for_build(cwi_cl_pipeline *pipeline, const cwi_command *command)
+{
+    bool waits = false;
+    for (unsigned mask = command->after_mask & pipeline->stalled; mask; mask &= mask - 1) {
+        unsigned other = cwi_cl_lowest_queue(mask);
+        waits |= command->after[other] > pipeline->queues[other].issued;
+    }
+    return waits ||
+           (command->kind == CWI_LAUNCH && !(command->halted && atomic_load(command->halted)) &&
+            cwi_cl_lacks_variant(pipeline->device, &command->launch));
+}
+
+/* Puts the deferred commands back in front, once the first of a queue can go. */
+static void resume_deferred(cwi_cl_pipeline *pipeline)
+{
+    bool can_go = false;
+    for (unsigned mask = pipeline->stalled; mask && !can_go; mask &= mask - 1) {
+        unsigned index = cwi_cl_lowest_queue(mask);
+        cwi_cl_queue *queue = &pipeline->queues[index];
+        can_go =
+            !must_wait_for_build(pipeline, cwi_cl_queued_at(queue, queue->issued + 1)->command);
+    }
+    if (can_go) {
+        cwi_commands_push_all(&pipeline->deferred, cwi_commands_take_all(&pipeline->admitted));
+        pipeline->admitted = pipeline->deferred;
+        pipeline->deferred.first = NULL;
+        pipeline->stalled = 0;
+    }
+}
+
 bool cwi_cl_issue(cwi_cl_pipeline *pipeline)
 {
     admit(pipeline);
+    resume_deferred(pipeline);
     bool blocked = false;
     for (unsigned count = 0; count < BATCH && pipeline->admitted.first && !blocked; count++) {
-        blocked = !issue_first(pipeline);
+        unsigned bit = 1U << pipeline->admitted.first->queue;
+        if ((pipeline->stalled & bit) || must_wait_for_build(pipeline, pipeline->admitted.first)) {
+            pipeline->stalled |= bit;
+            cwi_commands_push(&pipeline->deferred, cwi_commands_take(&pipeline->admitted));
+        } else {
+            blocked = !issue_first(pipeline);
+        }
     }
     for (unsigned mask = pipeline->busy; mask; mask &= mask - 1) {
-        cwi_cl_queue *queue = &pipeline->queues[cwi_cl_lowest_queue(mask)];
+        unsigned index = cwi_cl_lowest_queue(mask);
+        cwi_cl_queue *queue = &pipeline->queues[index];
         /* What would have carried this queue's next event may be stuck behind the blocked one. */
-        if (blocked && queue->issued > queue->seen) {
+        if ((blocked || (pipeline->stalled >> index & 1)) && queue->issued > queue->seen) {
             add_marker(pipeline->device, queue);
         }
         flush(pipeline->device, queue);

@@ -17,6 +17,18 @@ static void handle_failure(cwi_cl_device *device, cwi_command *command, cl_int s
     }
 }
 
+/* Commands that are seen at once share the time since the queue's last progress. */
+static void observe(cwi_cl_queue *queue, uint64_t before)
+{
+    double now = cwi_wall_seconds();
+    double each = (now - queue->progress_at) / (double)(queue->seen - before);
+    for (uint64_t sequence = before + 1; sequence <= queue->seen; sequence++) {
+        double end = now - each * (double)(queue->seen - sequence);
+        cwi_cl_queued_at(queue, sequence)->observed = (cwi_interval){end - each, end};
+    }
+    queue->progress_at = now;
+}
+
 static void poll_queue(cwi_cl_device *device, cwi_cl_queue *queue)
 {
     uint64_t before = queue->seen;
@@ -37,7 +49,7 @@ static void poll_queue(cwi_cl_device *device, cwi_cl_queue *queue)
         queue->seen = sequence;
     }
     if (queue->seen != before) {
-        queue->progress_at = cwi_wall_seconds();
+        observe(queue, before);
     }
 }
 
@@ -46,28 +58,39 @@ static bool read_stamp(cl_event event, cl_profiling_info which, cl_ulong *stamp)
     return clGetEventProfilingInfo(event, which, sizeof *stamp, stamp, NULL) == CL_SUCCESS;
 }
 
-/* No command starts before it was issued or ends after it was seen. Moving the offset just enough
- * to keep that true calibrates it, and follows the drift between the clocks. */
-static void read_times(cwi_cl_clock *clock, cwi_cl_queue *queue, const cwi_cl_queued *queued)
+/* The wait for other queues is left out. What was seen together with those keeps a tenth of the
+ * time, as it did not take none. */
+static cwi_interval host_times(cwi_cl_pipeline *pipeline, const cwi_cl_queued *queued)
+{
+    cwi_interval times = queued->observed;
+    const cwi_command *command = queued->command;
+    for (unsigned mask = command->after_mask; mask; mask &= mask - 1) {
+        unsigned index = cwi_cl_lowest_queue(mask);
+        cwi_cl_queue *other = &pipeline->queues[index];
+        if (other->admitted - command->after[index] < CWI_CL_QUEUE_DEPTH) {
+            double end = cwi_cl_queued_at(other, command->after[index])->observed.end;
+            times.start = CWI_MAX(times.start, CWI_MIN(end, (times.start + 9 * times.end) / 10));
+        }
+    }
+    return times;
+}
+
+static void read_times(cwi_cl_pipeline *pipeline, cwi_cl_queue *queue, const cwi_cl_queued *queued)
 {
     cl_event first = queued->events.earlier ? queued->events.earlier[0] : queued->events.last;
-    cl_ulong start = 0;
-    cl_ulong end = 0;
-    if (!clock->set) {
-        clock->set = read_stamp(first, CL_PROFILING_COMMAND_QUEUED, &clock->epoch);
-        clock->offset = queued->issued_at;
+    cwi_cl_stamps stamps = {.issued_at = queued->issued_at, .seen_at = queue->progress_at};
+    if (!cwi_cl_is_calibrated(&pipeline->clock)) {
+        (void)read_stamp(first, CL_PROFILING_COMMAND_QUEUED, &stamps.queued);
     }
-    if (!clock->set || !read_stamp(first, CL_PROFILING_COMMAND_START, &start) ||
-        !read_stamp(queued->events.last, CL_PROFILING_COMMAND_END, &end) || end < start) {
-        return;
+    cwi_interval times;
+    if (!read_stamp(first, CL_PROFILING_COMMAND_START, &stamps.start) ||
+        !read_stamp(queued->events.last, CL_PROFILING_COMMAND_END, &stamps.end) ||
+        !cwi_cl_convert_stamps(&pipeline->clock, &stamps, &times)) {
+        times = host_times(pipeline, queued);
     }
-    double from = (double)(int64_t)(start - clock->epoch) * 1e-9;
-    double to = (double)(int64_t)(end - clock->epoch) * 1e-9;
-    clock->offset = CWI_MAX(clock->offset, queued->issued_at - from);
-    clock->offset = CWI_MIN(clock->offset, queue->progress_at - to);
     cwi_command *command = queued->command;
-    command->start = CWI_MAX(from + clock->offset, CWI_MAX(queued->issued_at, queue->last_end));
-    command->end = queue->last_end = CWI_MAX(to + clock->offset, command->start);
+    command->start = CWI_MAX(times.start, CWI_MAX(queued->issued_at, queue->last_end));
+    command->end = queue->last_end = CWI_MAX(times.end, command->start);
 }
 
 /* Some drivers run a command whose predecessor failed, so it counts only once they all do. */
@@ -89,7 +112,7 @@ static void retire_next(cwi_cl_pipeline *pipeline, unsigned index)
     cwi_command *command = queued->command;
     if (command->outcome.status == CW_OK) {
         if (command->timed && queued->events.last) {
-            read_times(&pipeline->clock, queue, queued);
+            read_times(pipeline, queue, queued);
         }
         if (queued->bounce) {
             cwi_cl_copy copy = cwi_cl_copy_of(&command->transfer);
@@ -175,6 +198,8 @@ void cwi_cl_abandon(cwi_cl_pipeline *pipeline)
                          suspect ? CW_ERROR_DEVICE_FAULT : CW_ERROR_DEVICE_LOST);
         retire_next(pipeline, index);
     }
+    pipeline->stalled = 0;
+    fail_unissued(pipeline, &pipeline->deferred);
     fail_unissued(pipeline, &pipeline->admitted);
     fail_unissued(pipeline, &pipeline->waiting);
 }

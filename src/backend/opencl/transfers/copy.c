@@ -128,9 +128,11 @@ static cl_int enqueue_image_on_parent(cwi_cl_enqueue *enqueue, const cwi_cl_copy
     }
     enqueue->wants_events = true;
     code = cwi_cl_enqueue_barrier(enqueue);
+    code = code ? code : clFlush(enqueue->queue);
     if (code == CL_SUCCESS) {
         detour.waits[0] = enqueue->events.last;
         code = cwi_cl_enqueued(&detour, enqueue_image(&detour, copy));
+        code = code ? code : clFlush(detour.queue);
     }
     if (code == CL_SUCCESS) {
         enqueue->waits[enqueue->wait_count++] = detour.events.last;

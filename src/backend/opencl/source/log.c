@@ -1,5 +1,5 @@
 /* Puts the user's files and lines into the logs of compilers that ignore #line. */
-#include "backend/opencl/compiler/source.h"
+#include "backend/opencl/source/source.h"
 #include "base/text.h"
 
 #include <ctype.h>
