@@ -1,0 +1,32 @@
+# The Python package: in the build folder, where PYTHONPATH=build/python finds it, and in a wheel.
+if(SKBUILD)
+  find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+else()
+  if(CLWEAVE_PYTHON)
+    set(Python_EXECUTABLE ${CLWEAVE_PYTHON})
+  endif()
+  find_package(Python 3.11 QUIET COMPONENTS Interpreter Development.Module)
+  if(NOT Python_FOUND)
+    message(NOTICE "The Python package is left out: it needs Python 3.11 or later, with headers")
+    return()
+  endif()
+endif()
+
+set(package ${CMAKE_CURRENT_BINARY_DIR}/clweave)
+
+file(GLOB sources CONFIGURE_DEPENDS native/*.c)
+add_library(clweave_python MODULE ${sources})
+target_compile_definitions(clweave_python PRIVATE Py_LIMITED_API=0x030B0000)
+target_link_libraries(clweave_python PRIVATE clweave::clweave Python::Module Threads::Threads)
+set_target_properties(clweave_python PROPERTIES OUTPUT_NAME _native PREFIX "" SUFFIX .abi3.so
+                      C_VISIBILITY_PRESET hidden LIBRARY_OUTPUT_DIRECTORY ${package})
+
+if(SKBUILD)
+  include(Wheel.cmake)
+else()
+  file(MAKE_DIRECTORY ${package})
+  file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/clweave clweave/*.py)
+  foreach(module ${modules})
+    file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/clweave/${module} ${package}/${module} SYMBOLIC)
+  endforeach()
+endif()
