@@ -7,6 +7,7 @@ Usage: examples.py PAGE. A fenced block's first line says what is done with it:
   console              each "$ " line is run, and must print the lines below it
   c                    a piece of the page's one program: the next statements of main, or a
                        definition if it starts with "static"
+  python               a piece of the page's one Python program, which must succeed
   text output          what that program must print
   text, or ... norun   left alone
 
@@ -46,6 +47,7 @@ def run_program(pieces, expected):
 
 def run_blocks(text):
     pieces = []
+    script = ""
     output = ""
     for info, body in re.findall(r"^```([^\n]*)\n(.*?)^```$", text, re.S | re.M):
         if saved := re.search(r"file=(\S+)", info):
@@ -58,12 +60,17 @@ def run_blocks(text):
                 run(*step.split("\n", 1))
         elif info == "c":
             pieces.append(body)
+        elif info == "python":
+            script += body
         elif info == "text output":
             output += body
         elif info not in ("", "text") and not info.endswith(" norun"):
             sys.exit(f"Nothing says how to run this `{info}` block; see {__file__}:\n{body}")
     if pieces:
         run_program(pieces, output)
+    if script and os.environ.get("PYTHONPATH"):
+        Path("page.py").write_text(script)
+        run('"$CLWEAVE_PYTHON" page.py')
 
 
 def check_links(page):
