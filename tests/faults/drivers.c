@@ -65,15 +65,15 @@ TEST(a_build_holds_up_only_its_launch_and_what_waits_for_that)
     rig_launch(own, 0, kernel, ITEMS, &args[0]);
     cwi_command *part = rig_add(own, CWI_LAUNCH, 0);
     part->launch = first_half(kernel, &args[0]);
-    rig_launch(own, 0, kernel, ITEMS, &args[0]);
-    rig_order(own->commands.items[own->commands.count - 1],
-              rig_launch(own, 1, kernel, ITEMS, &args[0]));
+    const cwi_command *behind = rig_launch(own, 0, kernel, ITEMS, &args[0]);
+    rig_order(behind, rig_launch(own, 1, kernel, ITEMS, &args[0]));
     rig_launch(own, 2, kernel, ITEMS, &args[1]);
     rig_submit(own);
-    assert_int_equal(await_reports(own, before + 2), before + 2);
-    assert_int_equal(status_of(own, &part->launch, false, CWI_VARIANT_ASK).state,
-                     CWI_VARIANT_BUILDING);
+    size_t reported = await_reports(own, before + 2) - before;
+    cwi_variant_state state_meanwhile = status_of(own, &part->launch, false, CWI_VARIANT_ASK).state;
     fault_hold_builds(false);
+    assert_int_equal(reported, 2);
+    assert_int_equal(state_meanwhile, CWI_VARIANT_BUILDING);
     rig_run(own);
     assert_true(part->building.end > part->building.start);
     uint32_t seen[ITEMS];
