@@ -10,7 +10,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
         libcsv-dev libexpat1-dev)
     test_packages=(g++ git file dpkg-dev libcmocka-dev oclgrind libopenmpi-dev openmpi-bin
         libclblast-dev libstarpu-dev python3 python3-numpy python3-pil python3-jsonschema python3-yaml
-        python3-tifffile iproute2)
+        python3-dev python3-pip python3-venv python3-pytest python3-tifffile iproute2)
 }
 
 # Installs those of the named packages that are missing, through sudo unless run by root.
