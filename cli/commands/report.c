@@ -7,39 +7,59 @@
 
 #include <stdlib.h>
 
-static bool write_page(FILE *stream, const void *contents, problem *trouble)
+typedef struct reports {
+    cw_report *own;
+    cw_report *against; /* or NULL */
+} reports;
+
+static cw_status write_report(const reports *both, cw_report_format format, FILE *file)
 {
-    (void)trouble;
-    return cw_report_write(*(cw_report *const *)contents, CW_REPORT_HTML, stream) == CW_OK;
+    return both->against ? cw_report_write_comparison(both->own, both->against, format, file)
+                         : cw_report_write(both->own, format, file);
 }
 
-static bool check_page(const options *given, problem *trouble)
+static bool write_page(FILE *file, const void *contents, problem *trouble)
 {
-    char *page = path_resolve(given->page);
-    char *trace = path_resolve(given->file);
-    bool differ = strcmp(page, trace) != 0;
-    free(page);
-    free(trace);
+    (void)trouble;
+    return write_report(contents, CW_REPORT_HTML, file) == CW_OK;
+}
+
+static bool spares_trace(const char *page, const char *trace, problem *trouble)
+{
+    char *written = path_resolve(page);
+    char *read = path_resolve(trace);
+    bool differ = strcmp(written, read) != 0;
+    free(written);
+    free(read);
     return differ || fail(trouble, OUTCOME_MISTAKE,
-                          "-o would overwrite the trace %s; choose another path", given->file);
+                          "-o would overwrite the trace %s; choose another path", trace);
+}
+
+static bool open_trace(const options *given, const char *path, cw_report **report, problem *trouble)
+{
+    *report = cw_report_open(path);
+    cw_status status = cw_report_status(*report);
+    if (status != CW_OK) {
+        return fail_with_status(trouble, status == CW_ERROR_FILE ? CW_ERROR_INVALID : status,
+                                cw_report_error(*report));
+    }
+    return !given->page || spares_trace(given->page, path, trouble);
 }
 
 outcome command_report(const options *given)
 {
     problem trouble = {0};
-    cw_report *report = cw_report_open(given->file);
-    cw_status status = cw_report_status(report);
-    if (status != CW_OK) {
-        fail_with_status(&trouble, status == CW_ERROR_FILE ? CW_ERROR_INVALID : status,
-                         cw_report_error(report));
-    } else if (!given->page || (check_page(given, &trouble) &&
-                                output_write(given->page, write_page, &report, &trouble))) {
-        status =
-            cw_report_write(report, given->wants_json ? CW_REPORT_JSON : CW_REPORT_TEXT, stdout);
+    reports both = {0};
+    if (open_trace(given, given->file, &both.own, &trouble) &&
+        (!given->against || open_trace(given, given->against, &both.against, &trouble)) &&
+        (!given->page || output_write(given->page, write_page, &both, &trouble))) {
+        cw_status status =
+            write_report(&both, given->wants_json ? CW_REPORT_JSON : CW_REPORT_TEXT, stdout);
         if (status != CW_OK) {
-            fail_with_status(&trouble, status, cw_report_error(report));
+            fail_with_status(&trouble, status, cw_report_error(both.own));
         }
     }
-    cw_report_release(report);
+    cw_report_release(both.own);
+    cw_report_release(both.against);
     return problem_report(&trouble);
 }

@@ -55,6 +55,11 @@ CW_API const char *cw_report_error(const cw_report *report);
  * refused it. Nothing is written for a trace that could not be opened. */
 CW_API cw_status cw_report_write(cw_report *report, cw_report_format format, FILE *stream);
 
+/* The same, with what differs from the run of `against`: the greatest change first. If that could
+ * not be opened, its error is the write's. */
+CW_API cw_status cw_report_write_comparison(cw_report *report, const cw_report *against,
+                                            cw_report_format format, FILE *stream);
+
 #ifdef __cplusplus
 }
 #endif

@@ -81,7 +81,7 @@ cw_status cw_trace_stop(cw_runtime *runtime)
 /* Gives the mark its end, which is now. */
 static void add_mark(cw_runtime *runtime, cwi_trace_mark mark)
 {
-    if (!runtime || !runtime->tracing) {
+    if (cw_runtime_status(runtime) != CW_OK || !runtime->tracing) {
         return;
     }
     uv_mutex_lock(&runtime->lock);

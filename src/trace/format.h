@@ -31,13 +31,15 @@ typedef enum cwi_category {
     CWI_CATEGORY_EVICTION,
     CWI_CATEGORY_BUILD, /* from here on they are spans: work of a thread, outside the commands */
     CWI_CATEGORY_FILE,
-    CWI_CATEGORY_OTHER
+    CWI_CATEGORY_OTHER,
+    CWI_CATEGORY_ITEM /* no "X" event: the reader makes it of an item's beginning and end */
 } cwi_category;
 
 static inline const char *cwi_category_name(cwi_category category)
 {
-    static const char *const names[] = {"kernel", "host",    "transfer", "copy",  "fill", "combine",
-                                        "memory", "barrier", "eviction", "build", "file", "other"};
+    static const char *const names[] = {"kernel",  "host",   "transfer", "copy",     "fill",
+                                        "combine", "memory", "barrier",  "eviction", "build",
+                                        "file",    "other",  "item"};
     return names[category];
 }
 

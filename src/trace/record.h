@@ -95,8 +95,9 @@ typedef struct cwi_trace_command {
 } cwi_trace_command;
 
 typedef enum cwi_mark_kind {
-    CWI_MARK_SPAN, /* work of the calling thread */
-    CWI_MARK_EVICTION,
+    CWI_MARK_SPAN,     /* work of the calling thread */
+    CWI_MARK_EVICTION, /* a copy of the data `text`, with `bytes` of current contents, was given up
+                        */
     CWI_MARK_ITEM_BEGIN,
     CWI_MARK_ITEM_END,
     CWI_MARK_FAILURE /* of a run, or of the whole; a cancellation too */
@@ -130,13 +131,5 @@ void cwi_trace_add_mark(cwi_trace *trace, cwi_trace_mark mark);
 
 /* The number of the calling thread's item, from 1; or 0. */
 uint64_t cwi_trace_item(const cwi_trace *trace);
-
-/* A copy of `data` with `bytes` of current contents was given up to make room. */
-void cwi_trace_add_eviction(cwi_trace *trace, int device, const char *data, size_t bytes,
-                            double time);
-
-/* Work of the calling thread, such as category "build" or "file". */
-void cwi_trace_add_span(cwi_trace *trace, const char *category, const char *name, double start,
-                        double end);
 
 #endif

@@ -1,15 +1,24 @@
-/* The critical path, idle causes and findings, on runs whose answer is known. */
+/* The critical path, idle causes and replays, on runs whose answer is known. */
 #include "traces.h"
 
-#include "base/alloc.h"
+#include "trace/findings/replay.h"
+#include "trace/render/render.h"
 
 #include <stdlib.h>
 
-static void assert_finding(const char *wanted)
+static void assert_summary(const char *wanted)
 {
     char *text = report_text(trace_path(), CW_REPORT_TEXT);
     assert_contains(text, wanted);
     free(text);
+}
+
+static void assert_wait(const char *wait, long milliseconds)
+{
+    json_t *report = report_json(trace_path());
+    assert_int_equal(microseconds_at(value_at(report, "devices/0/wait_seconds"), wait),
+                     milliseconds * 1000);
+    json_decref(report);
 }
 
 static void the_story_has_the_figures_worked_out_for_it(void **state)
@@ -17,11 +26,14 @@ static void the_story_has_the_figures_worked_out_for_it(void **state)
     (void)state;
     record_story();
     assert_report_of_story(trace_path());
-    assert_finding(": 100 ms, with a critical path of 87.0 ms\n");
-    assert_finding("- The CPU device waited for work on other devices 30% of the run");
-    assert_finding("- The GPU waited for uploads 19% of the run.");
-    assert_finding("2        32%        19%        25%        24%         0%  device 0: Test GPU");
-    assert_finding("1   1.00 MiB    5.00 ms  device 0 to device 1");
+    assert_summary(": 100 ms, with a critical path of 87.0 ms\n");
+    assert_summary("Device 0: Test GPU\n    32.0 ms        32%  busy with 2 launches\n"
+                   "    19.0 ms        19%  waiting for uploads\n");
+    assert_wait("host_task", 10);
+    assert_wait("file", 10);
+    assert_wait("allocation", 1);
+    assert_wait("scheduler", 3);
+    assert_summary("1   1.00 MiB    5.00 ms  device 0 to device 1");
 }
 
 static void independent_tasks_in_one_queue_are_no_chain(void **state)
@@ -34,9 +46,8 @@ static void independent_tasks_in_one_queue_are_no_chain(void **state)
                                                .end = (double)(i - i % 2) * 5 + 10});
     }
     end_trace(trace);
-    assert_finding("50.0 ms, with a critical path of 10.0 ms");
-    assert_finding("Every device was busy at least 100% of the run");
-    assert_finding("dependencies are not what limits the run");
+    assert_summary("50.0 ms, with a critical path of 10.0 ms");
+    assert_summary("- Nothing stands out");
 }
 
 static void time_before_a_submission_is_out_of_work(void **state)
@@ -62,7 +73,7 @@ static void waiting_in_line_for_the_link_counts_as_a_transfer(void **state)
     add_command(trace, (cwi_trace_command){2, CWI_TRACE_UPLOAD, .start = 40, .end = 61});
     add_command(trace, (cwi_trace_command){3, CWI_TRACE_KERNEL, .start = 61, .end = 100, AFTER(2)});
     end_trace(trace);
-    assert_finding("The GPU waited for uploads 61% of the run.");
+    assert_wait("upload", 61);
 }
 
 static void waiting_for_room_counts_as_a_transfer(void **state)
@@ -73,7 +84,7 @@ static void waiting_for_room_counts_as_a_transfer(void **state)
     add_command(trace, (cwi_trace_command){2, CWI_TRACE_DOWNLOAD, .start = 30, .end = 50});
     add_command(trace, (cwi_trace_command){3, CWI_TRACE_KERNEL, .start = 50, .end = 100});
     end_trace(trace);
-    assert_finding("The GPU waited for downloads 30% of the run.");
+    assert_wait("download", 30);
 }
 
 static void a_download_behind_a_cpus_launch_is_a_dependency(void **state)
@@ -87,27 +98,25 @@ static void a_download_behind_a_cpus_launch_is_a_dependency(void **state)
     add_command(trace,
                 (cwi_trace_command){4, CWI_TRACE_KERNEL, 0, .start = 71, .end = 100, AFTER(3)});
     end_trace(trace);
-    assert_finding("The GPU waited for work on other devices 70% of the run.");
+    assert_wait("dependency", 70);
 }
 
 static void a_failure_and_a_long_build_are_told_first(void **state)
 {
     (void)state;
     cwi_trace *trace = begin_trace();
-    cwi_trace_add_span(trace, "build", "heat.cl", 0, 0.9);
+    add_span(trace, "build", "heat.cl", 0, 900);
     add_command(trace, (cwi_trace_command){1, CWI_TRACE_KERNEL, .task = "step", .submitted = 900,
                                            .start = 900, .end = 1000, .failure = "it broke"});
     end_trace(trace);
-    assert_finding(
-        "- \"step\" failed after 1.00 s: it broke\n- Building programs took 900 ms, 90%");
-    assert_finding("The CPU device had no work 100% of the time outside builds");
+    assert_summary("! \"step\" failed after 1.00 s: it broke\n- Building \"heat.cl\" took 900 ms.");
 }
 
 static void a_trace_without_events_has_a_report(void **state)
 {
     (void)state;
     end_trace(begin_trace());
-    assert_finding("No kernel was launched.");
+    assert_summary("No kernel was launched.");
     free(report_text(trace_path(), CW_REPORT_HTML));
 }
 
@@ -162,8 +171,23 @@ static void check_random_run(unsigned seed)
                              microseconds_at(device, "idle_seconds/host") +
                              microseconds_at(device, "idle_seconds/no_work"),
                          (length - busy) * 1000);
+        long waits = 0;
+        for (cwi_wait wait = 0; wait < CWI_WAIT_COUNT; wait++) {
+            waits += microseconds_at(value_at(device, "wait_seconds"), cwi_wait_name(wait));
+        }
+        assert_int_equal(waits, (length - busy) * 1000);
     }
     json_decref(report);
+
+    /* With nothing trimmed, a replay is the run itself. */
+    cw_report *opened = cw_report_open(trace_path());
+    cwi_replay replay;
+    assert_true(cwi_replay_prepare(&replay, &opened->timeline));
+    for (size_t i = 0; i < COUNT; i++) {
+        assert_int_equal(replay.ends[i], opened->timeline.events.items[i].end);
+    }
+    cwi_replay_free(&replay);
+    cw_report_release(opened);
 }
 
 static void random_runs_agree_with_a_plain_reference(void **state)

@@ -1,7 +1,7 @@
 /* Trace files: what other viewers need of them, and what becomes of old, torn and foreign ones. */
 #include "traces.h"
 
-#include "trace/render.h"
+#include "trace/render/render.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -65,7 +65,7 @@ static void a_trace_cut_anywhere_opens_with_its_whole_events(void **state)
         } else {
             assert_string_equal(cw_report_error(report), "");
             assert_int_equal(report->timeline.events.count, whole_events);
-            assert_contains(report->analysis.findings.items[0], "cut short");
+            assert_contains(report->findings.list.items[0].fact, "cut short");
         }
         cw_report_release(report);
     }
@@ -120,6 +120,22 @@ static void damaged_and_foreign_files_are_refused_with_the_cause(void **state)
     }
 }
 
+static void numbers_and_strings_mean_the_same_however_they_are_spelled(void **state)
+{
+    (void)state;
+    static const char text[] = HEADER
+        "{\"ph\":\"X\",\"cat\":\"kernel\",\"name\":\"ab\",\"pid\":2,\"ts\":0,\"dur\":1500.25},\n"
+        "{ \"p\\u0068\" : \"X\", \"cat\":\"kernel\",\"name\":\"\\u0061b\",\"pid\":2.0 ,\"ts\":2e3,"
+        "\"dur\":1500.250000000000000001,\"args\":{\"item\":9,\"deep\":[[[[{\"a\":null}]]]]}}]}";
+    cw_report *report = cwi_report_parse("t", text, strlen(text));
+    assert_string_equal(cw_report_error(report), "");
+    assert_int_equal(report->timeline.length, 3500250);
+    assert_int_equal(report->analysis.tasks.count, 1);
+    assert_int_equal(report->analysis.tasks.items[0].least, 1500250);
+    assert_int_equal(report->timeline.items.count, 0);
+    cw_report_release(report);
+}
+
 static void files_that_cannot_be_used_are_named(void **state)
 {
     (void)state;
@@ -157,8 +173,8 @@ static void names_stay_text_in_every_form(void **state)
     json_t *report = report_json(trace_path());
     char *summary = report_text(trace_path(), CW_REPORT_TEXT);
     char *page = report_text(trace_path(), CW_REPORT_HTML);
-    assert_string_equal(json_string_value(value_at(launches, "0/name")), MARKUP "\ufffd");
-    assert_string_equal(json_string_value(value_at(report, "kernels/0/name")), MARKUP "\ufffd");
+    assert_string_equal(text_at(launches, "0/name"), MARKUP "\ufffd");
+    assert_string_equal(text_at(report, "kernels/0/name"), MARKUP "\ufffd");
     assert_contains(summary, "%s?\?[2J? é");
     assert_null(strstr(page, "<!--"));
     json_decref(launches);
@@ -203,7 +219,7 @@ static void overlapping_events_get_tracks_of_their_own(void **state)
     add_command(trace, (cwi_trace_command){1, CWI_TRACE_UPLOAD, .start = 0, .end = 5});
     add_command(trace, (cwi_trace_command){2, CWI_TRACE_UPLOAD, .start = 3, .end = 8});
     add_command(trace, (cwi_trace_command){3, CWI_TRACE_UPLOAD, .start = 6, .end = 9});
-    cwi_trace_add_span(trace, "transfer", "a span is never counted as one", 0, 1);
+    add_span(trace, "transfer", "a span is never counted as one", 0, 1);
     end_trace(trace);
     json_t *uploads = events_of(trace_path(), "transfer");
     assert_int_equal(json_array_size(uploads), 3);
@@ -237,6 +253,7 @@ int main(void)
         cmocka_unit_test(a_trace_cut_anywhere_opens_with_its_whole_events),
         cmocka_unit_test(events_reach_the_file_while_the_trace_is_open),
         cmocka_unit_test(damaged_and_foreign_files_are_refused_with_the_cause),
+        cmocka_unit_test(numbers_and_strings_mean_the_same_however_they_are_spelled),
         cmocka_unit_test(files_that_cannot_be_used_are_named),
         cmocka_unit_test(names_stay_text_in_every_form),
         cmocka_unit_test(every_arrow_lies_on_the_events_that_it_joins),

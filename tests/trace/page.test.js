@@ -1,96 +1,38 @@
-// Uses the report page in headless Chromium, as a person would. It shows the run of story.c.
+// Steers the report page's timeline, as a person would. It shows the run of story.c.
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { after, before, describe, it } from "node:test";
-import { pathToFileURL } from "node:url";
-import { launchBrowser } from "./browser.js";
-
-const story = readFileSync(new URL("format1.json", import.meta.url), "utf8");
-const folder = mkdtempSync(join(tmpdir(), "clweave-page-"));
-let browser;
-
-/** Runs `use` on the page of a trace, which must cause no error and fetch nothing. */
-async function withPage(use, { trace = story, name = "story.json", ...options } = {}) {
-  const [input, output] = [join(folder, name), join(folder, "page.html")];
-  writeFileSync(input, trace);
-  execFileSync(process.env.CLWEAVE_COMMAND, ["report", input, "-o", output], { stdio: "pipe" });
-  const viewport = { width: 1400, height: 1000 };
-  const page = await browser.newPage({ viewport, offline: true, ...options });
-  const mishaps = [];
-  page.on("pageerror", (error) => mishaps.push(error.message));
-  page.on("console", (message) => message.type() === "error" && mishaps.push(message.text()));
-  page.on("request", (request) => request.isNavigationRequest() || mishaps.push(request.url()));
-  await page.goto(pathToFileURL(output).href);
-  await use(page);
-  await painted(page);
-  await page.close();
-  assert.deepEqual(mishaps, []);
-}
-
-const painted = (page) => page.evaluate(() => new Promise((done) => requestAnimationFrame(done)));
-const textOf = async (page, selector) =>
-  (await page.innerText(selector)).replace(/\s+/g, " ").trim();
-const selection = (page) => textOf(page, "#details h3");
-
-/** The times shown, in milliseconds. */
-async function shown(page) {
-  const [, from, to] = (await textOf(page, "#range")).match(/^(\S+) ms to (\S+) ms$/);
-  return [Number(from), Number(to)];
-}
-
-async function assertShown(page, from, to) {
-  const times = await shown(page);
-  assert.ok(Math.abs(times[0] - from) < 0.3 && Math.abs(times[1] - to) < 0.3, String(times));
-}
-
-/** Where a time lies on the `nth` row that has this label. */
-async function pointAt(page, label, nth, milliseconds) {
-  const row = await page.locator("#labels > div", { hasText: label }).nth(nth).boundingBox();
-  const plot = await page.locator("#plot").boundingBox();
-  const [from, to] = await shown(page);
-  return [plot.x + (plot.width * (milliseconds - from)) / (to - from), row.y + row.height / 2];
-}
-
-/** The red, green, blue and alpha that the timeline has drawn at a point of the page. */
-async function pixelAt(page, [x, y]) {
-  await painted(page);
-  return page.locator("#plot").evaluate(
-    (canvas, [left, top]) => {
-      const box = canvas.getBoundingClientRect();
-      return [...canvas.getContext("2d").getImageData(left - box.x, top - box.y, 1, 1).data];
-    },
-    [x, y],
-  );
-}
-
-async function press(page, ...keys) {
-  for (const key of keys) {
-    await page.keyboard.press(key);
-  }
-}
+import {
+  assertShown,
+  closeBrowser,
+  openBrowser,
+  pixelAt,
+  pointAt,
+  press,
+  selection,
+  shown,
+  story,
+  textOf,
+  withPage,
+} from "./page.js";
 
 describe("the report page", () => {
-  before(async () => (browser = await launchBrowser()));
-  after(async () => {
-    await browser?.close();
-    rmSync(folder, { recursive: true });
-  });
+  before(openBrowser);
+  after(closeBrowser);
 
   it("opens with the findings and the tables", () =>
     withPage(async (page) => {
-      assert.match(await textOf(page, "#findings"), /The GPU waited for uploads 19% of the run/);
+      assert.match(await textOf(page, "#findings"), /Uploads took 24.0 ms and downloads 5.00 ms/);
       assert.match(await textOf(page, "#totals"), /Run time 100 ms Critical path 87.0 ms/);
-      assert.equal(
-        await textOf(page, "#idle tbody tr"),
-        "Device 0 Test GPU 32% 32.0 ms 19% 19.0 ms 25% 25.0 ms 24% 24.0 ms 0% 0 s",
+      assert.match(
+        await textOf(page, "#idle"),
+        /^Device 0 Test GPU Busy 32.0 ms 32% Uploads 19.0 ms 19% Other devices 25.0 ms 25% Host tasks 10.0 ms 10% Files 10.0 ms 10%/,
       );
-      assert.match(await textOf(page, "#transfers"), /Device 0 → Device 1 1.00 MiB 1 200 MiB\/s/);
-      assert.match(await textOf(page, "#memory"), /peak 6.00 MiB · budget 8.00 MiB · evicted 4.00/);
-      await page.getByRole("button", { name: "Shortest" }).click();
-      assert.deepEqual(await page.locator("#kernels td button").allInnerTexts(), [
+      assert.match(
+        await textOf(page, "#transfers"),
+        /Device 0 → Device 1 1.00 MiB 1 5.00 ms 200 MiB\/s/,
+      );
+      await page.locator("#kernels").getByRole("button", { name: "Shortest" }).click();
+      assert.deepEqual(await page.locator("#kernels td:first-child button").allInnerTexts(), [
         "sharpen",
         "blur",
         "side",
@@ -157,9 +99,9 @@ describe("the report page", () => {
   it("names the cause of idle time and the memory under the pointer", () =>
     withPage(async (page) => {
       await page.mouse.move(...(await pointAt(page, "Device 0", 0, 20)));
-      assert.equal(await textOf(page, "#tooltip"), "Device 0 Waiting for a transfer: 100%");
-      await page.mouse.move(...(await pointAt(page, "bytes allocated", 0, 95)));
-      assert.equal(await textOf(page, "#tooltip"), "Device 0 2.00 MiB allocated");
+      assert.equal(await textOf(page, "#tooltip"), "Device 0 Uploads: 100%");
+      await page.mouse.move(...(await pointAt(page, "memory", 1, 95)));
+      assert.equal(await textOf(page, "#tooltip"), "Device 0 2.00 MiB of 8.00 MiB allocated");
     }));
 
   it("dims what a search or the critical path leaves out", () =>
@@ -172,7 +114,7 @@ describe("the report page", () => {
       await page.getByRole("button", { name: "Only critical path" }).click();
       assert.deepEqual(await strong(), [true, false]);
       await page.getByRole("button", { name: "Only critical path" }).click();
-      await page.getByRole("button", { name: "side", exact: true }).click();
+      await page.locator("#tasks").getByRole("button", { name: "side" }).click();
       assert.deepEqual(await strong(), [false, true]);
 
       await page.getByRole("searchbox").fill("BLUR");
@@ -208,6 +150,16 @@ describe("the report page", () => {
       assert.ok(await page.isVisible("#help"));
     }));
 
+  it("takes keys after a click on the toolbar, and leaves the search field its own", () =>
+    withPage(async (page) => {
+      await page.getByRole("button", { name: "Whole run" }).click();
+      await press(page, "]", "]");
+      assert.equal(await selection(page), "upload a");
+      await press(page, "/", "]");
+      assert.equal(await selection(page), "upload a");
+      assert.equal(await page.inputValue("#search"), "]");
+    }));
+
   it("follows the system's theme, and the button", () =>
     withPage(
       async (page) => {
@@ -228,7 +180,7 @@ describe("the report page", () => {
       async (page) => {
         await page.mouse.click(...(await pointAt(page, "compute 0", 0, 40)));
         assert.equal(await page.textContent("#details h3"), markup);
-        assert.equal(await page.textContent("#kernels td button"), markup);
+        assert.equal(await page.textContent("#kernels td:first-child button"), markup);
         assert.equal(await page.textContent("#labels small"), markup);
         assert.equal(await page.textContent("h1"), "<b>.json");
         assert.equal(await page.locator("b").count(), 0);
@@ -243,7 +195,7 @@ describe("the report page", () => {
         assert.ok(await page.getByText("Cut short", { exact: true }).isVisible());
         await page.click("#plot");
         await press(page, "+", "]", "ArrowDown", ".", "Enter");
-        assert.equal(await textOf(page, "#kernels"), "No kernel was launched.");
+        assert.equal(await textOf(page, "#tasks"), "No kernel was launched.");
         assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 400);
       },
       { trace: story.slice(0, story.indexOf('"X"')), viewport: { width: 400, height: 800 } },

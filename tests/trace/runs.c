@@ -147,7 +147,7 @@ static void a_split_stencil_is_traced_as_it_ran(void **state)
     assert_int_equal(json_array_size(launches), 2 * PASSES);
     for (size_t i = 0; i < json_array_size(launches); i++) {
         const json_t *launch = json_array_get(launches, i);
-        assert_string_equal(json_string_value(value_at(launch, "name")), "pass");
+        assert_string_equal(text_at(launch, "name"), "pass");
         assert_true(json_string_length(value_at(launch, "args/reason")) > 0);
         assert_true(nanoseconds_at(launch, "args/predicted_us") > 0);
         assert_true(nanoseconds_at(launch, "args/real_us") > 0);
@@ -174,10 +174,10 @@ static void a_split_stencil_is_traced_as_it_ran(void **state)
     assert_int_equal(between_devices, 2);
     json_t *transfers = events_of(trace_path(), "transfer");
     json_t *builds = events_of(trace_path(), "build");
-    assert_string_equal(json_string_value(value_at(transfers, "0/args/data")), "u");
-    assert_string_equal(json_string_value(value_at(transfers, "0/args/task")), "pass");
-    assert_contains(json_string_value(value_at(transfers, "0/args/box")), "0..128, ");
-    assert_contains(json_string_value(value_at(builds, "0/name")), "smooth.cl");
+    assert_string_equal(text_at(transfers, "0/args/data"), "u");
+    assert_string_equal(text_at(transfers, "0/args/task"), "pass");
+    assert_contains(text_at(transfers, "0/args/box"), "0..128, ");
+    assert_contains(text_at(builds, "0/name"), "smooth.cl");
     json_decref(report);
     json_decref(transfers);
     json_decref(builds);
@@ -204,7 +204,7 @@ static void the_build_of_a_variant_is_traced_once_on_each_device(void **state)
     assert_int_equal(json_array_size(builds), 4);
     for (size_t i = 2; i < 4; i++) {
         const json_t *build = json_array_get(builds, i);
-        assert_string_equal(json_string_value(value_at(build, "name")), "a variant of count");
+        assert_string_equal(text_at(build, "name"), "a variant of count");
         assert_true(nanoseconds_at(build, "ts") >= end_of(json_array_get(builds, 1)));
         assert_true(nanoseconds_at(build, "dur") > 0);
     }
@@ -344,7 +344,7 @@ static void waiting_for_a_host_task_is_blamed_on_the_host(void **state)
     assert_int_equal(microseconds_at(report, "devices/0/idle_seconds/dependency"), 0);
     assert_int_equal(microseconds_at(report, "devices/1/idle_seconds/no_work"),
                      microseconds_at(report, "seconds"));
-    assert_string_equal(json_string_value(value_at(files, "0/name")), "save");
+    assert_string_equal(text_at(files, "0/name"), "save");
     json_decref(report);
     json_decref(hosts);
     json_decref(files);
@@ -371,8 +371,8 @@ static void spans_belong_to_the_item_of_their_thread(void **state)
     json_t *files = events_of(trace_path(), "file");
     json_t *outcomes = events_of(trace_path(), "outcome");
     assert_int_equal(json_array_size(items), 4);
-    assert_string_equal(json_string_value(value_at(items, "2/name")), "second");
-    assert_string_equal(json_string_value(value_at(items, "3/args/failure")), "it is torn");
+    assert_string_equal(text_at(items, "2/name"), "second");
+    assert_string_equal(text_at(items, "3/args/failure"), "it is torn");
     assert_int_equal(count_at(files, "0/args/item"), count_at(items, "2/args/item"));
     assert_null(json_object_get(value_at(files, "1"), "args"));
     assert_int_equal(json_array_size(outcomes), 1);
@@ -380,11 +380,6 @@ static void spans_belong_to_the_item_of_their_thread(void **state)
     json_decref(items);
     json_decref(files);
     json_decref(outcomes);
-}
-
-static const char *text_at(const json_t *root, const char *path)
-{
-    return json_string_value(value_at(root, path));
 }
 
 static void a_launch_names_its_item_its_data_and_why_it_is_whole(void **state)

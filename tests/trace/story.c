@@ -35,13 +35,13 @@ void record_story(void)
          .end = 100, AFTER(9), .reason = "earliest finish", .predicted_seconds = 20},
     };
     cwi_trace *trace = begin_trace();
-    cwi_trace_add_span(trace, "file", "load a.npy", 0, 0.010);
+    add_span(trace, "file", "load a.npy", 0, 10);
     for (size_t i = 0; i < sizeof commands / sizeof *commands; i++) {
         cwi_trace_command command = commands[i];
         command.submitted = 10;
         add_command(trace, command);
     }
-    cwi_trace_add_eviction(trace, GPU, "a", (size_t)4 * MIB, 0.086);
+    add_eviction(trace, GPU, "a", (size_t)4 * MIB, 86);
     end_trace(trace);
 }
 
@@ -95,6 +95,6 @@ void assert_report_of_story(const char *path)
         assert_int_equal(count_at(report, counts[i].path), counts[i].value);
     }
     assert_true(json_is_true(value_at(report, "complete")));
-    assert_string_equal(json_string_value(value_at(report, "kernels/0/name")), "blur");
+    assert_string_equal(text_at(report, "kernels/0/name"), "blur");
     json_decref(report);
 }

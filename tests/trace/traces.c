@@ -38,13 +38,26 @@ void end_trace(cwi_trace *trace)
 
 void add_command(cwi_trace *trace, cwi_trace_command command)
 {
-    command.run = 1;
+    command.run = command.run ? command.run : 1;
+    command.item = cwi_trace_item(trace);
+    command.issued = (command.issued > 0 ? command.issued : command.start) / 1000;
     command.submitted /= 1000;
     command.start /= 1000;
     command.end /= 1000;
     command.predicted_seconds /= 1000;
-    command.issued = command.start;
     cwi_trace_add_command(trace, &command);
+}
+
+void add_span(cwi_trace *trace, const char *category, const char *name, double start, double end)
+{
+    cwi_trace_add_mark(trace, (cwi_trace_mark){CWI_MARK_SPAN, category, name, .start = start / 1000,
+                                               .end = end / 1000});
+}
+
+void add_eviction(cwi_trace *trace, int device, const char *data, size_t bytes, double time)
+{
+    cwi_trace_add_mark(trace, (cwi_trace_mark){CWI_MARK_EVICTION, .text = data, .end = time / 1000,
+                                               .device = device, .bytes = bytes});
 }
 
 char *read_text(const char *path)
@@ -58,16 +71,24 @@ char *read_text(const char *path)
     return text;
 }
 
-char *report_text(const char *path, cw_report_format format)
+/* Without `against`, the report alone. */
+char *comparison_text(cw_report *report, const cw_report *against, cw_report_format format)
 {
     char *text = NULL;
     size_t size = 0;
-    FILE *stream = open_memstream(&text, &size);
-    cw_report *report = cw_report_open(path);
-    cw_status status = cw_report_write(report, format, stream);
+    FILE *file = open_memstream(&text, &size);
+    cw_status status = against ? cw_report_write_comparison(report, against, format, file)
+                               : cw_report_write(report, format, file);
     assert_string_equal(cw_report_error(report), "");
     assert_int_equal(status, CW_OK);
-    assert_int_equal(fclose(stream), 0);
+    assert_int_equal(fclose(file), 0);
+    return text;
+}
+
+char *report_text(const char *path, cw_report_format format)
+{
+    cw_report *report = cw_report_open(path);
+    char *text = comparison_text(report, NULL, format);
     cw_report_release(report);
     return text;
 }
@@ -96,6 +117,12 @@ long count_at(const json_t *root, const char *path)
 {
     assert_true(json_is_integer(value_at(root, path)));
     return (long)json_integer_value(value_at(root, path));
+}
+
+const char *text_at(const json_t *root, const char *path)
+{
+    assert_true(json_is_string(value_at(root, path)));
+    return json_string_value(value_at(root, path));
 }
 
 long microseconds_at(const json_t *root, const char *path)

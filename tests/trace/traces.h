@@ -22,7 +22,10 @@ int remove_trace(void **state);
 cwi_trace *begin_trace(void);
 void end_trace(cwi_trace *trace);
 
-/* Adds a command whose times are in milliseconds. */
+/* The times of these are in milliseconds. By default a command is of run 1, and issued as it
+ * starts. */
+void add_span(cwi_trace *trace, const char *category, const char *name, double start, double end);
+void add_eviction(cwi_trace *trace, int device, const char *data, size_t bytes, double time);
 void add_command(cwi_trace *trace, cwi_trace_command command);
 #define AFTER(...)                                                                                 \
     .after = (const uint64_t[]){__VA_ARGS__},                                                      \
@@ -35,11 +38,13 @@ void assert_report_of_story(const char *path);
 /* These return what the caller frees. */
 char *read_text(const char *path);
 char *report_text(const char *path, cw_report_format format);
+char *comparison_text(cw_report *report, const cw_report *against, cw_report_format format);
 json_t *report_json(const char *path);
 
 /* The value at a path such as "devices/0/launches", which must exist. */
 json_t *value_at(const json_t *root, const char *path);
 long count_at(const json_t *root, const char *path);
+const char *text_at(const json_t *root, const char *path);
 
 /* A number of seconds, in whole microseconds. */
 long microseconds_at(const json_t *root, const char *path);

@@ -1,6 +1,6 @@
 // The panel that describes the selected event, and leads on to its dependencies.
 import { byId, make, swatch } from "./dom.js";
-import { events, isCritical, kindOf, starts } from "./model.js";
+import { events, isBarrier, isCritical, kindOf, starts } from "./model.js";
 import { colourOf } from "./palette.js";
 import { rowOf } from "./rows.js";
 import {
@@ -34,10 +34,17 @@ function factsOf(event) {
     ["Queued for", events.queued[event] && formatTime(events.queued[event])],
     ["Kernel", kind.kernel],
     ["Part", kind.parts > 1 && `${kind.part + 1} of ${kind.parts}`],
-    ["Data", kind.data],
+    ["Sliced", kind.isSlice && "to fit the device's memory"],
+    ["Not split", kind.unsplit && `${kind.unsplit}${kind.data && ` (${kind.data})`}`],
+    ["Reads", kind.reads.join(", ")],
+    ["Writes", kind.writes.join(", ")],
+    ["Data", !isLaunch && kind.data],
     [isLaunch ? "Work-items" : "Box", kind.box],
-    ["Size", kind.bytes && formatBytes(kind.bytes)],
-    ["Rate", isTransfer && formatRate(kind.bytes, length / 1e9)],
+    [
+      isLaunch || kind.category === "host" ? "Touches" : "Size",
+      kind.bytes && formatBytes(kind.bytes),
+    ],
+    ["Rate", (isTransfer || isLaunch) && kind.bytes && formatRate(kind.bytes, length / 1e9)],
     ["Source", isTransfer && kind.name === "upload" && formatPlace(kind.source)],
     ["Purpose", kind.eviction && "to make room"],
     ["For task", kind.task],
@@ -59,7 +66,7 @@ function linksTo(title, list) {
       "button",
       { type: "button", onclick },
       swatch(colourOf(event)),
-      make("span", { className: "clipped" }, kindOf(event).title),
+      make("span", {}, kindOf(event).title),
       make(
         "small",
         {},
@@ -76,6 +83,12 @@ function linksTo(title, list) {
   return group;
 }
 
+/** @param {number} item its event */
+const eventsOfItem = (item) =>
+  events.item.flatMap((own, event) =>
+    own === item + 1 && event !== item && !isBarrier(event) ? [event] : [],
+  );
+
 export function showDetails() {
   const event = view.selected;
   byId("help").hidden = event >= 0;
@@ -83,7 +96,8 @@ export function showDetails() {
     byId("details").replaceChildren();
     return;
   }
-  const { category, place, title, failure } = kindOf(event);
+  const { category, place, title, failure, isItem } = kindOf(event);
+  const item = events.item[event] - 1;
   const where = [category, formatPlace(place), rowOf(event).label];
   const facts = factsOf(event).flatMap(([label, value]) =>
     value ? [make("dt", {}, label), make("dd", {}, String(value))] : [],
@@ -94,6 +108,7 @@ export function showDetails() {
     make("p", { className: "on-path" }, isCritical[event] ? "On the critical path" : ""),
     make("p", { className: "failure" }, failure && `Failed: ${failure}`),
     make("dl", {}, ...facts),
+    isItem ? linksTo("Its work", eventsOfItem(event)) : linksTo("Item", item < 0 ? [] : [item]),
     linksTo("Waited for", view.before),
     linksTo("Needed by", view.after),
   );

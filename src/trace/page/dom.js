@@ -45,3 +45,11 @@ export function freshContext(canvas) {
   context.clearRect(0, 0, canvas.clientWidth, canvas.clientHeight);
   return context;
 }
+
+/**
+ * Text that leads somewhere in the page.
+ * @param {string} text
+ * @param {() => void} onclick
+ */
+export const link = (text, onclick) =>
+  make("button", { type: "button", className: "link", onclick }, text);

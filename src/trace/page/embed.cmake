@@ -12,19 +12,24 @@ endfunction()
 function(clweave_embed_page target)
   set(folder ${CMAKE_CURRENT_FUNCTION_LIST_DIR})
   # The modules become one, so each comes after those that it imports, and no two share a name.
-  set(modules units dom series model palette view columns charts rows paint details timeline search
-              tables main)
+  set(modules units dom series summary model palette view columns charts rows paint details timeline
+              search table tables comparison memory fold graph main)
   list(TRANSFORM modules REPLACE "(.+)" "${folder}/\\1.js")
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${modules} ${folder}/page.html
-                                         ${folder}/page.css ${folder}/timeline.css)
+  set(styles page timeline cards)
+  list(TRANSFORM styles REPLACE "(.+)" "${folder}/\\1.css")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${modules} ${styles}
+                                         ${folder}/page.html)
   set(script "")
   foreach(module IN LISTS modules)
     file(READ ${module} text)
     string(REGEX REPLACE "\nimport [^;]*;" "" text "${text}")
     string(APPEND script "${text}")
   endforeach()
-  file(READ ${folder}/page.css page_style)
-  file(READ ${folder}/timeline.css timeline_style)
+  set(style "")
+  foreach(sheet IN LISTS styles)
+    file(READ ${sheet} text)
+    string(APPEND style "${text}")
+  endforeach()
   file(READ ${folder}/page.html page)
   string(CONFIGURE "${page}" page @ONLY)
 

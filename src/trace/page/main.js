@@ -1,31 +1,70 @@
-// Fills the page in: its heading, findings, totals, legend and memory charts, and then the rest.
-import { drawMemory } from "./charts.js";
-import { byId, freshContext, make, swatch } from "./dom.js";
-import { CAUSES, events, memories, runLength, summary, trace } from "./model.js";
-import { KERNEL_COLOURS, colourOfKernel, startTheme } from "./palette.js";
-import { startSearch } from "./search.js";
+// Fills the page in: its heading, findings, totals and legend, and then the rest.
+import { showComparison } from "./comparison.js";
+import { byId, link, make, swatch } from "./dom.js";
+import { showGraph } from "./graph.js";
+import { showMemory } from "./memory.js";
+import { events, idleSeries, runLength, runningTotals, summary, trace } from "./model.js";
+import { TASK_COLOURS, colourOfTask, kindColours, startTheme } from "./palette.js";
+import { reveal, showEvents, startSearch } from "./search.js";
+import { OUTCOMES, WAITS } from "./summary.js";
+import { fitTables } from "./table.js";
 import { showTables } from "./tables.js";
 import { startTimeline } from "./timeline.js";
-import { formatBytes, formatCount, formatPlace, formatSeconds, formatShare } from "./units.js";
+import { formatBytes, formatCount, formatSeconds, formatShare, formatTime } from "./units.js";
 import { view } from "./view.js";
 
-/** @import { Device } from "./model.js" */
+/** @import { Finding } from "./model.js" */
+/** @import { Device } from "./summary.js" */
 
 function showHeading() {
-  document.title = `${trace.name} · clweave report`;
+  const outcome = OUTCOMES[summary.outcome];
+  document.title = `${outcome && `${outcome}: `}${trace.name} · clweave report`;
   byId("name").textContent = trace.name;
   byId("simulated").hidden = !summary.simulated;
-  byId("cut-short").hidden = summary.complete;
+  Object.assign(byId("outcome"), { hidden: !outcome, textContent: outcome });
   byId("footer").textContent = `${formatCount(events.count)} events · clweave ${trace.version}`;
 }
 
-/** The first sentence of a finding is the fact, and any other is advice. */
-function showFindings() {
-  for (const finding of summary.findings) {
-    const split = finding.indexOf(". ") + 1 || finding.length;
-    const fact = make("strong", {}, finding.slice(0, split));
-    byId("findings").append(make("li", {}, fact, finding.slice(split)));
+/**
+ * @param {Finding} finding
+ * @param {string} label
+ */
+function linkToEvents({ lead: [lead], step }, label) {
+  if (lead === undefined) {
+    return "";
   }
+  if (step.length <= 1) {
+    return link("Show it", () => reveal(lead));
+  }
+  return link(`Show the ${formatCount(step.length)} events`, () => {
+    const chosen = new Set(runningTotals(step));
+    showEvents(label, (event) => chosen.has(event), lead);
+  });
+}
+
+function showFindings() {
+  for (const finding of trace.findings) {
+    const { fact, advice, saving, isAlarm } = finding;
+    const list = byId(isAlarm ? "alarms" : "findings");
+    const label = isAlarm ? OUTCOMES[summary.outcome] : `Finding ${list.childElementCount + 1}`;
+    const gain = make(
+      "span",
+      { className: "gain" },
+      make("strong", {}, formatTime(saving)),
+      " ",
+      make("small", {}, `${formatShare(saving, runLength)} of the run`),
+    );
+    const text = make(
+      "p",
+      {},
+      make("strong", {}, fact),
+      ` ${advice} `,
+      linkToEvents(finding, label),
+    );
+    list.append(make("li", {}, advice ? gain : "", text));
+    list.hidden = false;
+  }
+  byId("gain-note").hidden = !trace.findings.some(({ advice }) => advice);
 }
 
 function showTotals() {
@@ -35,7 +74,7 @@ function showTotals() {
   const busy = sum((device) => device.busy_seconds);
   const totals = [
     ["Run time", formatSeconds(seconds), ""],
-    ["Critical path", formatSeconds(critical), formatShare(critical, seconds)],
+    ["Critical path", formatSeconds(critical), `${formatShare(critical, seconds)} of the run`],
     [
       "Devices busy",
       formatShare(busy, seconds * devices.length),
@@ -49,63 +88,45 @@ function showTotals() {
   }
 }
 
+/** Each colour has one entry. A device's strip takes the colour of what it waited for. */
 function showLegend() {
-  /** @type {(colour: string, label: string) => HTMLElement} */
-  const entry = (colour, label) => make("li", { className: "clipped" }, swatch(colour), label);
-  const kernels = summary.kernels.slice(0, KERNEL_COLOURS);
-  const busy = entry("busy", "Busy");
-  busy.style.marginLeft = "auto";
-  byId("legend").append(
-    ...kernels.map(({ name }) => entry(colourOfKernel(name), name)),
-    entry("transfer", "Upload"),
-    entry("download", "Download"),
-    entry("host", "Host task"),
-    entry("other", "Other"),
-    busy,
-    ...CAUSES.map(({ key, label }) => entry(key, label)),
+  /** @type {Record<string, string>} */
+  const labels = {
+    ...Object.fromEntries(
+      summary.tasks.slice(0, TASK_COLOURS).map(({ name }, row) => [colourOfTask(row), name]),
+    ),
+    "other-tasks": "Other tasks",
+    busy: "Busy",
+    ...WAITS,
+    load: "Loads",
+    save: "Saves",
+    eviction: "Evictions",
+    item: "Items",
+    other: "Own spans",
+    critical: "Failed",
+  };
+  const waited = Object.keys(WAITS).filter((_, wait) =>
+    idleSeries.some((series) => series[wait].starts.length > 0),
   );
-}
-
-/**
- * The charts share one scale. Returns what draws them.
- * @returns {() => void}
- */
-function showMemory() {
-  const ceiling = Math.max(...memories.map(({ peak }) => peak));
-  const painters = [...memories.entries()]
-    .filter(([, { peak }]) => peak > 0)
-    .map(([place, memory]) => {
-      const device = summary.devices[place - 1];
-      const facts = [
-        `peak ${formatBytes(memory.peak)}`,
-        device && `budget ${formatBytes(device.budget_bytes)}`,
-        device?.evicted_bytes && `evicted ${formatBytes(device.evicted_bytes)}`,
-      ];
-      const note = make("span", { className: "note" }, facts.filter(Boolean).join(" · "));
-      const canvas = make("canvas", { role: "img", ariaLabel: "Bytes allocated during the run" });
-      const caption = make("figcaption", {}, formatPlace(place), " ", note);
-      byId("memory").append(make("figure", {}, caption, canvas));
-      return () => {
-        const area = { start: 0, span: runLength, width: canvas.clientWidth, top: 6 };
-        const context = freshContext(canvas);
-        drawMemory({ ...area, context, height: canvas.clientHeight - area.top }, memory, ceiling);
-      };
-    });
-  if (painters.length === 0) {
-    byId("memory").append(make("p", { className: "note" }, "Nothing was allocated."));
-  }
-  return () => painters.forEach((paint) => paint());
+  const used = new Set(["busy", ...kindColours, ...waited]);
+  byId("legend").append(
+    ...Object.entries(labels).flatMap(([colour, label]) =>
+      used.has(colour) ? [make("li", {}, swatch(colour), label)] : [],
+    ),
+  );
 }
 
 showHeading();
 showFindings();
 showTotals();
 showLegend();
+showComparison();
 showTables();
+showGraph();
 startTimeline();
 startSearch();
 const paintMemory = showMemory();
-new ResizeObserver(paintMemory).observe(byId("memory"));
+fitTables();
 startTheme(() => {
   paintMemory();
   view.changed();

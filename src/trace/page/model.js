@@ -1,45 +1,20 @@
-// The trace that the page carries, as render_page.c wrote it. Times are in nanoseconds, an event
+// The trace that the page carries, as render/page.c wrote it. Times are in nanoseconds, an event
 // is its position by start, and a place is the host (0) or a device (its position + 1).
 import { byId } from "./dom.js";
 import { Series } from "./series.js";
+import { STAGES, WAITS } from "./summary.js";
 
-/**
- * @typedef {"transfer" | "dependency" | "host" | "no_work"} Cause
- * @typedef {object} Device
- * @property {string} name
- * @property {boolean} zero_copy
- * @property {number} launches
- * @property {number} busy_seconds
- * @property {Record<Cause, number>} idle_seconds
- * @property {number} bytes_in
- * @property {number} bytes_out
- * @property {number} evicted_bytes
- * @property {number} budget_bytes
- */
-
-/**
- * @typedef {{ name: string } & Record<"launches" | "seconds" | "min_seconds" | "max_seconds" |
- *   "predicted_seconds" | "critical_path_seconds", number>} Kernel
- * @typedef {Record<"from" | "to", number | "host"> & Record<"bytes" | "count" | "seconds", number>}
- *   Traffic
- */
-
-/**
- * What `clweave report --json` prints.
- * @typedef {object} Summary
- * @property {boolean} complete
- * @property {boolean} simulated
- * @property {number} seconds
- * @property {number} critical_path_seconds
- * @property {string[]} findings
- * @property {Device[]} devices
- * @property {Kernel[]} kernels
- * @property {Traffic[]} transfers
- */
+/** @import { Summary } from "./summary.js" */
 
 /**
  * @template {string} Name
  * @typedef {{ count: number } & Record<Name, number[]>} Columns
+ */
+
+/**
+ * It has at most one lead, and `step` is the distance from each of its events to the next.
+ * @typedef {{ fact: string, advice: string, saving: number, isAlarm: boolean, lead: number[],
+ *   step: number[] }} Finding
  */
 
 /**
@@ -48,12 +23,19 @@ import { Series } from "./series.js";
  * @property {string} version
  * @property {Summary} summary
  * @property {string[]} words
+ * @property {number[]} lists of words, each up to a 0
  * @property {Columns<"name" | "place" | "order">} tracks
  * @property {Columns<"kind" | "step" | "length" | "queued" | "predicted" | "run" | "taskId" |
- *   "afterCount" | "after"> & { kinds: number[][] }} events
+ *   "item" | "afterCount" | "after"> & { kinds: number[][] }} events
  * @property {Columns<"step" | "place" | "bytes">} samples
- * @property {Columns<"step" | "length" | "cause">[]} gaps of each device
+ * @property {Columns<"step" | "length" | "wait">[]} gaps of each device
  * @property {number[]} critical
+ * @property {Finding[]} findings
+ * @property {number[]} longestOfKernel these four give an event for each row of the summary's lists
+ * @property {number[]} longestOfTask
+ * @property {number[]} eventOfItem
+ * @property {number[]} eventOfWait
+ * @property {Record<string, string>} unsplit the words for each reason, in the order of cwi_unsplit
  */
 
 /** @type {Stored} */
@@ -61,16 +43,8 @@ export const trace = JSON.parse(byId("trace").textContent);
 export const { summary, events, words } = trace;
 export const runLength = Math.max(Math.round(summary.seconds * 1e9), 1);
 
-/** @type {{ key: Cause, label: string }[]} in the order of cwi_cause */
-export const CAUSES = [
-  { key: "transfer", label: "Waiting for a transfer" },
-  { key: "dependency", label: "Waiting for a dependency" },
-  { key: "host", label: "Waiting for the host" },
-  { key: "no_work", label: "Out of work" },
-];
-
 /** @param {number[]} steps */
-function runningTotals(steps) {
+export function runningTotals(steps) {
   let total = 0;
   return Float64Array.from(steps, (step) => (total += step));
 }
@@ -80,50 +54,62 @@ export const starts = runningTotals(events.step);
 /** @param {number} event */
 export const endOf = (event) => starts[event] + events.length[event];
 
-/** What many events have in common. */
+/** @param {number} first */
+const listAt = (first) =>
+  trace.lists.slice(first, trace.lists.indexOf(0, first)).map((word) => words[word]);
+
+const [stageKeys, unsplitKeys] = [STAGES, trace.unsplit].map(Object.keys);
+
+/** The host allocates on many threads at once, which would take a row each. */
+const firstAllocations = new Map();
+const lanes = trace.tracks.name.map((name, track) => {
+  const place = trace.tracks.place[track];
+  if (!words[name].startsWith("allocations")) {
+    return track;
+  }
+  return firstAllocations.get(place) ?? firstAllocations.set(place, track).get(place);
+});
+
+/** What many events have in common. A lane is a track, or past those, the items of one. */
 export const kinds = events.kinds.map((fields) => {
   const [category, name, kernel, reason, task, data, box, failure] = fields
     .slice(1, 9)
     .map((word) => words[word]);
-  const [part, parts, bytes, source, eviction] = fields.slice(9);
-  const track = fields[0];
-  const place = trace.tracks.place[track];
-  const title = (category === "build" ? ["build", name] : data ? [name, data] : [name]).join(" ");
-  return {
-    track,
-    place,
-    title,
-    category,
-    name,
-    kernel,
-    reason,
-    task,
-    data,
-    box,
-    failure,
+  const [
     part,
     parts,
     bytes,
     source,
     eviction,
+    reads,
+    writes,
+    unsplit,
+    taskRow,
+    isSlice,
+    stage,
+    isItem,
+  ] = fields.slice(9);
+  const track = fields[0];
+  const isLaunch = category === "kernel";
+  const title =
+    category === "build" ? `build ${name}` : data && !isLaunch ? `${name} ${data}` : name;
+  return {
+    ...{ title, category, name, kernel, reason, task, data, box, failure },
+    ...{ part, parts, bytes, source, eviction, isSlice, isItem },
+    lane: isItem ? trace.tracks.count + track : /** @type {number} */ (lanes[track]),
+    place: trace.tracks.place[track],
+    reads: listAt(reads),
+    writes: listAt(writes),
+    unsplit: unsplit ? trace.unsplit[unsplitKeys[unsplit]] : "",
+    taskRow: isLaunch ? taskRow : -1,
+    stage: stageKeys.at(stage),
   };
 });
 
+/** @typedef {(typeof kinds)[number]} Kind */
+
 /** @param {number} event */
 export const kindOf = (event) => kinds[events.kind[event]];
-
-/**
- * Whether an event's name, kernel, task or data contains `text`, in any letter case.
- * @param {string} text
- * @returns {(event: number) => boolean}
- */
-export function mentions(text) {
-  const wanted = text.toLowerCase();
-  const found = kinds.map(({ title, kernel, task }) =>
-    [title, kernel, task].some((word) => word.toLowerCase().includes(wanted)),
-  );
-  return (event) => found[events.kind[event]];
-}
 
 /**
  * A barrier only passes dependencies on, so the page looks through it.
@@ -132,14 +118,14 @@ export function mentions(text) {
 export const isBarrier = (event) => kindOf(event).category === "barrier";
 
 /**
- * The chosen events of each track.
+ * The chosen events of each lane.
  * @param {(event: number) => boolean} isChosen
  */
-export function seriesByTrack(isChosen) {
-  const series = trace.tracks.name.map(() => new Series());
+export function seriesByLane(isChosen) {
+  const series = Array.from({ length: 2 * trace.tracks.count }, () => new Series());
   for (let event = 0; event < events.count; event++) {
     if (isChosen(event) && !isBarrier(event)) {
-      series[kindOf(event).track].add(starts[event], endOf(event), event);
+      series[kindOf(event).lane].add(starts[event], endOf(event), event);
     }
   }
   return series;
@@ -152,25 +138,45 @@ for (const event of trace.critical.filter((step) => !isBarrier(step))) {
   isCritical[event] = 1;
 }
 
-/** For each device, when it was idle for each of the causes. */
+/** For each device, when it was idle for each of WAITS. */
 export const idleSeries = trace.gaps.map((gaps) => {
-  const series = CAUSES.map(() => new Series());
+  const series = Object.keys(WAITS).map(() => new Series());
   runningTotals(gaps.step).forEach((start, gap) => {
-    series[gaps.cause[gap]].add(start, start + gaps.length[gap]);
+    series[gaps.wait[gap]].add(start, start + gaps.length[gap]);
   });
   return series;
 });
 
-/** @typedef {{ times: number[], bytes: number[], peak: number }} Memory */
+/** Of each place. The host has no budget, and a chart reaches up to the ceiling. */
+export const memories = [0, ...summary.devices.map((device) => device.budget_bytes)].map(
+  (budget) => ({
+    times: /** @type {number[]} */ ([]),
+    bytes: /** @type {number[]} */ ([]),
+    peak: 0,
+    budget,
+    ceiling: budget,
+    evictionTimes: /** @type {number[]} */ ([]),
+    evicted: /** @type {Map<string, number>} */ (new Map()),
+  }),
+);
 
-/** @type {Memory[]} of each place */
-export const memories = [null, ...summary.devices].map(() => ({ times: [], bytes: [], peak: 0 }));
+/** @typedef {(typeof memories)[number]} Memory */
+
 runningTotals(trace.samples.step).forEach((time, sample) => {
   const memory = memories[trace.samples.place[sample]];
   memory.times.push(time);
   memory.bytes.push(trace.samples.bytes[sample]);
   memory.peak = Math.max(memory.peak, trace.samples.bytes[sample]);
+  memory.ceiling = Math.max(memory.ceiling, memory.peak);
 });
+for (let event = 0; event < events.count; event++) {
+  const { category, place, data, bytes } = kindOf(event);
+  if (category === "eviction") {
+    const { evictionTimes, evicted } = memories[place];
+    evictionTimes.push(starts[event]);
+    evicted.set(data, (evicted.get(data) ?? 0) + bytes);
+  }
+}
 
 /** @type {Record<"before" | "after", number[][]> | undefined} made on the first selection */
 let edges;

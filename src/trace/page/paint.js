@@ -133,12 +133,17 @@ function drawRow(whole, row) {
     context.fillStyle = ink("line");
     context.fillRect(0, row.top - whole.top, width, 1);
     if (row.place > 0) {
-      drawUsage(areaOf(whole, row, 11), [idleSeries[row.place - 1]]);
+      drawUsage({ ...whole, top: row.top - whole.top + 23, height: 14 }, [
+        idleSeries[row.place - 1],
+      ]);
     }
   } else if (row.kind === "memory") {
-    drawMemory(areaOf(whole, row, 4), memories[row.place], memories[row.place].peak);
+    drawMemory(
+      { ...whole, top: row.top - whole.top + 9, height: row.height - 12 },
+      memories[row.place],
+    );
   } else if (row.series) {
-    const highlighted = row.track === undefined ? undefined : view.highlighted?.[row.track];
+    const highlighted = row.lane === undefined ? undefined : view.highlighted?.[row.lane];
     const area = areaOf(whole, row, row.kind === "path" ? 6 : 3);
     drawSeries(area, row.series, highlighted ? 0.16 : 1);
     if (highlighted) {
@@ -187,11 +192,11 @@ function drawSelection(whole) {
 }
 
 /**
- * Round times, about 110 pixels apart.
+ * Round times, about 100 pixels apart.
  * @param {Area} whole
  */
 function ticksOf({ start, span, width }) {
-  const wanted = Math.max((span * 110) / width, 1);
+  const wanted = Math.max((span * (width < 500 ? 70 : 110)) / width, 1);
   const power = 10 ** Math.floor(Math.log10(wanted));
   const step = power * ([1, 2, 5].find((multiple) => multiple * power >= wanted) ?? 10);
   const first = Math.ceil(start / step) * step;
@@ -228,7 +233,10 @@ export function paintTimeline() {
     context.fillStyle = ink("line");
     context.fillRect(x, 7, 1, RULER_HEIGHT - 7);
     context.fillStyle = ink("faint");
-    context.fillText(formatMoment(time, ticks.step, start + span), x + 5, RULER_HEIGHT / 2 + 1);
+    const label = formatMoment(time, ticks.step, start + span);
+    if (x + 5 + context.measureText(label).width <= width) {
+      context.fillText(label, x + 5, RULER_HEIGHT / 2 + 1);
+    }
   }
 }
 

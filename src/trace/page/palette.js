@@ -1,32 +1,30 @@
 // Which colour stands for what, and the theme. A colour is the name of a style variable.
 import { byId } from "./dom.js";
-import { events, kinds, summary } from "./model.js";
+import { events, kinds } from "./model.js";
 
-export const KERNEL_COLOURS = 6;
+/** @import { Kind } from "./model.js" */
 
-const kernelRanks = new Map(summary.kernels.map((kernel, rank) => [kernel.name, rank]));
+/** The tasks with the most time have a colour each, and the others share one. */
+export const TASK_COLOURS = 12;
 
-/** @param {string} name */
-export const colourOfKernel = (name) => `kernel-${(kernelRanks.get(name) ?? 0) % KERNEL_COLOURS}`;
+/** @param {number} row of the summary's tasks */
+export const colourOfTask = (row) => (row < TASK_COLOURS ? `task-${row}` : "other-tasks");
 
-/** @param {(typeof kinds)[number]} kind */
-function colourOfKind({ category, name, kernel, failure }) {
+/** @param {string} stage */
+export const colourOfStage = (stage) => (stage === "kernel" ? "busy" : stage);
+
+/** @param {Kind} kind */
+function colourOfKind({ category, failure, isItem, taskRow, stage }) {
   if (failure) {
     return "critical";
   }
-  switch (category) {
-    case "kernel":
-      return colourOfKernel(kernel || name);
-    case "transfer":
-      return name === "download" ? "download" : "transfer";
-    case "host":
-      return "host";
-    default:
-      return "other";
+  if (taskRow >= 0) {
+    return colourOfTask(taskRow);
   }
+  return isItem ? "item" : category === "eviction" ? "eviction" : colourOfStage(stage ?? "");
 }
 
-const kindColours = kinds.map(colourOfKind);
+export const kindColours = kinds.map(colourOfKind);
 
 /** @param {number} event */
 export const colourOf = (event) => kindColours[events.kind[event]];

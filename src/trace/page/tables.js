@@ -1,8 +1,10 @@
-// The tables below the timeline: of devices, transfers and kernels.
-import { byId, make, swatch } from "./dom.js";
-import { CAUSES, summary } from "./model.js";
-import { colourOfKernel } from "./palette.js";
-import { searchFor } from "./search.js";
+// The tables below the timeline. Their names and their longest times lead to events.
+import { byId, link, make, swatch } from "./dom.js";
+import { kindOf, summary, trace } from "./model.js";
+import { colourOfStage, colourOfTask } from "./palette.js";
+import { reveal, searchFor, showEvents } from "./search.js";
+import { OUTCOMES, STAGES, WAITS } from "./summary.js";
+import { bar, figures, showTable } from "./table.js";
 import {
   formatBytes,
   formatCount,
@@ -12,131 +14,205 @@ import {
   formatShare,
 } from "./units.js";
 
-/** @import { Content } from "./dom.js" */
-/** @import { Device, Kernel, Traffic } from "./model.js" */
-
-/**
- * @template Item
- * @typedef {object} Column
- * @property {string} title
- * @property {string} [colour]
- * @property {(item: Item) => Content | Content[]} cell
- * @property {(item: Item) => number} [rank] makes the table sortable by this column
- */
-
-const MAX_TABLE_ROWS = 500;
-
-/** @param {{ colour: string, share: number }[]} parts */
-function bar(parts) {
-  const pieces = parts.map(({ colour, share }) => {
-    const piece = make("span", {});
-    Object.assign(piece.style, { width: `${100 * share}%`, background: `var(--${colour})` });
-    return piece;
-  });
-  return make("div", { className: "bar", ariaHidden: "true" }, ...pieces);
-}
-
-/**
- * @template Item
- * @param {string} id
- * @param {Item[]} items
- * @param {Column<Item>[]} columns
- * @param {string} otherwise what is said if there are no items
- */
-function showTable(id, items, columns, otherwise) {
-  const body = make("tbody", {});
-  /** @param {Item} item */
-  const rowFor = (item) =>
-    make("tr", {}, ...columns.map(({ cell }) => make("td", {}, ...[cell(item)].flat())));
-  /** @param {Item[]} list */
-  const fill = (list) => body.replaceChildren(...list.slice(0, MAX_TABLE_ROWS).map(rowFor));
-
-  const heads = columns.map(({ title, colour, rank }) => {
-    const head = make("th", { scope: "col" }, colour ? swatch(colour) : "");
-    if (rank) {
-      const onclick = () => {
-        const sign = head.ariaSort === "descending" ? 1 : -1;
-        heads.forEach((other) => (other.ariaSort = null));
-        head.ariaSort = sign > 0 ? "ascending" : "descending";
-        fill([...items].sort((a, b) => sign * (rank(a) - rank(b))));
-      };
-      head.append(make("button", { type: "button", onclick }, title));
-    } else {
-      head.append(title);
-    }
-    return head;
-  });
-  fill(items);
-  const note =
-    items.length > MAX_TABLE_ROWS
-      ? `The first ${MAX_TABLE_ROWS} of ${formatCount(items.length)}.`
-      : "";
-  byId(id).append(
-    make(
-      "table",
-      { hidden: items.length === 0 },
-      make("thead", {}, make("tr", {}, ...heads)),
-      body,
-    ),
-    make("p", { className: "note" }, items.length === 0 ? otherwise : note),
-  );
-}
-
-/** @type {(seconds: number, whole: number) => Content[]} */
-const timeAndShare = (seconds, whole) => [
-  formatShare(seconds, whole),
-  " ",
-  make("small", {}, formatSeconds(seconds)),
-];
+/** @import { Column } from "./table.js" */
+/** @import { Data, Item, Launches, Traffic, Wait } from "./summary.js" */
 
 function showIdleTime() {
-  /** @type {{ title: string, colour: string, time: (device: Device) => number }[]} */
-  const states = [
-    { title: "Busy", colour: "busy", time: (device) => device.busy_seconds },
-    ...CAUSES.map(({ key, label }) => ({
-      title: label,
-      colour: key,
-      time: (/** @type {Device} */ device) => device.idle_seconds[key],
-    })),
-  ];
-  /** @type {Column<Device>[]} */
+  summary.devices.forEach((device, position) => {
+    const states = [["busy", device.busy_seconds], ...Object.entries(device.wait_seconds)]
+      .map(([colour, seconds]) => ({ colour: String(colour), seconds: Number(seconds) }))
+      .filter(({ seconds }) => seconds > 0);
+    const entries = states.map(({ colour, seconds }) =>
+      make(
+        "li",
+        {},
+        swatch(colour),
+        make("span", {}, WAITS[colour] ?? "Busy"),
+        ` ${formatSeconds(seconds)} `,
+        make("small", {}, formatShare(seconds, summary.seconds)),
+      ),
+    );
+    const name = make("small", {}, device.name);
+    byId("idle").append(
+      make(
+        "figure",
+        {},
+        make("figcaption", {}, formatPlace(position + 1), " ", name),
+        bar(states.map(({ colour, seconds }) => ({ colour, share: seconds / summary.seconds }))),
+        make("ul", { className: "shares" }, ...entries),
+      ),
+    );
+  });
+}
+
+function showWaits() {
+  const waits = summary.longest_waits.map((wait, at) => ({
+    ...wait,
+    event: trace.eventOfWait[at],
+  }));
+  /** @type {Column<Wait & { event: number }>[]} */
   const columns = [
     {
-      title: "Device",
-      cell: (device) => [
-        formatPlace(summary.devices.indexOf(device) + 1),
-        " ",
-        make("small", { title: device.name }, device.name),
-      ],
+      title: "Waited for",
+      cell: ({ cause, text, event }) => [swatch(cause), link(text, () => reveal(event))],
+    },
+    figures("Time", ({ seconds }) => seconds, formatSeconds),
+    figures("From", (wait) => wait.start_seconds, formatSeconds),
+    { title: "Device", cell: ({ device }) => String(device) },
+  ];
+  showTable("waits", waits, columns, "No single wait took a hundredth of the run.");
+}
+
+const usedStages = Object.keys(STAGES).filter((stage) => summary.stages[stage] > 0);
+
+function showStages() {
+  const most = Math.max(...Object.values(summary.stages));
+  /** @type {Column<string>[]} */
+  const columns = [
+    {
+      title: "Stage",
+      cell: (stage) =>
+        link(STAGES[stage], () =>
+          showEvents(STAGES[stage], (event) => kindOf(event).stage === stage),
+        ),
     },
     {
       title: "",
-      cell: (device) =>
-        bar(states.map(({ colour, time }) => ({ colour, share: time(device) / summary.seconds }))),
+      cell: (stage) => bar([{ colour: colourOfStage(stage), share: summary.stages[stage] / most }]),
     },
-    ...states.map(({ title, colour, time }) => ({
-      title,
-      colour,
-      cell: (/** @type {Device} */ device) => timeAndShare(time(device), summary.seconds),
-    })),
+    figures("Time", (stage) => summary.stages[stage], formatSeconds),
   ];
-  showTable("idle", summary.devices, columns, "The trace has no devices.");
+  showTable("stages", usedStages, columns);
+}
+
+function showItems() {
+  const items = summary.items.map((item, at) => ({ ...item, event: trace.eventOfItem[at] }));
+  const stages = usedStages.filter((stage) => items.some((item) => item.stages[stage] > 0));
+  /** @typedef {(typeof items)[number]} Entry */
+
+  /** Stages may overlap, so they share the time in which anything ran. @param {Item} item */
+  const barOf = (item) => {
+    const sum = stages.reduce((total, stage) => total + item.stages[stage], 0);
+    const scale = (item.seconds - item.waiting_seconds) / sum / items[0].seconds;
+    return bar([
+      ...stages.map((stage) => ({
+        colour: colourOfStage(stage),
+        share: item.stages[stage] * scale || 0,
+      })),
+      { colour: "no_work", share: item.waiting_seconds / items[0].seconds },
+    ]);
+  };
+  /** @type {Column<Entry>[]} */
+  const columns = [
+    {
+      title: "Item",
+      rank: ({ outcome }) => Object.keys(OUTCOMES).indexOf(outcome),
+      cell: ({ name, outcome, event }) => [
+        link(name, () => searchFor(name, event)),
+        make("small", { className: "failure" }, OUTCOMES[outcome]),
+      ],
+    },
+    { title: "", cell: barOf },
+    figures("Time", ({ seconds }) => seconds, formatSeconds),
+    ...stages.map((stage) => ({
+      ...figures(STAGES[stage], (/** @type {Entry} */ item) => item.stages[stage], formatSeconds),
+      colour: colourOfStage(stage),
+    })),
+    { ...figures("Waiting", (item) => item.waiting_seconds, formatSeconds), colour: "no_work" },
+  ];
+  showTable("items", items, columns);
+}
+
+/** @typedef {Launches & { longest: number, colour: string, find: () => void }} LaunchRow */
+
+/** @type {Column<LaunchRow>["cell"]} */
+const nameOfRow = ({ name, kernel, find }) => [
+  link(name, find),
+  make("small", {}, kernel && kernel !== name ? kernel : ""),
+];
+
+/**
+ * @param {string} id
+ * @param {string} title
+ * @param {LaunchRow[]} list
+ * @param {string} otherwise
+ */
+function showLaunches(id, title, list, otherwise) {
+  /** @type {Column<LaunchRow>[]} */
+  const columns = [
+    { title, cell: nameOfRow },
+    {
+      title: "",
+      cell: ({ colour, seconds }) => bar([{ colour, share: seconds / list[0].seconds }]),
+    },
+    figures("Total", ({ seconds }) => seconds, formatSeconds),
+    figures("Launches", ({ launches }) => launches, formatCount),
+    figures("Mean", (row) => row.seconds / row.launches, formatSeconds),
+    figures("Predicted", (row) => row.predicted_seconds / row.launches, formatSeconds),
+    figures("Shortest", (row) => row.min_seconds, formatSeconds),
+    {
+      title: "Longest",
+      rank: (row) => row.max_seconds,
+      cell: (row) => link(formatSeconds(row.max_seconds), () => reveal(row.longest)),
+    },
+    figures("Critical", (row) => row.critical_path_seconds, formatSeconds),
+    figures(
+      "Touches",
+      (row) => row.touched_bytes / row.seconds || 0,
+      (rate) => (rate ? formatRate(rate, 1) : "–"),
+    ),
+  ];
+  showTable(id, list, columns, otherwise);
+}
+
+/** @param {LaunchRow[]} tasks */
+function showSplitting(tasks) {
+  /** @type {Column<LaunchRow>[]} */
+  const columns = [
+    { title: "Task", cell: nameOfRow },
+    figures("Times run", (row) => row.tasks, formatCount),
+    figures("Split", (row) => row.split, formatCount),
+    figures("Sliced to fit", (row) => row.sliced, formatCount),
+    {
+      title: "Not split, because",
+      isText: true,
+      cell: ({ unsplit }) =>
+        Object.entries(unsplit)
+          .map(([reason, count]) => `${trace.unsplit[reason]} (${formatCount(count)})`)
+          .join("; ") || "–",
+    },
+  ];
+  const matters = summary.devices.length > 1 || tasks.some((row) => row.split + row.sliced > 0);
+  showTable("splitting", matters ? tasks : [], columns);
+}
+
+function showTasksAndKernels() {
+  const tasks = summary.tasks.map((row, at) => ({
+    ...row,
+    longest: trace.longestOfTask[at],
+    colour: colourOfTask(at),
+    find: () => showEvents(row.name, (event) => kindOf(event).taskRow === at),
+  }));
+  const kernels = summary.kernels.map((row, at) => ({
+    ...row,
+    longest: trace.longestOfKernel[at],
+    colour: "busy",
+    find: () => searchFor(row.name),
+  }));
+  showLaunches("tasks", "Task", tasks, "No kernel was launched.");
+  showLaunches("kernels", "Kernel", kernels.length < tasks.length ? kernels : [], "");
+  showSplitting(tasks);
 }
 
 function showTransfers() {
   /** @param {number | "host"} end */
   const nameOf = (end) => formatPlace(end === "host" ? 0 : end + 1);
-  const most = Math.max(...summary.transfers.map(({ bytes }) => bytes));
   /** @type {Column<Traffic>[]} */
   const columns = [
     { title: "Contents went", cell: ({ from, to }) => `${nameOf(from)} → ${nameOf(to)}` },
-    {
-      title: "",
-      cell: ({ to, bytes }) =>
-        bar([{ colour: to === "host" ? "download" : "transfer", share: bytes / most }]),
-    },
-    { title: "Bytes", cell: ({ bytes }) => formatBytes(bytes), rank: ({ bytes }) => bytes },
-    { title: "Copies", cell: ({ count }) => formatCount(count), rank: ({ count }) => count },
+    figures("Bytes", ({ bytes }) => bytes, formatBytes),
+    figures("Copies", ({ count }) => count, formatCount),
+    figures("Time", ({ seconds }) => seconds, formatSeconds),
     { title: "Rate", cell: ({ bytes, seconds }) => formatRate(bytes, seconds) },
   ];
   const inPlace = summary.devices.every((device) => device.zero_copy);
@@ -144,50 +220,29 @@ function showTransfers() {
   showTable("transfers", summary.transfers, columns, otherwise);
 }
 
-function showKernels() {
-  const total = summary.kernels.reduce((sum, { seconds }) => sum + seconds, 0);
-  /** @type {(title: string, rank: (kernel: Kernel) => number) => Column<Kernel>} */
-  const timeColumn = (title, rank) => ({
-    title,
-    rank,
-    cell: (kernel) => formatSeconds(rank(kernel)),
-  });
-  /** @type {Column<Kernel>[]} */
+function showData() {
+  /** @type {Column<Data>[]} */
   const columns = [
-    {
-      title: "Kernel",
-      cell: ({ name }) =>
-        make(
-          "button",
-          { type: "button", title: "Find in the timeline", onclick: () => searchFor(name) },
-          name,
-        ),
-    },
-    {
-      title: "",
-      cell: ({ name, seconds }) => bar([{ colour: colourOfKernel(name), share: seconds / total }]),
-    },
-    {
-      title: "Total",
-      cell: ({ seconds }) => timeAndShare(seconds, total),
-      rank: ({ seconds }) => seconds,
-    },
-    {
-      title: "Launches",
-      cell: ({ launches }) => formatCount(launches),
-      rank: ({ launches }) => launches,
-    },
-    timeColumn("Mean", (kernel) => kernel.seconds / kernel.launches),
-    timeColumn("Predicted", (kernel) => kernel.predicted_seconds / kernel.launches),
-    timeColumn("Shortest", (kernel) => kernel.min_seconds),
-    timeColumn("Longest", (kernel) => kernel.max_seconds),
-    timeColumn("On critical path", (kernel) => kernel.critical_path_seconds),
+    { title: "Data", cell: ({ name }) => link(name, () => searchFor(name)) },
+    figures("Uploaded", (data) => data.bytes_in, formatBytes),
+    figures("Downloaded", (data) => data.bytes_out, formatBytes),
+    figures("Time", ({ seconds }) => seconds, formatSeconds),
   ];
-  showTable("kernels", summary.kernels, columns, "No kernel was launched.");
+  if (summary.data.some(({ evictions }) => evictions > 0)) {
+    columns.push(
+      figures("Evictions", ({ evictions }) => evictions, formatCount),
+      figures("Evicted", (data) => data.evicted_bytes, formatBytes),
+    );
+  }
+  showTable("data", summary.data, columns);
 }
 
 export function showTables() {
+  showItems();
   showIdleTime();
+  showWaits();
+  showTasksAndKernels();
+  showStages();
   showTransfers();
-  showKernels();
+  showData();
 }

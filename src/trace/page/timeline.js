@@ -2,10 +2,11 @@
 import { bytesAt } from "./charts.js";
 import { showDetails } from "./details.js";
 import { byId } from "./dom.js";
-import { CAUSES, criticalPath, events, idleSeries, kindOf, memories, runLength } from "./model.js";
+import { criticalPath, events, idleSeries, kindOf, memories, runLength } from "./model.js";
 import { paintOverview, paintTimeline } from "./paint.js";
 import { RULER_HEIGHT, layOutRows, rowOf, rows } from "./rows.js";
 import { firstAbove } from "./series.js";
+import { WAITS } from "./summary.js";
 import { formatBytes, formatMoment, formatPlace, formatShare, formatTime } from "./units.js";
 import { view } from "./view.js";
 
@@ -35,7 +36,9 @@ function describe({ pixel, time, row, event }) {
     return `${kindOf(event).title.slice(0, 200)}\n${formatTime(events.length[event])}`;
   }
   if (row?.kind === "memory") {
-    return `${formatPlace(row.place)}\n${formatBytes(bytesAt(memories[row.place], time))} allocated`;
+    const memory = memories[row.place];
+    const budget = memory.budget ? ` of ${formatBytes(memory.budget)}` : "";
+    return `${formatPlace(row.place)}\n${formatBytes(bytesAt(memory, time))}${budget} allocated`;
   }
   if (row?.kind !== "place" || row.place === 0) {
     return "";
@@ -43,7 +46,7 @@ function describe({ pixel, time, row, event }) {
   const idle = idleSeries[row.place - 1].map(
     (one) => one.covered(time + pixel) - one.covered(time),
   );
-  const labels = ["Busy", ...CAUSES.map(({ label }) => label)];
+  const labels = ["Busy", ...Object.values(WAITS)];
   const lines = [idle.reduce((busy, part) => busy - part, pixel), ...idle].flatMap((part, at) =>
     part > pixel / 200 ? [`${labels[at]}: ${formatShare(part, pixel)}`] : [],
   );
@@ -163,7 +166,7 @@ const KEYS = {
   "+": () => view.zoom(2),
   "=": () => view.zoom(2),
   "-": () => view.zoom(0.5),
-  0: () => view.show(0, runLength),
+  0: () => view.showAll(),
   ArrowUp: () => view.visit(trackBeside(-1)?.nearest(view.focus())),
   ArrowDown: () => view.visit(trackBeside(1)?.nearest(view.focus())),
   ",": () => stepAlong(trackBeside(0), -1),
@@ -174,11 +177,17 @@ const KEYS = {
   Escape: () => view.select(-1),
 };
 
+/** Away from the timeline, these scroll the page or press a button. */
+const PAGE_KEYS = /^(Arrow|Home|End|Enter)/;
+
 /** @param {KeyboardEvent} press */
 function pressKey(press) {
   // Many keyboards need AltGr for brackets, which some systems report as Control with Alt.
   const isShortcut = (press.ctrlKey || press.metaKey) && !press.getModifierState("AltGraph");
-  const action = isShortcut ? undefined : KEYS[press.key];
+  const isTaken =
+    press.target instanceof HTMLInputElement ||
+    (press.target !== plot && PAGE_KEYS.test(press.key));
+  const action = isShortcut || isTaken ? undefined : KEYS[press.key];
   if (action) {
     press.preventDefault();
     action();
@@ -218,10 +227,10 @@ export function startTimeline() {
   layOutRows();
   followPointer();
   followOverview();
-  plot.onkeydown = pressKey;
+  document.addEventListener("keydown", pressKey);
   byId("zoom-in").onclick = () => view.zoom(2);
   byId("zoom-out").onclick = () => view.zoom(0.5);
-  byId("fit").onclick = () => view.show(0, runLength);
+  byId("fit").onclick = () => view.showAll();
   view.addEventListener("select", showDetails);
   view.addEventListener("select", scrollToSelection);
   view.addEventListener("change", refresh);

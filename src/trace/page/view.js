@@ -14,7 +14,7 @@ class View extends EventTarget {
   before = [];
   /** @type {number[]} what needed it */
   after = [];
-  /** @type {Series[] | undefined} for each track, the events that stand out from the rest */
+  /** @type {Series[] | undefined} for each lane, the events that stand out from the rest */
   highlighted;
 
   changed() {
@@ -29,6 +29,10 @@ class View extends EventTarget {
     this.span = Math.min(Math.max(span, SHORTEST_SPAN), runLength);
     this.start = Math.min(Math.max(start, 0), runLength - this.span);
     this.changed();
+  }
+
+  showAll() {
+    this.show(0, runLength);
   }
 
   /** @param {number} widths of the view, to the right */

@@ -1,5 +1,5 @@
 /* The public entry points of reports. */
-#include "trace/render.h"
+#include "trace/render/render.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -21,7 +21,8 @@ static void load(cw_report *report, const char *bytes, size_t size)
 {
     if (report->error.status == CW_OK &&
         cwi_timeline_read(&report->timeline, report->name, bytes, size, &report->error) == CW_OK &&
-        !cwi_analyse(&report->timeline, &report->analysis)) {
+        !(cwi_analyse(&report->timeline, &report->analysis) &&
+          cwi_draw_findings(&report->timeline, &report->analysis, &report->findings))) {
         cwi_fail_memory(&report->error);
     }
 }
@@ -83,6 +84,7 @@ void cw_report_release(cw_report *report)
     if (!report) {
         return;
     }
+    cwi_findings_free(&report->findings);
     cwi_analysis_free(&report->analysis);
     cwi_timeline_free(&report->timeline);
     cwi_error_clear(&report->error);
@@ -104,32 +106,61 @@ const char *cw_report_error(const cw_report *report)
     return cwi_error_text(report->error.status != CW_OK ? &report->error : &report->write_error);
 }
 
-cw_status cw_report_write(cw_report *report, cw_report_format format, FILE *stream)
+static cw_status write_report(cw_report *report, const cwi_baseline *against,
+                              cw_report_format format, FILE *file)
 {
-    if (cw_report_status(report) != CW_OK) {
-        return cw_report_status(report);
-    }
     cwi_error *error = &report->write_error;
-    cwi_error_clear(error);
-    if (!stream || format < CW_REPORT_TEXT || format > CW_REPORT_HTML) {
+    if (!file || format < CW_REPORT_TEXT || format > CW_REPORT_HTML) {
         return cwi_fail(error, CW_ERROR_INVALID,
-                        "writing a report takes a stream, and CW_REPORT_TEXT, _JSON or _HTML");
+                        "writing a report takes a FILE, and CW_REPORT_TEXT, _JSON or _HTML");
     }
 
     cwi_text text = {0};
     if (format == CW_REPORT_TEXT) {
-        cwi_render_summary(report, &text);
+        cwi_render_summary(report, against, &text);
     } else if (format == CW_REPORT_JSON) {
-        cwi_render_json(report, &text);
+        cwi_render_json(report, against, &text);
     } else {
-        cwi_render_page(report, &text);
+        cwi_render_page(report, against, &text);
     }
-    int failure = cwi_text_flush(&text, stream);
+    int failure = cwi_text_flush(&text, file);
     if (text.failed) {
         cwi_fail_memory(error);
     } else if (failure != 0) {
         cwi_fail(error, CW_ERROR_FILE, "cannot write the report: %s", strerror(failure));
     }
     cwi_text_free(&text);
+    return error->status;
+}
+
+cw_status cw_report_write(cw_report *report, cw_report_format format, FILE *stream)
+{
+    if (cw_report_status(report) != CW_OK) {
+        return cw_report_status(report);
+    }
+    cwi_error_clear(&report->write_error);
+    return write_report(report, NULL, format, stream);
+}
+
+cw_status cw_report_write_comparison(cw_report *report, const cw_report *against,
+                                     cw_report_format format, FILE *stream)
+{
+    if (cw_report_status(report) != CW_OK) {
+        return cw_report_status(report);
+    }
+    cwi_error *error = &report->write_error;
+    cwi_error_clear(error);
+    if (cw_report_status(against) != CW_OK) {
+        return cwi_fail(error, cw_report_status(against), "%s", cw_report_error(against));
+    }
+    cwi_baseline baseline = {.report = against};
+    if (cwi_compare_runs((const cwi_timeline *[]){&report->timeline, &against->timeline},
+                         (const cwi_analysis *[]){&report->analysis, &against->analysis},
+                         &baseline.comparison)) {
+        write_report(report, &baseline, format, stream);
+    } else {
+        cwi_fail_memory(error);
+    }
+    cwi_comparison_free(&baseline.comparison);
     return error->status;
 }

@@ -1,5 +1,5 @@
-/* The critical path of a trace, and its totals by device, link and kernel. */
-#include "trace/analysis.h"
+/* The critical path of a trace, and its totals by device and link. */
+#include "trace/analysis/analysis.h"
 
 #include <stdlib.h>
 
@@ -18,7 +18,7 @@ static bool find_critical_path(const cwi_timeline *timeline, cwi_analysis *analy
     size_t last = 0;
     for (size_t i = 0; i < timeline->events.count; i++) {
         const cwi_event *event = &timeline->events.items[i];
-        if (event->category >= CWI_CATEGORY_EVICTION) {
+        if (!cwi_event_is_command(event)) {
             continue;
         }
         for (size_t j = 0; j < event->after_count; j++) {
@@ -43,10 +43,21 @@ static bool find_critical_path(const cwi_timeline *timeline, cwi_analysis *analy
         analysis->critical_path.count = count;
         for (size_t at = last; count > 0; at = chains[at - 1].previous) {
             analysis->critical_path.items[--count] = at - 1;
+            analysis->facts[at - 1].is_critical = true;
         }
     }
     free(chains);
     return reserved;
+}
+
+cwi_phrase cwi_place_name(size_t place)
+{
+    return place == 0 ? cwi_phrase_of("host") : cwi_phrase_of("device %zu", place - 1);
+}
+
+cwi_phrase cwi_link_name(size_t from, size_t to)
+{
+    return cwi_phrase_of("%s to %s", cwi_place_name(from).text, cwi_place_name(to).text);
 }
 
 static void add_transfer(cwi_analysis *analysis, const cwi_event *event)
@@ -79,56 +90,13 @@ static void total_devices(const cwi_timeline *timeline, cwi_analysis *analysis)
     }
 }
 
-static int compare_kernels(const void *left, const void *right)
-{
-    const cwi_kernel_row *a = left;
-    const cwi_kernel_row *b = right;
-    return a->total != b->total ? cwi_compare(b->total, a->total) : cwi_compare(a->name, b->name);
-}
-
-static bool total_kernels(const cwi_timeline *timeline, cwi_analysis *analysis)
-{
-    size_t *row_of = cwi_alloc(timeline->words.count, sizeof *row_of); /* an index plus one */
-    bool enough = row_of != NULL;
-    size_t next_critical = 0;
-    for (size_t i = 0; enough && i < timeline->events.count; i++) {
-        const cwi_event *event = &timeline->events.items[i];
-        bool critical = next_critical < analysis->critical_path.count &&
-                        analysis->critical_path.items[next_critical] == i;
-        next_critical += critical;
-        if (event->category != CWI_CATEGORY_KERNEL) {
-            continue;
-        }
-        cwi_word name = event->kernel ? event->kernel : event->name;
-        uint64_t length = cwi_event_length(event);
-        if (row_of[name] == 0) {
-            enough = CWI_PUSH(analysis->kernels, (cwi_kernel_row){.name = name, .least = length});
-            if (!enough) {
-                break;
-            }
-            row_of[name] = analysis->kernels.count;
-        }
-        cwi_kernel_row *row = &analysis->kernels.items[row_of[name] - 1];
-        row->launches++;
-        row->total += length;
-        row->least = CWI_MIN(row->least, length);
-        row->most = CWI_MAX(row->most, length);
-        row->predicted += event->predicted;
-        row->critical += critical ? length : 0;
-    }
-    free(row_of);
-    if (analysis->kernels.count > 0) {
-        qsort(analysis->kernels.items, analysis->kernels.count, sizeof(cwi_kernel_row),
-              compare_kernels);
-    }
-    return enough;
-}
-
 bool cwi_analyse(const cwi_timeline *timeline, cwi_analysis *analysis)
 {
     total_devices(timeline, analysis);
-    return find_critical_path(timeline, analysis) && total_kernels(timeline, analysis) &&
-           cwi_explain_idle_time(timeline, analysis) && cwi_draw_findings(timeline, analysis);
+    analysis->facts = cwi_alloc(timeline->events.count, sizeof *analysis->facts);
+    return analysis->facts && find_critical_path(timeline, analysis) &&
+           cwi_total_launches(timeline, analysis) && cwi_total_stages(timeline, analysis) &&
+           cwi_explain_idle_time(timeline, analysis);
 }
 
 void cwi_analysis_free(cwi_analysis *analysis)
@@ -136,10 +104,11 @@ void cwi_analysis_free(cwi_analysis *analysis)
     for (size_t place = 0; place < CWI_MAX_PLACES; place++) {
         free(analysis->usage[place].gaps.items);
     }
-    for (size_t i = 0; i < analysis->findings.count; i++) {
-        free(analysis->findings.items[i]);
-    }
-    free(analysis->findings.items);
-    free(analysis->kernels.items);
+    free(analysis->facts);
     free(analysis->critical_path.items);
+    free(analysis->launches.items);
+    free(analysis->kernels.items);
+    free(analysis->tasks.items);
+    free(analysis->items.items);
+    free(analysis->data.items);
 }

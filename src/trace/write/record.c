@@ -295,19 +295,6 @@ void cwi_trace_add_mark(cwi_trace *trace, cwi_trace_mark mark)
     add_entry(trace, &(entry){.thread = this_thread(), .mark = mark});
 }
 
-void cwi_trace_add_eviction(cwi_trace *trace, int device, const char *data, size_t bytes,
-                            double time)
-{
-    cwi_trace_add_mark(trace, (cwi_trace_mark){CWI_MARK_EVICTION, .text = data, .end = time,
-                                               .device = device, .bytes = bytes});
-}
-
-void cwi_trace_add_span(cwi_trace *trace, const char *category, const char *name, double start,
-                        double end)
-{
-    cwi_trace_add_mark(trace, (cwi_trace_mark){CWI_MARK_SPAN, category, name, .start = start, .end = end});
-}
-
 /* ---- Opening and closing ---- */
 
 static bool start_thread(cwi_trace *trace)

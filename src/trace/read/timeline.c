@@ -1,33 +1,16 @@
 /* Puts a trace's events in order and resolves their dependencies. */
-#include "trace/timeline.h"
+#include "trace/read/timeline.h"
 
 #include <stdlib.h>
-
-bool cwi_timeline_intern(cwi_timeline *timeline, const char *text, cwi_word *word)
-{
-    const json_t *known = json_object_get(timeline->word_index, text);
-    if (known) {
-        *word = (cwi_word)json_integer_value(known);
-        return true;
-    }
-    if (!timeline->word_index) {
-        timeline->word_index = json_object();
-    }
-    char *copy = cwi_strdup(text);
-    *word = (cwi_word)timeline->words.count;
-    if (!copy || !CWI_PUSH(timeline->words, copy)) {
-        free(copy);
-        return false;
-    }
-    return json_object_set_new(timeline->word_index, text, json_integer(*word)) == 0;
-}
 
 void cwi_timeline_free(cwi_timeline *timeline)
 {
     for (size_t i = 0; i < timeline->words.count; i++) {
         free(timeline->words.items[i]);
     }
-    json_decref(timeline->word_index);
+    free(timeline->lists.items);
+    free(timeline->items.items);
+    free(timeline->mishaps.items);
     free(timeline->words.items);
     free(timeline->tracks.items);
     free(timeline->events.items);
@@ -68,6 +51,12 @@ static void start_at_zero(cwi_timeline *timeline)
         event->submitted = since(origin, event->submitted);
         event->issued = since(origin, event->issued);
         timeline->length = CWI_MAX(timeline->length, event->end);
+        if (event->category == CWI_CATEGORY_ITEM) {
+            timeline->items.items[event->item - 1].event = i;
+        }
+    }
+    for (size_t i = 0; i < timeline->mishaps.count; i++) {
+        timeline->mishaps.items[i].time = since(origin, timeline->mishaps.items[i].time);
     }
     for (size_t i = 0; i < timeline->samples.count; i++) {
         timeline->samples.items[i].time = since(origin, timeline->samples.items[i].time);
@@ -94,7 +83,7 @@ static bool resolve_dependencies(cwi_timeline *timeline)
     }
     size_t count = 0;
     for (size_t i = 0; i < timeline->events.count; i++) {
-        if (timeline->events.items[i].has_id) {
+        if (timeline->events.items[i].has_id && cwi_event_is_command(&timeline->events.items[i])) {
             named[count++] = (named_event){timeline->events.items[i].id, i};
         }
     }
