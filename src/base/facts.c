@@ -9,6 +9,8 @@ void cwi_guess_figures(cw_device *device)
     device->link_bytes_per_second = is_gpu ? 25e9 : 8e9;
     device->staged_share = 0.5;
     device->launch_seconds = is_gpu ? 5e-6 : 10e-6;
+    device->first_launch_seconds = is_cpu ? 0.1 : 0;
+    device->largest_unstaged = 128 << 10;
     device->memory_bytes_per_second = is_cpu ? 10e9 : 500e9;
     device->combined_bytes_per_second = 2e9;
     device->handover_seconds = 30e-6;

@@ -21,6 +21,7 @@ struct cw_device {
     double link_bytes_per_second;     /* to and from pinned host memory */
     double staged_share;              /* of that rate, which a copy that is staged reaches */
     double launch_seconds;            /* the least that a launch costs */
+    double first_launch_seconds;      /* that its driver takes to finish compiling a kernel */
     double memory_bytes_per_second;   /* of fills and copies within it */
     double combined_bytes_per_second; /* of a private copy, brought to the host and combined */
     double handover_seconds;          /* for it to learn that another device has finished */
@@ -31,6 +32,7 @@ struct cw_device {
 
     unsigned compute_queues; /* 1 to CWI_MAX_COMPUTE_QUEUES */
     size_t alignment;        /* that host memory needs for work in place */
+    size_t largest_unstaged; /* bytes */
     bool stages;             /* large copies of borrowed memory go through pinned chunks */
 
     size_t max_work_items[3];

@@ -22,4 +22,11 @@ static inline uint64_t cwi_hash_text(uint64_t hash, const char *text)
     return cwi_hash(hash, text, strlen(text) + 1);
 }
 
+/* A quicker one, for whole words. */
+static inline uint64_t cwi_hash_word(uint64_t hash, uint64_t word)
+{
+    hash = (hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+    return hash ^ hash >> 32;
+}
+
 #endif

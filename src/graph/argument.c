@@ -1,4 +1,5 @@
 /* Checks a task's arguments against what it takes, and stores them. */
+#include "base/hash.h"
 #include "base/params.h"
 #include "graph/draft.h"
 
@@ -310,6 +311,22 @@ static bool add_argument(cwi_draft *draft, const cw_arg *arg, cwi_slot *slot)
     }
 }
 
+/* Values are stored in whole, padded words. */
+static void hash_values(cwi_draft *draft)
+{
+    const cwi_body *body = draft->body;
+    uint64_t hash = 0;
+    for (size_t i = 0; i < draft->task->slot_count; i++) {
+        const cwi_slot *slot = &body->slots.items[draft->task->first_slot + i];
+        for (size_t at = 0; slot->kind == CW_ARG_VALUE && at < slot->bytes; at += sizeof hash) {
+            uint64_t word = 0;
+            memcpy(&word, &body->bytes.items[slot->index + at], sizeof word);
+            hash = cwi_hash_word(hash, word);
+        }
+    }
+    draft->task->values = (uint32_t)hash;
+}
+
 bool cwi_draft_arguments(cwi_draft *draft, cw_args args)
 {
     cwi_body *body = draft->body;
@@ -335,6 +352,7 @@ bool cwi_draft_arguments(cwi_draft *draft, cw_args args)
         draft->task->slot_count++;
     }
     draft->position = CWI_NO_POSITION;
+    hash_values(draft);
     return true;
 }
 
@@ -375,5 +393,6 @@ bool cwi_draft_values(cwi_draft *draft, size_t first, cw_args values)
             return false;
         }
     }
+    hash_values(draft);
     return true;
 }

@@ -77,6 +77,7 @@ typedef struct cwi_task {
     uint32_t predecessor_count;
     uint32_t split; /* CW_SPLIT_AUTO, or the number of parts */
     int priority;
+    uint32_t values; /* a hash of its value arguments */
     uint16_t slot_count;
     uint16_t access_count;
     uint8_t kind;       /* a cwi_task_kind */

@@ -297,6 +297,26 @@ cw_task cwi_graph_add_map(cw_graph *graph, cw_data *data, cw_box box, cw_mode mo
     return valid ? graph->body->tasks.count : 0;
 }
 
+cw_task cwi_graph_add_access_copy(cw_graph *graph, cw_data *data, cw_box box, cw_data *packed,
+                                  cwi_device_set writes_to)
+{
+    const cw_arg reading[] = {cw_read(data, cw_in(box)), cw_write(packed, cw_whole())};
+    const cw_arg writing[] = {cw_read(packed, cw_whole()), cw_write(data, cw_in(box))};
+    cw_task task =
+        cwi_graph_add(graph, CWI_TASK_COPY,
+                      cw_task_params(.name = writes_to ? "write" : "read",
+                                     .args = cw_args_of(writes_to ? writing : reading, 2)),
+                      NULL);
+    if (task) {
+        cwi_body *body = graph->body;
+        body->tasks.items[0].devices = writes_to;
+        body->naming = CWI_BY_DATA;
+        body->data_name = data->name;
+        body->footprint = body->largest = data->bytes;
+    }
+    return task;
+}
+
 static bool has_task(cw_graph *graph, cw_task task)
 {
     if (task == 0 || task > graph->body->tasks.count) {

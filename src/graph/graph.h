@@ -52,6 +52,11 @@ cw_task cwi_graph_add(cw_graph *graph, cwi_task_kind kind, const cw_task_params 
 /* Adds the task that brings a box to the host, or claims it there, for a map. */
 cw_task cwi_graph_add_map(cw_graph *graph, cw_data *data, cw_box box, cw_mode mode);
 
+/* Adds the copy between a box and the packed memory of a read, or of a write to one of some
+ * devices. */
+cw_task cwi_graph_add_access_copy(cw_graph *graph, cw_data *data, cw_box box, cw_data *packed,
+                                  cwi_device_set writes_to);
+
 /* Makes the body ready to run, or finds a cycle. */
 cw_status cwi_graph_seal(cw_graph *graph);
 

@@ -38,6 +38,7 @@ struct cw_data {
     cw_box whole;
     void *host; /* the user's array, if borrowed */
     bool read_only;
+    bool keeps_host_copy;
     bool stays_on_host;     /* it stands for the packed memory of one read or write */
     struct cwi_view *view;  /* if it shares the elements of other data */
     cwi_error last_failure; /* of a read, write or map */

@@ -1,14 +1,18 @@
 /* Plans the copies that bring a replica the boxes that it lacks, each from the nearest source. */
 #include "mem/internal.h"
 
-enum { LEAST_STAGED_BYTES = 128 * 1024 + 1 };
-
 static const double HOST_BYTES_PER_SECOND = 10e9;
 
 double cwi_link_seconds(const cwi_mem *mem, unsigned device, const cw_data *data, size_t bytes)
 {
     const cwi_memory *memory = &mem->memories[device];
     return memory->device->launch_seconds + (double)bytes / memory->link_rates[data->host != NULL];
+}
+
+size_t cwi_worthwhile_bytes(const cwi_mem *mem, unsigned device)
+{
+    const cw_device *record = cwi_mem_device(mem, device);
+    return (size_t)(record->launch_seconds * record->link_bytes_per_second);
 }
 
 static cwi_place place_of(const cwi_replica *replica, const cw_box *box)
@@ -34,8 +38,9 @@ static bool is_padded(const cwi_replica *replica)
 static unsigned link_queue(const cwi_mem *mem, const cwi_replica *far, const cwi_replica *near,
                            size_t bytes, unsigned direct)
 {
-    bool staged = mem->memories[cwi_replica_memory(far)].device->stages &&
-                  near->block->buffer.borrowed && bytes >= LEAST_STAGED_BYTES;
+    const cw_device *device = cwi_mem_device(mem, cwi_replica_memory(far));
+    bool staged =
+        device->stages && near->block->buffer.borrowed && bytes > device->largest_unstaged;
     return staged || is_padded(far) ? CWI_NO_QUEUE : direct;
 }
 
@@ -148,6 +153,32 @@ static bool holds(const cwi_replica *replica, const cw_box *box)
            cwi_region_map_count(&replica->valid, box) == cwi_box_volume(box);
 }
 
+/* Replaces the many pieces on the stack from `first` on by their bounds, if the source has all of
+ * that and it is quicker. What the target has there is written over with the same. */
+static void merge_pieces(cwi_mem *mem, const cwi_replica *to, const cwi_replica *from,
+                         const cwi_region_map *offered, size_t first)
+{
+    unsigned device = cwi_replica_memory(cwi_replica_memory(to) == CWI_HOST && from ? from : to);
+    if (device == CWI_HOST) {
+        return;
+    }
+    cwi_bounds bounds = cwi_bounds_of(&mem->boxes.items[first]);
+    size_t element_bytes = to->state->data->element_bytes;
+    size_t worth = 0;
+    for (size_t i = first; i < mem->boxes.count; i++) {
+        cwi_bounds piece = cwi_bounds_of(&mem->boxes.items[i]);
+        cwi_bounds_include(&bounds, &piece);
+        worth += cwi_box_volume(&mem->boxes.items[i]) * element_bytes +
+                 cwi_worthwhile_bytes(mem, device);
+    }
+    cw_box all = cwi_box_of(&bounds, offered->whole->rank);
+    if (cwi_box_volume(&all) * element_bytes <= worth &&
+        cwi_region_map_count(offered, &all) == cwi_box_volume(&all) && is_direct(to, from, &all)) {
+        mem->boxes.items[first] = all;
+        mem->boxes.count = first + 1;
+    }
+}
+
 /* Takes from one source what it can give, and says whether the box is complete then. */
 static bool take_from(cwi_mem *mem, cwi_purpose *purpose, cwi_replica *to, cwi_replica *from,
                       const cw_box *box)
@@ -160,6 +191,10 @@ static bool take_from(cwi_mem *mem, cwi_purpose *purpose, cwi_replica *to, cwi_r
     size_t past = mem->boxes.count;
     for (size_t i = first; i < past; i++) {
         cwi_mem_gather(mem, offered, mem->boxes.items[i], true);
+    }
+    if (mem->boxes.count - past > CWI_FEW_COPIES &&
+        (cwi_replica_memory(to) != CWI_HOST || purpose->owns_host)) {
+        merge_pieces(mem, to, from, offered, past);
     }
     for (size_t i = past; i < mem->boxes.count; i++) {
         if (is_direct(to, from, &mem->boxes.items[i])) {
@@ -184,19 +219,78 @@ static bool fetch_through_host(cwi_mem *mem, cwi_purpose *purpose, cwi_replica *
     return host && take_from(mem, purpose, replica, host, box);
 }
 
+/* The box, grown from its fastest axis on to about so many elements, within the array. */
+static cw_box grown(const cw_box *box, const cw_box *whole, size_t elements)
+{
+    cw_box wide = *box;
+    for (size_t axis = 0; axis < whole->rank && cwi_box_volume(&wide) < elements; axis++) {
+        size_t extent =
+            CWI_MIN(elements / (cwi_box_volume(&wide) / wide.extent[axis]), whole->extent[axis]);
+        wide.origin[axis] = CWI_MIN(wide.origin[axis], whole->extent[axis] - extent);
+        wide.extent[axis] = extent;
+    }
+    return wide;
+}
+
+/* Tasks that ask a whole replica for one small box after another would pay for a copy each. So each
+ * such request earns what that copy would have cost, and a miss spends all of it on fetching ahead
+ * what the host has at hand. That never takes more than twice as long as fetching exactly. */
+static void fetch_ahead(cwi_mem *mem, cwi_purpose *purpose, cwi_replica *replica, const cw_box *box)
+{
+    const cw_data *data = replica->state->data;
+    size_t worth = cwi_worthwhile_bytes(mem, cwi_replica_memory(replica));
+    if (cwi_box_volume(box) * data->element_bytes >= worth || is_image(replica) ||
+        replica->past - replica->first < cwi_box_volume(&data->whole)) {
+        return;
+    }
+    replica->credit = CWI_MIN(replica->credit + worth, data->bytes);
+    cwi_replica *host = replica->state->host;
+    if (holds(replica, box)) {
+        return;
+    }
+    bool is_constant = cwi_region_map_count(&replica->state->constant, box) == cwi_box_volume(box);
+    if (!is_constant && !(host && holds(host, box))) {
+        replica->credit = 0;
+    } else if (++replica->small_fetches > CWI_FEW_COPIES) {
+        cw_box wide = grown(box, &data->whole, replica->credit / data->element_bytes);
+        take_from(mem, purpose, replica, is_constant ? NULL : host, &wide);
+        replica->credit = 0;
+    }
+}
+
+/* Whether filling what is constant in the box would take many commands. */
+static bool is_scattered(cwi_mem *mem, const cwi_data_state *state, const cw_box *box)
+{
+    if (!state->constant.root.row) {
+        return false;
+    }
+    size_t first = cwi_mem_gather(mem, &state->constant, *box, true);
+    size_t pieces = mem->boxes.count - first;
+    mem->boxes.count = first;
+    return pieces > CWI_FEW_COPIES;
+}
+
 bool cwi_fetch(cwi_mem *mem, cwi_purpose *purpose, cwi_replica *replica, const cw_box *box)
 {
-    if (holds(replica, box) || take_from(mem, purpose, replica, NULL, box)) {
+    unsigned memory = cwi_replica_memory(replica);
+    if (memory != CWI_HOST && !cwi_region_map_is(&replica->valid, 1)) {
+        fetch_ahead(mem, purpose, replica, box);
+    }
+    if (holds(replica, box)) {
         return true;
     }
-    unsigned memory = cwi_replica_memory(replica);
+    bool fills_last = is_scattered(mem, replica->state, box);
+    if (!fills_last && take_from(mem, purpose, replica, NULL, box)) {
+        return true;
+    }
     CWI_EACH(cwi_replica, source, replica->state->replicas, sibling) {
         bool is_near = memory == CWI_HOST || cwi_replica_memory(source) == memory;
         if (source != replica && is_near && take_from(mem, purpose, replica, source, box)) {
             return true;
         }
     }
-    return memory != CWI_HOST && fetch_through_host(mem, purpose, replica, box);
+    return (fills_last && take_from(mem, purpose, replica, NULL, box)) ||
+           (memory != CWI_HOST && fetch_through_host(mem, purpose, replica, box));
 }
 
 bool cwi_fetch_home(cwi_mem *mem, cwi_purpose *purpose, cwi_data_state *state, const cw_box *box)

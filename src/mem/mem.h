@@ -9,6 +9,9 @@
 /* A smaller copy says little about the rate of a link. */
 enum { CWI_LEAST_TIMED_BYTES = 1 << 20 };
 
+/* Up to this many, small copies move exactly what is missing. More are merged, or made larger. */
+enum { CWI_FEW_COPIES = 8 };
+
 /* The memory of one device, or the host's. */
 typedef struct cwi_memory {
     const cw_device *device; /* NULL for the host */
@@ -176,6 +179,8 @@ typedef struct cwi_purpose {
     const cwi_body *body;
     const cwi_task *task; /* or NULL */
     bool evicts;
+    bool owns_host; /* nothing else reads the host's copy now, so it may be written over with the
+                       same */
     double link_seconds; /* the predicted time of the uploads and downloads among them */
 } cwi_purpose;
 
@@ -202,6 +207,16 @@ cwi_node *cwi_plan_combine(cwi_mem *mem, cwi_purpose *purpose, const cwi_access 
 
 /* Brings to the host what it lacks of the box. False if some of that is nowhere. */
 bool cwi_fetch_home(cwi_mem *mem, cwi_purpose *purpose, cwi_data_state *state, const cw_box *box);
+
+/* The bytes that a device's link moves in the time that it takes to start a copy. */
+size_t cwi_worthwhile_bytes(const cwi_mem *mem, unsigned device);
+
+/* A program that reads a little of some data after one run will probably do so after the next. The
+ * first remembers a read, and the second starts the download for a box that has just been written.
+ */
+void cwi_expect_read(cwi_data_state *state, const cw_box *box);
+void cwi_fetch_expected(cwi_mem *mem, cwi_purpose *purpose, cwi_data_state *state,
+                        const cw_box *written, bool is_first_part);
 
 /* Brings all of borrowed data to the user's array. False if some of it is nowhere. */
 bool cwi_plan_return(cwi_mem *mem, cwi_purpose *purpose, cwi_data_state *state);

@@ -67,7 +67,8 @@ static uint32_t find_need(const cwi_mem *mem, cwi_needs *needs, const cw_device 
     needs->list.items[index] = (cwi_need){
         .state = state,
         .image = image,
-        .on_host = !device || (!image && cwi_works_in_place(device, state->data)),
+        .on_host = !device || state->data->stays_on_host ||
+                   (!image && cwi_works_in_place(device, state->data)),
         .first = SIZE_MAX,
     };
     if (!image) {

@@ -41,8 +41,10 @@ typedef struct cwi_replica {
     cwi_region_map valid; /* 1 where it holds the current contents */
     uint64_t used_at;     /* which of its memory's reservations last needed it */
     bool dirty;           /* it probably holds the only copy of something */
-    cwi_link sibling;     /* among the data's, most recently used last */
-    cwi_link resident;    /* among its memory's, likewise */
+    size_t small_fetches;
+    size_t credit;     /* bytes that may be fetched before they are asked for */
+    cwi_link sibling;  /* among the data's, most recently used last */
+    cwi_link resident; /* among its memory's, likewise */
 } cwi_replica;
 
 typedef struct cwi_data_state {
@@ -54,6 +56,8 @@ typedef struct cwi_data_state {
     cwi_region_map written; /* 1 where it has had contents; if none are left, they are lost */
     cwi_error loss;         /* why, most recently */
     size_t touches;         /* by tasks, since it was last taken from the user's array */
+    cw_box expected;        /* that the user is likely to read after the next run that writes it */
+    unsigned unread;        /* the times that it was fetched for that since the last read */
     uint64_t search; /* the last search for needs that met it as a pointer, and its need there */
     uint32_t need;
 } cwi_data_state;

@@ -38,11 +38,17 @@ static void start(cw_runtime *runtime, const cwi_settings *settings)
     runtime->is_virtual = backend->functions->step != NULL;
     runtime->checks = settings->params.check && !runtime->is_virtual;
     runtime->saves_costs = runtime->cache && !settings->params.simulate;
-    runtime->waiters_spin = !runtime->is_virtual && uv_available_parallelism() > 2;
+    runtime->spin_seconds = cwi_spin_seconds(backend);
+    runtime->largest_unstaged = SIZE_MAX;
     backend->report = cwi_report;
     backend->receiver = runtime;
     for (unsigned device = 0; device < backend->device_count; device++) {
-        backend->devices[device].runtime = runtime;
+        cw_device *record = &backend->devices[device];
+        record->runtime = runtime;
+        if (record->stages) {
+            runtime->largest_unstaged =
+                CWI_MIN(runtime->largest_unstaged, record->largest_unstaged);
+        }
     }
     bool started = start_core(runtime, settings);
     if (started && !runtime->is_virtual) {

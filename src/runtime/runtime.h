@@ -26,8 +26,10 @@ struct cw_runtime {
     char *cache;
     bool saves_costs;
     bool is_virtual;
-    bool checks; /* verifies the declarations of each launch */
-    bool waiters_spin;
+    bool checks;             /* verifies the declarations of each launch */
+    double spin_seconds;     /* for which a waiter may stay awake */
+    size_t largest_unstaged; /* bytes, on the devices that stage at all */
+    atomic_bool has_spinner;
     atomic_bool closing;
     atomic_bool tracing;
     bool stepping; /* the virtual backend is moving, and must not be called */
@@ -130,10 +132,19 @@ typedef enum cwi_intent { CWI_TO_LEAVE, CWI_TO_WAIT, CWI_TO_MAP } cwi_intent;
 cw_status cwi_submit(cw_graph *graph, const cw_submit_params *params, cwi_intent intent,
                      cw_run **handle);
 
+/* ---- data.c, access.c ---- */
+
+/* Data on the user's packed memory for one box of `like`, which no device gets a replica of. */
+cw_data *cwi_data_create_packed(const cw_data *like, const cw_box *box, void *memory);
+
+/* Copies a box to `to`, or else from `from`. */
+cw_status cwi_data_transfer(cw_data *data, cw_box box, void *to, const void *from);
+
 /* ---- wait.c ---- */
 
 /* Never 0, and never reused as an address or id is: a map can outlive the thread that made it. */
 uint64_t cwi_this_thread(void);
+double cwi_spin_seconds(const cwi_backend *backend);
 cw_status cwi_run_await(cw_run *run, double seconds);
 
 /* For a run whose status has been published. */

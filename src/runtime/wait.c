@@ -7,8 +7,11 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* Falling asleep and being woken takes about this long, so a shorter wait is spent awake. */
-static const double SPIN_SECONDS = 60e-6;
+/* Falling asleep and being woken takes about as long as the first, which is too much for a run that
+ * is expected within the second. A GPU's run is waited for awake so long; a CPU's needs the core.
+ */
+static const double WAKE_SECONDS = 60e-6;
+static const double LONGEST_SPIN_SECONDS = 1e-3;
 static const double LONGEST_SLEEP_SECONDS = 3600;
 
 uint64_t cwi_this_thread(void)
@@ -19,6 +22,16 @@ uint64_t cwi_this_thread(void)
         number = ++last_number;
     }
     return number;
+}
+
+double cwi_spin_seconds(const cwi_backend *backend)
+{
+    double seconds = WAKE_SECONDS;
+    for (unsigned device = 0; device < backend->device_count; device++) {
+        seconds =
+            backend->devices[device].info.kind == CW_DEVICE_GPU ? LONGEST_SPIN_SECONDS : seconds;
+    }
+    return uv_available_parallelism() > 2 ? seconds : 0;
 }
 
 void cwi_run_wake(cw_run *run)
@@ -62,10 +75,12 @@ cw_status cwi_run_await(cw_run *run, double seconds)
         return cwi_wait_until(runtime, is_over, &wait) ? run->status : CW_ERROR_DEADLOCK;
     }
     double now = cwi_wall_seconds();
-    if (runtime->waiters_spin && run->seconds < SPIN_SECONDS) {
-        double until = now + CWI_MIN(seconds, SPIN_SECONDS);
+    /* One thread at a time, so that many waiters do not take many cores. */
+    if (run->seconds < runtime->spin_seconds && !atomic_exchange(&runtime->has_spinner, true)) {
+        double until = now + CWI_MIN(seconds, runtime->spin_seconds);
         while (run->status == CW_PENDING && cwi_wall_seconds() < until) {
         }
+        runtime->has_spinner = false;
     }
     if (run->status == CW_PENDING) {
         sleep_on(run, now + seconds);

@@ -177,8 +177,17 @@ static bool step(cwi_core *core)
     return true;
 }
 
+/* Idle devices start on the first commands while the next are planned. Each batch costs an event,
+ * so they grow about as much as planning is quicker than enqueueing. */
 void cwi_core_advance(cwi_core *core)
 {
+    enum { GROWTH = 6 };
+    cwi_stream *stream = &core->stream;
+    size_t batch = stream->outstanding || stream->backend->functions->step ? SIZE_MAX : 1;
     while (step(core)) {
+        if (stream->outstanding >= batch && !stream->retired.first) {
+            cwi_stream_flush_devices(stream);
+            batch = GROWTH * stream->outstanding;
+        }
     }
 }

@@ -41,6 +41,11 @@ void cwi_core_advance(cwi_core *core);
 bool cwi_core_add_data(cwi_core *core, cw_data *data);
 void cwi_core_remove_data(cwi_core *core, const cw_data *data);
 
+/* The devices that a large read or write of owned data should go to directly, or none if it is
+ * better done in the host's copy. */
+cwi_device_set cwi_core_direct_devices(const cwi_core *core, const cw_data *data, const cw_box *box,
+                                       bool writes);
+
 /* Says whether a run of the body on these devices would be refused, and for which task. */
 cw_status cwi_core_admit(cwi_core *core, const cwi_body *body, cwi_device_set devices,
                          cwi_error *error, cw_task *task);

@@ -327,13 +327,19 @@ static cwi_command *empty_outbox(cwi_stream *stream, unsigned lane)
     return commands;
 }
 
-void cwi_stream_flush(cwi_stream *stream, cwi_command **host)
+void cwi_stream_flush_devices(cwi_stream *stream)
 {
     cwi_backend *backend = stream->backend;
     for (; stream->filled_outboxes; stream->filled_outboxes &= stream->filled_outboxes - 1) {
         unsigned lane = cwi_lowest_device(stream->filled_outboxes);
         backend->functions->submit(backend, lane, empty_outbox(stream, lane));
     }
+}
+
+void cwi_stream_flush(cwi_stream *stream, cwi_command **host)
+{
+    cwi_backend *backend = stream->backend;
+    cwi_stream_flush_devices(stream);
     if (host) {
         *host = empty_outbox(stream, CWI_HOST);
     } else if (stream->outboxes[CWI_HOST].first) {

@@ -151,6 +151,7 @@ void cwi_stream_drain(cwi_stream *stream);
 /* Hands the issued commands to the backend; those of the host's lane to `host`, if that is given.
  */
 void cwi_stream_flush(cwi_stream *stream, cwi_command **host);
+void cwi_stream_flush_devices(cwi_stream *stream);
 
 /* These return NULL when there is none. Take all the issued nodes before any that has retired. */
 cwi_node *cwi_stream_take_issued(cwi_stream *stream);

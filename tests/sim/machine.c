@@ -19,6 +19,8 @@ static void draw_device(cwi_sim_device *device, dice *source)
     device->in_place = roll_percent(source, 20);
     device->kind = device->in_place || roll_percent(source, 15) ? CW_DEVICE_CPU : CW_DEVICE_GPU;
     device->stages = !device->in_place && roll_percent(source, 40);
+    device->largest_unstaged = roll_percent(source, 70) ? roll_between(source, 1, 200) : 0;
+    device->first_launch_seconds = roll_percent(source, 30) ? roll_scale(source, 1e-6, 12) : 0;
     device->no_images = roll_percent(source, 10);
     device->commits_early = roll_percent(source, 50);
     device->speed = roll_scale(source, 0.5, 7);

@@ -44,6 +44,10 @@ static bool has_cause(const world *w, const run_record *record)
 {
     bool source_failed = false;
     bool touched_by_loss = record->saw_loss;
+    for (uint64_t lost = w->lost; lost; lost &= lost - 1) {
+        /* Initial contents may have gone straight to a device that stages. */
+        touched_by_loss |= record->sources[0] && w->devices[cwi_lowest_device(lost)].stages;
+    }
     for (size_t source = 1; source < record->number; source++) {
         source_failed |= record->sources[source] && w->runs[source]->status != CW_OK;
         touched_by_loss |= record->sources[source] && source <= w->runs_before_loss;

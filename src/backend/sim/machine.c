@@ -20,6 +20,7 @@ static cwi_sim_device with_defaults(cwi_sim_device device)
     DEFAULT(device.link_bytes_per_second, gpu.link_bytes_per_second);
     DEFAULT(device.link_seconds, gpu.launch_seconds);
     DEFAULT(device.memory_bytes_per_second, gpu.memory_bytes_per_second);
+    DEFAULT(device.largest_unstaged, gpu.largest_unstaged);
     DEFAULT(device.compute_units, 1);
     DEFAULT(device.compute_queues, 1);
     DEFAULT(device.budget_bytes, (size_t)16 << 30);
@@ -59,6 +60,8 @@ static void describe(cw_device *record, const cwi_sim_device *device, unsigned p
         .max_image3d = {MAX_IMAGE_SIDE, MAX_IMAGE_SIDE, MAX_IMAGE_SIDE},
     };
     cwi_guess_figures(record);
+    record->first_launch_seconds = device->first_launch_seconds;
+    record->largest_unstaged = device->largest_unstaged;
     record->speed = device->claimed_speed;
     record->launch_seconds = device->launch_seconds;
     record->link_bytes_per_second = device->link_bytes_per_second;

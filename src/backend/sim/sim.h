@@ -17,11 +17,13 @@ typedef struct cwi_sim_device {
     double speed;                   /* 1 */
     double claimed_speed;           /* the guess that the core is given; `speed` */
     double launch_seconds;          /* 5 us; a device starts one launch at a time */
+    double first_launch_seconds;    /* none; only the core is told of it */
     double link_bytes_per_second;   /* 25 GB/s, in each direction independently */
     double link_seconds;            /* 5 us, for each upload and download */
     double memory_bytes_per_second; /* 500 GB/s, for fills and copies within the device */
     size_t compute_units;           /* 1; a launch occupies one for each of its work-groups */
 
+    size_t largest_unstaged;     /* as on a real device */
     size_t budget_bytes;         /* 16 GiB */
     size_t memory_bytes;         /* past which allocations are refused; the budget */
     size_t max_allocation_bytes; /* the memory */

@@ -1,9 +1,10 @@
 /* Keeps the cost model on disk between processes.
  *
- * The file is {"version": 1, "timings": [[key, model, speed, launch seconds, items, seconds,
- * confirmed], ...]}, with what was learned last first. A single sample is kept too, or a kernel
- * that each process launches once would never be known. The file is replaced whole, so a reader
- * never sees half of it. */
+ * The file is {"version": 2, "timings": [[key, model, speed, launch seconds, items, seconds,
+ * confirmed, avoided seconds, retries, offshoots, day], ...]}, the most recently used first. A
+ * single sample is kept too, or a kernel that each process launches once would never be known. What
+ * has not been used for a while is dropped. The file is replaced whole, so a reader never sees half
+ * of it. */
 #include "base/error.h"
 #include "sched/cost/cost.h"
 
@@ -12,9 +13,21 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
-enum { VERSION = 1, MOST_TIMINGS = 4000 };
+enum {
+    VERSION = 2,
+    MOST_TIMINGS = 4000,
+    KEPT_DAYS = 60,
+    DAY_SECONDS = 24 * 60 * 60,
+    MOST_RETRIES = 20
+};
+
+static long today(void)
+{
+    return (long)(time(NULL) / DAY_SECONDS);
+}
 
 static bool is_plausible(double value)
 {
@@ -26,14 +39,29 @@ static void adopt(cwi_costs *costs, json_t *row)
     json_int_t key = 0;
     json_int_t model = 0;
     int confirmed = 0;
+    int retries = 0;
+    int offshoots = 0;
+    int day = 0;
+    double avoided = 0;
     cwi_timing timing = {0};
-    if (json_unpack(row, "[IIFFFFb]", &key, &model, &timing.speed, &timing.launch_seconds,
-                    &timing.items, &timing.seconds, &confirmed) == 0 &&
-        is_plausible(timing.speed) && is_plausible(timing.launch_seconds) &&
-        is_plausible(timing.items) && is_plausible(timing.seconds)) {
-        timing.model = (uint64_t)model;
-        timing.sample_count = confirmed ? CWI_CONFIRMED : 1;
-        cwi_cost_adopt(cwi_costs_find(costs, (uint64_t)key), timing);
+    if (json_unpack(row, "[IIFFFFbFiii]", &key, &model, &timing.speed, &timing.launch_seconds,
+                    &timing.items, &timing.seconds, &confirmed, &avoided, &retries, &offshoots,
+                    &day) != 0 ||
+        !is_plausible(timing.speed) || !is_plausible(timing.launch_seconds) ||
+        !is_plausible(timing.items) || !is_plausible(timing.seconds) ||
+        !is_plausible(avoided + 1) || retries < 0 || retries > MOST_RETRIES ||
+        labs(today() - day) > KEPT_DAYS) {
+        return;
+    }
+    timing.model = (uint64_t)model;
+    timing.sample_count = confirmed ? CWI_CONFIRMED : 1;
+    timing.clock = -avoided;
+    timing.retries = (unsigned)retries;
+    cwi_cost *cost = cwi_costs_find(costs, (uint64_t)key);
+    cwi_cost_adopt(cost, timing);
+    if (cost) {
+        cost->day = CWI_MAX(cost->day, day);
+        cost->offshoots = CWI_MAX(cost->offshoots, offshoots != 0);
     }
 }
 
@@ -51,22 +79,46 @@ void cwi_costs_load(cwi_costs *costs, const char *folder)
     free(path);
 }
 
-static void add_rows(const cwi_costs *costs, bool learned, json_t *rows)
+static void add_rows(const cwi_cost *cost, json_t *rows)
 {
+    for (size_t i = 0; i < cost->timings.count && json_array_size(rows) < MOST_TIMINGS; i++) {
+        const cwi_timing *timing = &cost->timings.items[i];
+        json_array_append_new(
+            rows, json_pack("[IIffffbfiii]", (json_int_t)cost->key, (json_int_t)timing->model,
+                            timing->speed, timing->launch_seconds, timing->items, timing->seconds,
+                            timing->sample_count >= CWI_CONFIRMED, cost->clock - timing->clock,
+                            (int)timing->retries, cost->offshoots != 0, (int)cost->day));
+    }
+}
+
+/* Those that this process has run come first. */
+static int compare_use(const void *left, const void *right)
+{
+    const cwi_cost *a = *(cwi_cost *const *)left;
+    const cwi_cost *b = *(cwi_cost *const *)right;
+    long first = 2 * a->day + (a->clock > 0);
+    long second = 2 * b->day + (b->clock > 0);
+    return (first < second) - (first > second);
+}
+
+static json_t *make_rows(const cwi_costs *costs)
+{
+    CWI_ARRAY(cwi_cost *) all = {0};
     for (size_t chain = 0; chain < CWI_COST_CHAINS; chain++) {
-        for (const cwi_cost *cost = costs->chains[chain]; cost; cost = cost->next) {
-            for (size_t i = 0; i < cost->timings.count; i++) {
-                const cwi_timing *timing = &cost->timings.items[i];
-                if (timing->learned == learned && json_array_size(rows) < MOST_TIMINGS) {
-                    json_array_append_new(rows, json_pack("[IIffffb]", (json_int_t)cost->key,
-                                                          (json_int_t)timing->model, timing->speed,
-                                                          timing->launch_seconds, timing->items,
-                                                          timing->seconds,
-                                                          timing->sample_count >= CWI_CONFIRMED));
-                }
-            }
+        for (cwi_cost *cost = costs->chains[chain]; cost && CWI_PUSH(all, cost);
+             cost = cost->next) {
+            cost->day = cost->clock > 0 ? today() : cost->day;
         }
     }
+    json_t *rows = json_array();
+    if (all.count) {
+        qsort((void *)all.items, all.count, sizeof *all.items, compare_use);
+    }
+    for (size_t i = 0; i < all.count; i++) {
+        add_rows(all.items[i], rows);
+    }
+    free((void *)all.items);
+    return rows;
 }
 
 static void make_parents(char *path)
@@ -106,10 +158,7 @@ void cwi_costs_save(cwi_costs *costs, const char *folder)
     }
     /* Another process may have added to the file meanwhile. */
     cwi_costs_load(costs, folder);
-    json_t *rows = json_array();
-    add_rows(costs, true, rows);
-    add_rows(costs, false, rows);
-    json_t *file = json_pack("{siso}", "version", VERSION, "timings", rows);
+    json_t *file = json_pack("{siso}", "version", VERSION, "timings", make_rows(costs));
     if (file) {
         replace_file(file, folder);
     }

@@ -2,6 +2,20 @@
  * its task. */
 #include "sched/parts/internal.h"
 
+/* A launch that was not timed is taken to be as predicted, unless its device is far behind that. */
+static double untimed_seconds(const cwi_parts *parts, const cwi_part *part, const cwi_node *node)
+{
+    double overdue = cwi_lane_overdue(parts, part->lane);
+    bool is_late = overdue > CWI_HORIZON_SECONDS;
+    if (part->cost) {
+        part->cost->clock += part->predicted;
+        if (is_late) {
+            cwi_cost_distrust(part->cost);
+        }
+    }
+    return part->predicted / node->spread + (is_late ? overdue : 0);
+}
+
 static void count_launch(cwi_parts *parts, const cwi_part *part, const cwi_node *node)
 {
     const cwi_command *command = &node->command;
@@ -9,11 +23,8 @@ static void count_launch(cwi_parts *parts, const cwi_part *part, const cwi_node 
     cw_device_stats *stats = &parts->mem->memories[part->lane].stats;
     stats->launches++;
     stats->guessed_launches += part->unknown;
-    if (part->cost) {
-        part->cost->spent += part->predicted;
-    }
     if (command->end <= command->start) {
-        stats->busy_seconds += command->timed ? 0 : part->predicted / node->spread;
+        stats->busy_seconds += command->timed ? 0 : untimed_seconds(parts, part, node);
     } else if (command->end > lane->busy_until) {
         stats->busy_seconds += command->end - CWI_MAX(command->start, lane->busy_until);
         lane->busy_until = command->end;
@@ -22,10 +33,12 @@ static void count_launch(cwi_parts *parts, const cwi_part *part, const cwi_node 
 
 static bool learn_call(cwi_parts *parts, const cwi_part *part, const cwi_command *command)
 {
-    double size = cwi_task_size(part->run->body, cwi_run_task(part->run, part->task), &part->items);
-    return cwi_cost_learn(parts->costs, part->cost,
-                          cwi_cost_device(parts->lanes[part->lane].device), size,
-                          command->end - command->start, parts->stream->now);
+    const cw_device *device = cwi_cost_device(parts->lanes[part->lane].device);
+    if (part->comparison) {
+        cwi_comparison_add(part, device, command->end - command->start);
+    }
+    return cwi_task_learn(parts->costs, part->run->body, cwi_run_task(part->run, part->task),
+                          device, &part->items, command->end - command->start, parts->stream->now);
 }
 
 static void fail_task(cwi_parts *parts, const cwi_part *part, const cwi_node *node)

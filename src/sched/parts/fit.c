@@ -13,6 +13,8 @@ static cwi_part *cut_part(cwi_parts *parts, cwi_part *part, unsigned axis, size_
     if (!rest) {
         return NULL;
     }
+    cwi_comparison_release(part->comparison);
+    part->comparison = NULL;
     *rest = *part;
     rest->items.origin[axis] += extent;
     rest->items.extent[axis] -= extent;

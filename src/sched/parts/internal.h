@@ -35,6 +35,7 @@ struct cwi_part {
     cwi_device_set excluded; /* the devices that refused it altogether */
     unsigned inspected_on;
 
+    cwi_comparison *comparison;
     cwi_reduction *reduction;
     size_t share;    /* which private copies it uses */
     bool ends_share; /* it is the last combination of one */
@@ -118,6 +119,11 @@ void cwi_private_drop(cwi_parts *parts, cw_data **copy);
 
 /* Fills in the trace's record of the part's command, which is traced. */
 void cwi_part_describe(cwi_parts *parts, const cwi_part *part, cwi_node *node);
+
+/* ---- comparison.c ---- */
+
+cwi_comparison *cwi_comparison_retain(cwi_comparison *comparison);
+void cwi_comparison_add(const cwi_part *part, const cw_device *device, double seconds);
 
 /* ---- part.c ---- */
 

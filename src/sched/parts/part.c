@@ -28,6 +28,9 @@ void cwi_part_destroy(cwi_parts *parts, cwi_part *part)
     if (part->reduction) {
         cwi_reduction_release(parts, part->reduction);
     }
+    if (part->comparison) {
+        cwi_comparison_release(part->comparison);
+    }
     cwi_run_remove_part(parts->runs, part->run);
     part->next_spare = parts->spare_parts;
     parts->spare_parts = part;
@@ -43,6 +46,7 @@ void cwi_part_assign(cwi_parts *parts, cw_run *run, uint32_t task, const cwi_ass
     part->reason = assignment->reason;
     part->index = assignment->index;
     part->count = assignment->count;
+    part->comparison = cwi_comparison_retain(assignment->comparison);
     if (assignment->reduction) {
         cwi_reduction_add(parts, assignment->reduction, part);
     } else {
@@ -104,6 +108,9 @@ void cwi_part_commit(cwi_parts *parts, cwi_part *part, cwi_node *node, double li
     node->listener = part;
     part->predicted = node->command.predicted_seconds;
     part->seconds = CWI_MAX(part->predicted / node->spread, link_seconds);
+    if (part->cost) {
+        part->cost->link_seconds += link_seconds;
+    }
     if (part->lane != CWI_HOST || node->command.kind == CWI_CALL) {
         part->load = (size_t)CWI_MAX_COMPUTE_QUEUES / node->spread;
     }

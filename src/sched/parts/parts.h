@@ -13,6 +13,7 @@
 typedef struct cwi_parts cwi_parts;
 typedef struct cwi_part cwi_part;
 typedef struct cwi_reduction cwi_reduction;
+typedef struct cwi_comparison cwi_comparison;
 
 typedef struct cwi_parts_setup {
     cwi_mem *mem;
@@ -67,7 +68,8 @@ typedef struct cwi_assignment {
     const char *reason;
     size_t index;
     size_t count;
-    cwi_reduction *reduction; /* or NULL */
+    cwi_reduction *reduction; /* these two may be NULL */
+    cwi_comparison *comparison;
 } cwi_assignment;
 
 void cwi_part_assign(cwi_parts *parts, cw_run *run, uint32_t task,
@@ -77,6 +79,10 @@ void cwi_part_assign(cwi_parts *parts, cw_run *run, uint32_t task,
  * it once they are assigned. */
 cwi_reduction *cwi_reduction_create(cwi_parts *parts, cw_run *run, uint32_t task, size_t count);
 void cwi_reduction_release(cwi_parts *parts, cwi_reduction *reduction);
+
+/* Likewise for the parts of a partition, whose timings are to be compared. Both may be NULL. */
+cwi_comparison *cwi_comparison_create(size_t count);
+void cwi_comparison_release(cwi_comparison *comparison);
 
 /* For the tasks that need no choice of device. */
 void cwi_start_transfer_task(cwi_parts *parts, cw_run *run, uint32_t task);

@@ -4,14 +4,25 @@
 static void predict_call(cwi_parts *parts, cwi_part *part, const cwi_work *work, cwi_node *node)
 {
     const cw_device *device = cwi_cost_device(parts->lanes[part->lane].device);
-    part->cost = cwi_task_cost(parts->costs, work->body, work->task);
+    cwi_cost *cost = part->cost = cwi_task_cost(parts->costs, work->body, work->task);
     cwi_estimate estimate =
-        cwi_cost_estimate(part->cost, device, cwi_task_size(work->body, work->task, &part->items));
-    part->guessed = !estimate.timing;
+        cwi_cost_estimate(cost, device, cwi_task_size(cost, work->body, work->task, &part->items));
+    cwi_novelty novelty =
+        cost && part->index == 0 ? cwi_task_novelty(cost, work->task) : CWI_FAMILIAR;
+    part->guessed = !estimate.is_near || novelty == CWI_CHANGED;
     part->unknown = estimate.evidence == 0;
     node->command.predicted_seconds = estimate.seconds;
-    node->command.timed |= cwi_estimate_wants_sample(&estimate);
+    node->command.timed |= cwi_cost_wants_sample(cost, &estimate) || novelty != CWI_FAMILIAR;
     node->spread = (uint8_t)cwi_spread(device, work->task, &part->items, estimate.seconds);
+}
+
+/* Many small results of one array go back together at the end instead. */
+static bool returns_now(const cwi_parts *parts, const cwi_part *part, const cwi_access *access)
+{
+    const cwi_use *use = &part->run->body->uses.items[access->use];
+    return use->access_count <= CWI_FEW_COPIES ||
+           cwi_box_volume(&access->box) * use->data->element_bytes >=
+               cwi_worthwhile_bytes(parts->mem, part->lane);
 }
 
 /* Results that are known to go to the host start on their way while later launches run. */
@@ -20,15 +31,25 @@ static void write_back(cwi_parts *parts, const cwi_part *part, const cwi_work *w
     const cwi_access *accesses = cwi_task_accesses(work->body, work->task);
     for (size_t i = 0; i < work->task->access_count; i++) {
         const cwi_access *access = &accesses[i];
-        bool is_due = access->is_final ? !cwi_run_is_superseded(part->run, access->use)
-                                       : part->writes_back && access->mode != CW_READ;
+        if (access->mode == CW_READ || (part->count > 1 && cwi_mode_reduces(access->mode))) {
+            continue;
+        }
+        const cwi_use *use = &work->body->uses.items[access->use];
+        cwi_data_state *state = cwi_state_of(parts->mem, use->data);
+        bool is_expected = use->last_write == work->task->first_access + i &&
+                           state->expected.rank && cwi_task_needs_device(work->task);
+        bool is_result =
+            (access->is_final || is_expected) && !cwi_run_is_superseded(part->run, access->use);
+        bool is_evicted = part->writes_back && !access->is_final;
         cw_box boxes[CWI_MAX_BOXES];
-        if (is_due && !(part->count > 1 && cwi_mode_reduces(access->mode)) &&
-            cwi_work_boxes(work, access, boxes)) {
-            cwi_purpose purpose = {&part->run->owner, work->body, work->task,
-                                   .evicts = !access->is_final};
-            cwi_fetch_home(parts->mem, &purpose,
-                           cwi_state_of(parts->mem, cwi_access_data(work->body, access)), boxes);
+        if (!(is_result || is_evicted) || !cwi_work_boxes(work, access, boxes)) {
+            continue;
+        }
+        cwi_purpose purpose = {&part->run->owner, work->body, work->task, .evicts = is_evicted};
+        if (is_evicted || (access->is_final && returns_now(parts, part, access))) {
+            cwi_fetch_home(parts->mem, &purpose, state, boxes);
+        } else if (is_expected) {
+            cwi_fetch_expected(parts->mem, &purpose, state, boxes, part->index == 0);
         }
     }
 }

@@ -53,10 +53,15 @@ static void divide_off(cwi_parts *parts, division *job, const cwi_region_map *va
     mem->boxes.count = first;
 }
 
-/* A copy is made where its source is, and a fill where its target is. */
+/* A copy is made where its source is, and a fill where its target is. The user's write says where.
+ */
 static void divide(cwi_parts *parts, const cw_run *run, division *job, const cw_data *data)
 {
     cwi_stream_got(parts->stream, cwi_region_map_set(&job->left, job->box, 1));
+    cwi_device_set wanted = job->work.task->devices & parts->alive;
+    if (data->stays_on_host && wanted) {
+        divide_off(parts, job, NULL, cwi_lowest_device(wanted));
+    }
     CWI_EACH(cwi_replica, replica, cwi_state_of(parts->mem, data)->replicas, sibling) {
         unsigned lane = cwi_replica_memory(replica);
         if (lane != CWI_HOST && (run->devices & cwi_device_bit(lane)) &&

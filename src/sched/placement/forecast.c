@@ -64,10 +64,9 @@ cwi_forecast cwi_forecast_of(cwi_placement *placement, const cw_run *run, const 
     const cwi_body *body = run->body;
     const cw_device *record = cwi_mem_device(placement->mem, device);
     cwi_work work = {.body = body, .task = task, .items = *items, .lane = device};
+    cwi_cost *cost = cwi_task_cost(placement->costs, body, task);
     cwi_forecast forecast = {
-        .launch = cwi_cost_estimate(cwi_task_cost(placement->costs, body, task), record,
-                                    cwi_task_size(body, task, items)),
-    };
+        .launch = cwi_cost_estimate(cost, record, cwi_task_size(cost, body, task, items))};
     forecast.share = 1.0 / cwi_spread(record, task, items, forecast.launch.seconds);
     size_t largest = 0;
     bool overflows = !(run->roomy & cwi_device_bit(device)) &&

@@ -6,9 +6,6 @@
 #include "sched/parts/cut.h"
 #include "sched/placement/placement.h"
 
-/* An experiment is made after so many times its predicted cost. */
-enum { CWI_PATIENCE = 50 };
-
 /* The cuts of a launch: part i is [cuts[i], cuts[i + 1]) of the axis, on devices[i]. */
 typedef struct cwi_partition {
     unsigned axis;
@@ -24,6 +21,7 @@ typedef struct cwi_choice {
     const cwi_entry *entry;
     cw_run *run;
     const cwi_task *task;
+    cwi_cost *cost; /* set by the policy */
     cwi_outlook outlook;
     cwi_device_set allowed;
     double repeats; /* how many tasks like it will probably share the benefit of moving its data */
@@ -34,6 +32,7 @@ typedef struct cwi_choice {
     double score;
     const char *reason;
     cwi_unsplit unsplit;            /* what spoke against a partition, if one was considered */
+    bool spares_start;              /* some devices were left out by cwi_worth_starting */
     bool is_trial;                  /* the device was chosen to be timed, whatever that takes */
     const cwi_partition *partition; /* instead of the device, or NULL */
     cwi_partition fresh;
@@ -64,8 +63,9 @@ struct cwi_placement {
     cwi_ready *ready;
     const cwi_policy *policy;
     unsigned device_count;
-    unsigned fastest; /* by its own claim */
-    unsigned turn;    /* of the round-robin policy */
+    unsigned fastest;             /* by its own claim */
+    cwi_device_set slow_starters; /* far slower than that one, and slow to start a kernel */
+    unsigned turn;                /* of the round-robin policy */
 
     /* Tasks that are meant for a device without room, and may yet go elsewhere. */
     cwi_ready backlogs[CWI_MAX_DEVICES];
@@ -92,6 +92,13 @@ double cwi_choice_start(const cwi_placement *placement, const cwi_choice *choice
 
 /* Replaces the choice of one device by a partition, where that pays. */
 void cwi_consider_split(cwi_placement *placement, cwi_choice *choice);
+
+/* ---- start.c ---- */
+
+/* Those of the devices that have run the task's kernel before, or would repay their first launch.
+ */
+cwi_device_set cwi_worth_starting(cwi_placement *placement, const cw_run *run, const cwi_task *task,
+                                  cwi_device_set devices);
 
 /* ---- place.c ---- */
 

@@ -54,6 +54,7 @@ static void assign_parts(cwi_placement *placement, const cwi_choice *choice, siz
     cwi_task_placed(placement->runs, run, entry.task, count);
     cwi_reduction *reduction =
         choice->task->sums ? cwi_reduction_create(placement->parts, run, entry.task, count) : NULL;
+    cwi_comparison *comparison = partition ? cwi_comparison_create(count) : NULL;
     for (size_t index = 0; index < count && !placement->stream->broken; index++) {
         cw_box items = cwi_task_range(choice->task);
         if (partition) {
@@ -73,9 +74,11 @@ static void assign_parts(cwi_placement *placement, const cwi_choice *choice, siz
             .index = index,
             .count = count,
             .reduction = reduction,
+            .comparison = comparison,
         };
         cwi_part_assign(placement->parts, run, entry.task, &part);
     }
+    cwi_comparison_release(comparison);
     if (reduction) {
         cwi_reduction_release(placement->parts, reduction);
     }
@@ -109,6 +112,9 @@ static void fail_placement(cwi_placement *placement, const cwi_choice *choice)
 
 static cwi_unsplit why_whole(const cwi_placement *placement, const cwi_choice *choice)
 {
+    if (choice->spares_start && cwi_device_total(choice->allowed) == 1) {
+        return CWI_UNSPLIT_NO_GAIN;
+    }
     if (cwi_device_total(choice->allowed) == 1) {
         return placement->device_count == 1 ? CWI_UNSPLIT_ONE_DEVICE : CWI_UNSPLIT_PINNED;
     }
@@ -141,9 +147,17 @@ void cwi_place_task(cwi_placement *placement, cwi_entry entry)
         fail_placement(placement, &choice);
         return;
     }
+    if (forced == 1 && placement->policy->adapts && (choice.allowed & placement->slow_starters)) {
+        cwi_device_set before = choice.allowed;
+        choice.allowed = cwi_worth_starting(placement, run, choice.task, before);
+        choice.spares_start = choice.allowed != before;
+    }
     choice.device = cwi_lowest_device(choice.allowed);
     if (forced == 1 && (choice.allowed & (choice.allowed - 1))) {
         placement->policy->choose(placement, &choice);
+    }
+    if (choice.spares_start && !choice.reason) {
+        choice.reason = "too little work yet to start the kernel on a slower device";
     }
     if (run->unsplit) {
         run->unsplit[entry.task] = why_whole(placement, &choice);

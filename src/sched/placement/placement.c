@@ -23,6 +23,13 @@ cwi_placement *cwi_placement_create(const cwi_placement_setup *setup)
             placement->fastest = device;
         }
     }
+    for (unsigned device = 0; device < mem->device_count; device++) {
+        const cw_device *record = cwi_mem_device(mem, device);
+        if (record->first_launch_seconds > 0 &&
+            2 * record->speed < cwi_mem_device(mem, placement->fastest)->speed) {
+            placement->slow_starters |= cwi_device_bit(device);
+        }
+    }
     return placement;
 }
 

@@ -50,10 +50,9 @@ static const char *explain(const cwi_choice *choice, const cwi_forecast *forecas
  * enough that a mistake hardly shows, one launch goes to each device that has not been timed. */
 static void try_unmeasured(cwi_placement *placement, cwi_choice *choice, const cwi_forecast *best)
 {
-    cwi_cost *cost = choice->task->kernel
-                         ? cwi_task_cost(placement->costs, choice->run->body, choice->task)
-                         : NULL;
-    if (!cost || cost->spent < LEAST_SPENT_SECONDS || best->launch.evidence < CWI_CONFIRMED ||
+    cwi_cost *cost = choice->task->kernel ? choice->cost : NULL;
+    if (!cost || cost->clock - cost->tried_at < LEAST_SPENT_SECONDS ||
+        best->launch.evidence < CWI_CONFIRMED ||
         best->launch.seconds <
             2 * cwi_mem_device(placement->mem, choice->device)->handover_seconds) {
         return;
@@ -69,12 +68,13 @@ static void try_unmeasured(cwi_placement *placement, cwi_choice *choice, const c
         cwi_forecast forecast =
             cwi_forecast_of(placement, choice->run, choice->task, &items, device);
         if (forecast.launch.evidence < CWI_CONFIRMED &&
-            cost->spent >= CWI_PATIENCE * (best->launch.seconds + 2 * forecast.moves)) {
+            cost->clock - cost->tried_at >=
+                CWI_PATIENCE * (best->launch.seconds + 2 * forecast.moves)) {
             choice->device = device;
             choice->seconds = cwi_forecast_seconds(&forecast);
             choice->reason = "to measure a device that has not run this kernel";
             choice->is_trial = true;
-            cost->spent = 0;
+            cost->tried_at = cost->clock;
             return;
         }
     }
@@ -86,6 +86,7 @@ static void choose_earliest(cwi_placement *placement, cwi_choice *choice)
     cwi_forecast best = {0};
     double least_seconds = INFINITY;
     unsigned quickest = CWI_NO_LANE;
+    choice->cost = cwi_task_cost(placement->costs, choice->run->body, choice->task);
     choice->repeats = count_repeats(placement, choice);
     choice->score = INFINITY;
     for (cwi_device_set set = choice->allowed; set; set &= set - 1) {

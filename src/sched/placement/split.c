@@ -1,4 +1,5 @@
 /* Decides whether a launch is worth splitting over several devices, and where to cut it. */
+#include "sched/cost/profile.h"
 #include "sched/placement/internal.h"
 
 #include <math.h>
@@ -85,7 +86,8 @@ static void appraise(cwi_placement *placement, const cwi_choice *choice,
     result->score += choice->repeats * (turns * handover + serial + combining);
 }
 
-/* Cuts in proportion to the shares. A device whose share is less than a granule is left out. */
+/* Cuts the work in proportion to the shares. A device whose share is less than a granule is left
+ * out. */
 static void cut(const cwi_choice *choice, const double *shares, cwi_device_set devices,
                 cwi_partition *partition)
 {
@@ -102,7 +104,9 @@ static void cut(const cwi_choice *choice, const double *shares, cwi_device_set d
     partition->cuts[0] = 0;
     for (cwi_device_set set = devices; set; set &= set - 1) {
         sum += shares[cwi_lowest_device(set)];
-        size_t end = CWI_MIN((size_t)(sum / total * (double)granules + 0.5), granules);
+        double place = cwi_place_after(choice->cost, partition->axis, sum / total);
+        size_t end = set & (set - 1) ? CWI_MIN((size_t)(place * (double)granules + 0.5), granules)
+                                     : granules;
         end = end == granules ? extent : end * granule;
         if (end > partition->cuts[partition->count]) {
             partition->devices[partition->count++] = (uint8_t)cwi_lowest_device(set);
@@ -113,8 +117,8 @@ static void cut(const cwi_choice *choice, const double *shares, cwi_device_set d
 
 /* Sets each share to the device's rate in the partition. Devices of one model get one rate, so that
  * their cuts do not follow where the data happens to lie. */
-static void rebalance(const cwi_placement *placement, const cwi_partition *partition,
-                      const appraisal *found, double *shares)
+static void rebalance(const cwi_placement *placement, const cwi_choice *choice,
+                      const cwi_partition *partition, const appraisal *found, double *shares)
 {
     for (unsigned device = 0; device < placement->device_count; device++) {
         double items = 0;
@@ -122,7 +126,8 @@ static void rebalance(const cwi_placement *placement, const cwi_partition *parti
         for (unsigned part = 0; part < partition->count; part++) {
             if (cwi_mem_device(placement->mem, partition->devices[part])->model ==
                 cwi_mem_device(placement->mem, device)->model) {
-                items += (double)(partition->cuts[part + 1] - partition->cuts[part]);
+                cw_box box = part_items(choice, partition, part);
+                items += cwi_task_size(choice->cost, choice->run->body, choice->task, &box);
                 seconds += found->seconds[part];
             }
         }
@@ -145,14 +150,13 @@ static bool guess_shares(cwi_placement *placement, const cwi_choice *choice, cwi
                          double *shares)
 {
     cw_box range = cwi_task_range(choice->task);
-    cwi_cost *cost = cwi_task_cost(placement->costs, choice->run->body, choice->task);
     cwi_device_set unmeasured = 0;
     double total = 0;
     double best = 0;
     for (cwi_device_set set = devices; set; set &= set - 1) {
         unsigned device = cwi_lowest_device(set);
-        cwi_estimate estimate = cwi_cost_estimate(cost, cwi_mem_device(placement->mem, device),
-                                                  (double)cwi_box_volume(&range));
+        cwi_estimate estimate = cwi_cost_estimate(
+            choice->cost, cwi_mem_device(placement->mem, device), (double)cwi_box_volume(&range));
         shares[device] = 1 / estimate.seconds;
         total += shares[device];
         best = CWI_MAX(best, shares[device]);
@@ -200,7 +204,7 @@ static double balance(cwi_placement *placement, cwi_choice *choice, cwi_device_s
         if (found.slowest <= found.mean * (round < REFINEMENTS ? 1.01 : 1.2)) {
             break;
         }
-        rebalance(placement, &trial, &found, shares);
+        rebalance(placement, choice, &trial, &found, shares);
         if (round >= REFINEMENTS) {
             devices &= ~cwi_device_bit(slowest_device(&trial, &found));
         }

@@ -15,8 +15,11 @@ static double finishes_at(const cwi_placement *placement, unsigned device)
 
 static bool may_run(cwi_placement *placement, const cw_run *run, cwi_work work, unsigned thief)
 {
-    cwi_device_set allowed =
-        cwi_allowed_devices(placement->parts, run, work.task) & cwi_device_bit(thief);
+    cwi_device_set allowed = cwi_allowed_devices(placement->parts, run, work.task);
+    if (allowed & placement->slow_starters) {
+        allowed = cwi_worth_starting(placement, run, work.task, allowed);
+    }
+    allowed &= cwi_device_bit(thief);
     return cwi_fitting_devices(placement->mem, work, allowed, run->roomy) != 0;
 }
 

@@ -26,9 +26,9 @@ static double predict(cwi_runs *runs, cw_run *run, const cw_device *device)
         } else if (!last || !task->kernel || last->kernel != task->kernel ||
                    memcmp(last->range, task->range, sizeof task->range) != 0) {
             cw_box items = cwi_task_range(task);
-            seconds = cwi_cost_estimate(cwi_task_cost(runs->costs, body, task), device,
-                                        cwi_task_size(body, task, &items))
-                          .seconds;
+            cwi_cost *cost = cwi_task_cost(runs->costs, body, task);
+            seconds =
+                cwi_cost_estimate(cost, device, cwi_task_size(cost, body, task, &items)).seconds;
         }
         last = !cwi_task_needs_device(task) ? NULL : task;
         run->tasks[i].ready_at = (float)seconds;

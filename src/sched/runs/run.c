@@ -137,7 +137,7 @@ static bool must_return(const cw_run *run, size_t use)
 
 static void return_borrowed(cwi_runs *runs, cw_run *run)
 {
-    cwi_purpose purpose = {.owner = &run->owner, .body = run->body};
+    cwi_purpose purpose = {.owner = &run->owner, .body = run->body, .owns_host = true};
     for (size_t use = 0; use < run->body->uses.count; use++) {
         if (must_return(run, use)) {
             cwi_plan_return(runs->mem, &purpose,
@@ -203,8 +203,13 @@ static void end(cwi_runs *runs, cw_run *run)
 
 static void open_map(cwi_runs *runs, cw_run *run)
 {
-    const cwi_replica *host = cwi_state_of(runs->mem, run->body->uses.items[0].data)->host;
+    cwi_data_state *state = cwi_state_of(runs->mem, run->body->uses.items[0].data);
+    const cwi_replica *host = state->host;
     run->mapped = host ? host->block->buffer.host : NULL;
+    const cwi_access *access = run->body->accesses.items;
+    if (access->mode == CW_READ) {
+        cwi_expect_read(state, &access->box);
+    }
     runs->ready_maps++;
     cwi_list_append(&runs->output->mapped, &run->touch);
     publish(run, CWI_MAPPED);
