@@ -162,7 +162,8 @@ typedef enum cw_arg_kind {
     CW_ARG_DATA = 1,
     CW_ARG_VALUE,
     CW_ARG_LOCAL,
-    CW_ARG_SAMPLER
+    CW_ARG_SAMPLER,
+    CW_ARG_NULL
 } cw_arg_kind;
 
 typedef enum cw_filter { CW_FILTER_NEAREST = 0, CW_FILTER_LINEAR } cw_filter;
@@ -268,6 +269,12 @@ static inline cw_arg cw_as_integer(cw_arg arg)
 {
     arg.as_integer = true;
     return arg;
+}
+
+/* A null pointer, for a global or constant parameter. */
+static inline cw_arg cw_null(void)
+{
+    return cw_arg_of(CW_ARG_NULL);
 }
 
 /* A vector, such as a float4, from `count` packed values. */

@@ -307,6 +307,9 @@ typedef struct cw_task_params {
     cw_tasks after; /* tasks that must have finished, besides those that the data implies */
     cw_task_callback on_done;
     void *user; /* for `function` and `on_done` */
+
+    /* Kernel tasks: the global id of the first work-item. Regions follow the ids with it. */
+    cw_size offset;
 } cw_task_params;
 
 CW_API cw_graph *cw_graph_create(cw_runtime *runtime);

@@ -90,11 +90,13 @@ typedef struct cwi_launch {
     size_t arg_count;
 
     /* LAUNCH runs the work-items [offset, offset + extent) of `range`. They see the ids, sizes and
-     * group counts of the whole range with no offset, whatever its size: 2^31 and beyond too. */
+     * group counts of the whole range with the global work offset `origin`, whatever its size: 2^31
+     * and beyond too. */
     void *kernel; /* cwi_kernel_facts.handle */
     unsigned rank;
     size_t range[3];
     size_t local[3]; /* all 0: the driver's choice, only for kernels that cannot observe it */
+    size_t origin[3];
     size_t offset[3];
     size_t extent[3];
 

@@ -363,6 +363,7 @@ bool cwi_scratch_run(cwi_scratch *scratch, size_t poison, size_t values)
     for (size_t axis = 0; axis < 3; axis++) {
         launch.range[axis] = check->task->range[axis];
         launch.local[axis] = CWI_MAX(check->task->local[axis], least_local);
+        launch.origin[axis] = cwi_task_origin(check->body, check->task, axis);
         launch.offset[axis] = scratch->items.origin[axis];
         launch.extent[axis] = scratch->items.extent[axis];
     }

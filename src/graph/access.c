@@ -87,9 +87,9 @@ static bool check_following(cwi_draft *draft, const cw_axis *axis, cw_mode mode)
                                  "this pointer as further reads");
     }
     const int64_t limit = (int64_t)1 << 60;
+    size_t ids = cwi_task_origin(draft->body, task, axis->follows) + task->range[axis->follows];
     size_t reach = 0;
-    if (axis->count == 0 ||
-        __builtin_mul_overflow(axis->count, task->range[axis->follows] + 1, &reach) ||
+    if (axis->count == 0 || __builtin_mul_overflow(axis->count, ids + 1, &reach) ||
         reach > (size_t)limit || axis->halo > (size_t)limit || axis->offset > limit ||
         axis->offset < -limit) {
         return cwi_reject(draft, "its region has a scale of 0, or a scale, offset or halo so large "
@@ -128,6 +128,7 @@ static bool read_axes(cwi_draft *draft, const cw_data *data, const cw_region *re
                               "region; declare it as an update",
                               axis_names[axis->follows]);
         }
+        pattern->axes[along].offset += cwi_axis_start(draft->body, draft->task, axis);
         *followed |= 1U << axis->follows;
     }
     return true;

@@ -21,14 +21,15 @@ static cwi_phrase value_phrase(cw_type type, size_t count)
 
 static bool check_kind(cwi_draft *draft, const cw_arg *arg)
 {
-    static const char *const kinds[] = {"nothing", "data", "a value", "local memory", "a sampler"};
+    static const char *const kinds[] = {"nothing",      "data",      "a value",
+                                        "local memory", "a sampler", "a null pointer"};
     static const cw_arg_kind takes[] = {
         [CW_PARAMETER_VALUE] = CW_ARG_VALUE,     [CW_PARAMETER_GLOBAL] = CW_ARG_DATA,
         [CW_PARAMETER_CONSTANT] = CW_ARG_DATA,   [CW_PARAMETER_LOCAL] = CW_ARG_LOCAL,
         [CW_PARAMETER_IMAGE2D] = CW_ARG_DATA,    [CW_PARAMETER_IMAGE3D] = CW_ARG_DATA,
         [CW_PARAMETER_SAMPLER] = CW_ARG_SAMPLER,
     };
-    if (arg->kind < CW_ARG_DATA || arg->kind > CW_ARG_SAMPLER || (unsigned)arg->type > CW_F64 ||
+    if (arg->kind < CW_ARG_DATA || arg->kind > CW_ARG_NULL || (unsigned)arg->type > CW_F64 ||
         (unsigned)arg->mode > CW_REDUCE_MAX) {
         return cwi_reject(draft,
                           "it is not an argument; make it with cw_read, cw_f32 or their like");
@@ -41,7 +42,9 @@ static bool check_kind(cwi_draft *draft, const cw_arg *arg)
     if (parameter->kind == CW_PARAMETER_UNSUPPORTED) {
         return cwi_reject(draft, "parameters of type %s are not supported", parameter->type_name);
     }
-    return takes[parameter->kind] == arg->kind ||
+    bool is_pointer =
+        parameter->kind == CW_PARAMETER_GLOBAL || parameter->kind == CW_PARAMETER_CONSTANT;
+    return takes[parameter->kind] == arg->kind || (is_pointer && arg->kind == CW_ARG_NULL) ||
            cwi_reject(draft, "the kernel declares %s, which takes %s, but it was given %s",
                       parameter->type_name, kinds[takes[parameter->kind]], kinds[arg->kind]);
 }
@@ -306,6 +309,8 @@ static bool add_argument(cwi_draft *draft, const cw_arg *arg, cwi_slot *slot)
         return add_value(draft, arg, slot);
     case CW_ARG_LOCAL:
         return add_local(draft, arg, slot);
+    case CW_ARG_NULL:
+        return true;
     default:
         return add_sampler(draft, arg, slot);
     }

@@ -70,6 +70,7 @@ typedef struct cwi_task {
     size_t range[3];
     uint32_t local[3]; /* all 0 leaves it to the driver */
     uint32_t name;     /* where it lies in `bytes`, or CWI_NONE */
+    uint32_t origin;   /* likewise, if it has a global work offset */
     uint32_t functions;
     uint32_t first_slot;
     uint32_t first_access;
@@ -217,6 +218,21 @@ static inline cwi_join cwi_vertex(const cwi_body *body, size_t vertex)
 static inline cw_box cwi_task_range(const cwi_task *task)
 {
     return (cw_box){.rank = task->rank, .extent = {task->range[0], task->range[1], task->range[2]}};
+}
+
+/* The global id of its first work-item. Its range, its parts and its patterns all count from 0. */
+static inline size_t cwi_task_origin(const cwi_body *body, const cwi_task *task, size_t axis)
+{
+    return task->origin == CWI_NONE ? 0 : ((const size_t *)&body->bytes.items[task->origin])[axis];
+}
+
+/* How far that moves an axis of a region. The ids of work-groups start at 0 regardless. */
+static inline int64_t cwi_axis_start(const cwi_body *body, const cwi_task *task,
+                                     const cw_axis *axis)
+{
+    return axis->kind == CW_AXIS_ITEM
+               ? (int64_t)(axis->count * cwi_task_origin(body, task, axis->follows))
+               : 0;
 }
 
 const char *cwi_task_name(const cwi_body *body, const cwi_task *task);

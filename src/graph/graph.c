@@ -62,6 +62,7 @@ static bool begin_task(cw_graph *graph, cwi_task_kind kind, cwi_draft *draft)
     cwi_task task = {
         .range = {1, 1, 1},
         .name = CWI_NONE,
+        .origin = CWI_NONE,
         .functions = CWI_NONE,
         .first_slot = (uint32_t)body->slots.count,
         .first_access = (uint32_t)body->accesses.count,
@@ -97,9 +98,9 @@ static bool check_fields(cwi_draft *draft, const cw_task_params *params)
     cwi_task_kind kind = draft->task->kind;
     bool takes_function = kind == CWI_TASK_HOST || kind == CWI_TASK_LIBRARY;
     if (kind != CWI_TASK_KERNEL && (params->kernel || params->range.rank || params->local.rank ||
-                                    params->split || params->round_up)) {
-        return cwi_reject(draft,
-                          "only a kernel task has a kernel, range, local, split or round_up");
+                                    params->offset.rank || params->split || params->round_up)) {
+        return cwi_reject(
+            draft, "only a kernel task has a kernel, range, local, offset, split or round_up");
     }
     if (!cwi_task_needs_device(draft->task) && (params->device_kind || params->devices.items)) {
         return cwi_reject(draft, "only kernel and library tasks can be restricted to devices");

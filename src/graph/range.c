@@ -78,6 +78,28 @@ static bool apply_local(cwi_draft *draft, const cw_box *local, bool round_up)
     return true;
 }
 
+static bool take_offset(cwi_draft *draft, cw_size offset)
+{
+    cwi_task *task = draft->task;
+    if (offset.rank == 0) {
+        return true;
+    }
+    if (offset.rank != task->rank) {
+        return cwi_reject(draft, "the offset has %zu dimensions but the range has %u", offset.rank,
+                          task->rank);
+    }
+    const size_t origin[3] = {offset.x, offset.rank > 1 ? offset.y : 0,
+                              offset.rank > 2 ? offset.z : 0};
+    if (CWI_MAX(origin[0], CWI_MAX(origin[1], origin[2])) > CWI_MAX_SIZE) {
+        return cwi_reject(draft, "the offset is too large; the limit is %zu", CWI_MAX_SIZE);
+    }
+    if (!cwi_draft_reserve(draft, sizeof origin, &task->origin)) {
+        return false;
+    }
+    memcpy(&draft->body->bytes.items[task->origin], origin, sizeof origin);
+    return true;
+}
+
 bool cwi_draft_range(cwi_draft *draft, const cw_task_params *params)
 {
     cwi_task *task = draft->task;
@@ -94,7 +116,7 @@ bool cwi_draft_range(cwi_draft *draft, const cw_task_params *params)
     memcpy(task->range, range.extent, sizeof task->range);
 
     cw_box local;
-    if (!read_local(draft, params, &local)) {
+    if (!take_offset(draft, params->offset) || !read_local(draft, params, &local)) {
         return false;
     }
     draft->has_local = local.extent[0] != 0;

@@ -64,7 +64,7 @@ static void bind_arguments(cwi_mem *mem, const cwi_work *work, const cwi_needs *
         *arg = (cwi_launch_arg){.kind = slot->kind, .bytes = slot->bytes};
         if (slot->kind == CW_ARG_DATA) {
             bind_data(needs, work, slot, arg);
-        } else if (slot->kind != CW_ARG_LOCAL) {
+        } else if (slot->kind == CW_ARG_VALUE || slot->kind == CW_ARG_SAMPLER) {
             arg->value = &work->body->bytes.items[slot->index];
         }
     }
@@ -83,6 +83,7 @@ static void describe_launch(const cwi_work *work, cwi_launch *launch)
     for (size_t axis = 0; axis < 3; axis++) {
         launch->range[axis] = task->range[axis];
         launch->local[axis] = task->local[axis];
+        launch->origin[axis] = cwi_task_origin(work->body, task, axis);
         launch->offset[axis] = work->items.origin[axis];
         launch->extent[axis] = work->items.extent[axis];
     }

@@ -26,12 +26,13 @@ static bool keeps_edges(const cwi_task *task, const cw_axis *axis, bool wrap, pl
     return (low >= 0 || shares_start) && (high <= (int64_t)place.length || shares_end);
 }
 
-static bool translate(const cwi_task *task, const cw_axis *axis, bool wrap, placement place,
-                      cw_axis *result)
+static bool translate(const cwi_body *body, const cwi_task *task, const cw_axis *axis, bool wrap,
+                      placement place, cw_axis *result)
 {
     /* Anything larger is clipped away, and could overflow when it is scaled. */
     size_t most = CWI_MAX_SIZE / place.scale;
-    bool is_modest = axis->count <= most / task->range[axis->follows] && axis->halo <= most &&
+    size_t ids = cwi_task_origin(body, task, axis->follows) + task->range[axis->follows];
+    bool is_modest = axis->count <= most / ids && axis->halo <= most &&
                      axis->offset <= (int64_t)most && axis->offset >= -(int64_t)most;
     if (!is_modest || !keeps_edges(task, axis, wrap, place)) {
         return false;
@@ -40,11 +41,13 @@ static bool translate(const cwi_task *task, const cw_axis *axis, bool wrap, plac
     result->offset = axis->offset * (int64_t)place.scale + (int64_t)place.first;
     result->count *= place.scale;
     result->halo *= place.scale;
+    /* A pattern has the global work offset in it, and a region does not. */
+    result->offset -= cwi_axis_start(body, task, result);
     return true;
 }
 
-static bool follow_slice(const cw_data *view, const cwi_task *task, const cwi_pattern *pattern,
-                         cw_region *region)
+static bool follow_slice(const cw_data *view, const cwi_body *body, const cwi_task *task,
+                         const cwi_pattern *pattern, cw_region *region)
 {
     const cwi_view *layout = view->view;
     bool complete = true;
@@ -53,15 +56,15 @@ static bool follow_slice(const cw_data *view, const cwi_task *task, const cwi_pa
                            layout->base->whole.extent[along]};
         const cw_axis *axis = &pattern->axes[along];
         complete &= axis->kind < CW_AXIS_ITEM ||
-                    translate(task, axis, pattern->wrap, place, &region->axes[along]);
+                    translate(body, task, axis, pattern->wrap, place, &region->axes[along]);
     }
     return complete;
 }
 
 /* Only the slowest axes of a span and its base can line up, and the base's others are then whole.
  */
-static bool follow_span(const cw_data *view, const cwi_task *task, const cwi_pattern *pattern,
-                        cw_region *region)
+static bool follow_span(const cw_data *view, const cwi_body *body, const cwi_task *task,
+                        const cwi_pattern *pattern, cw_region *region)
 {
     const cw_data *base = view->view->base;
     size_t along = view->whole.rank - 1;
@@ -74,7 +77,7 @@ static bool follow_span(const cw_data *view, const cwi_task *task, const cwi_pat
     }
     placement place = {view->whole.extent[along], stride / base_stride,
                        view->view->offset / base_stride, base->whole.extent[base_along]};
-    return translate(task, axis, pattern->wrap, place, &region->axes[base_along]);
+    return translate(body, task, axis, pattern->wrap, place, &region->axes[base_along]);
 }
 
 bool cwi_view_region(const cwi_body *body, const cwi_access *access, cw_region *region,
@@ -90,7 +93,7 @@ bool cwi_view_region(const cwi_body *body, const cwi_access *access, cw_region *
     const cwi_pattern *pattern = &body->patterns.items[access->pattern];
     region->wrap = pattern->wrap;
     if (!view->view->is_span) {
-        return follow_slice(view, task, pattern, region);
+        return follow_slice(view, body, task, pattern, region);
     }
 
     cw_box slab = view->whole;
@@ -100,7 +103,7 @@ bool cwi_view_region(const cwi_body *body, const cwi_access *access, cw_region *
     cwi_cover slab_cover = cwi_view_cover(view, &slab);
     cw_region followed = cw_in(slab_cover.box);
     followed.wrap = pattern->wrap;
-    if (!follow_span(view, task, pattern, &followed)) {
+    if (!follow_span(view, body, task, pattern, &followed)) {
         return false;
     }
     *region = followed;

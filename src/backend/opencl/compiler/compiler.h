@@ -7,8 +7,9 @@
 
 /* How a variant makes a part of a launch look like the whole. All zero is the program itself. */
 typedef struct cwi_cl_variant_key {
-    size_t base[3]; /* added to the offset that the driver is given */
-    size_t size[3]; /* of the whole range, along the axes where it is built in; else 0 */
+    size_t base[3];   /* added to the offset that the driver is given */
+    size_t origin[3]; /* the task's global work offset, where the driver's does not carry it */
+    size_t size[3];   /* of the whole range, along the axes where it is built in; else 0 */
     /* If not 0, the launch has this rank but is enqueued with 3 dimensions, and the offset of the
      * last carries the size of the whole range along `carried_axis`. */
     uint16_t carrier_rank;

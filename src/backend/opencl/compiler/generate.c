@@ -29,6 +29,10 @@ static void write_key(cwi_text *text, const cwi_cl_variant_key *key)
     for (unsigned axis = 0; axis < 3; axis++) {
         cwi_text_print(text, "d == %u ? (size_t)%zuUL : ", axis, key->base[axis]);
     }
+    cwi_text_add(text, "0; }\nsize_t clweave_get_global_offset(uint d) { return ");
+    for (unsigned axis = 0; axis < 3; axis++) {
+        cwi_text_print(text, "d == %u ? (size_t)%zuUL : ", axis, key->origin[axis]);
+    }
     cwi_text_add(text, "0; }\nsize_t clweave_get_global_size(uint d) { return ");
     for (unsigned axis = 0; axis < 3; axis++) {
         if (key->carrier_rank && axis == key->carried_axis) {
@@ -49,18 +53,19 @@ static void write_key(cwi_text *text, const cwi_cl_variant_key *key)
 /* Beyond the launch's axes the driver's own answers stand, which need not be the standard's.
  * Offsets are below 2^31, and GPUs divide 32-bit numbers much faster. */
 static const char id_functions[] =
-    "size_t clweave_get_global_offset(uint d) { return 0 * d; }\n"
-    "size_t clweave_get_global_id(uint d) { return d < clweave_axes ? clweave_base(d) + "
+    "size_t clweave_place(uint d) { return d < clweave_axes ? clweave_base(d) + "
     "clweave_given_id(d) : clweave_axes < 3 ? 0 : get_global_id(d); }\n"
+    "size_t clweave_get_global_id(uint d) { return clweave_get_global_offset(d) + "
+    "clweave_place(d); }\n"
     "size_t clweave_get_group_id(uint d) { return get_group_id(d) + (d < clweave_axes && "
     "get_local_size(d) ? clweave_base(d) / get_local_size(d) + "
     "(uint)clweave_given_offset(d) / (uint)get_local_size(d) : 0); }\n"
     "size_t clweave_get_num_groups(uint d) { return d < clweave_axes && get_local_size(d) ? "
     "clweave_get_global_size(d) / get_local_size(d) : get_num_groups(d); }\n"
     "#if __OPENCL_C_VERSION__ >= 200\n"
-    "size_t clweave_get_global_linear_id(void) { return clweave_get_global_id(0) + "
-    "clweave_get_global_size(0) * (clweave_get_global_id(1) + clweave_get_global_size(1) * "
-    "clweave_get_global_id(2)); }\n"
+    "size_t clweave_get_global_linear_id(void) { return clweave_place(0) + "
+    "clweave_get_global_size(0) * (clweave_place(1) + clweave_get_global_size(1) * "
+    "clweave_place(2)); }\n"
     "#endif\n";
 
 /* The source's directives test the new name, so it is a macro just if the driver's name is one. */

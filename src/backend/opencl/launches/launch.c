@@ -10,7 +10,7 @@ static cl_int pass(cwi_cl_device *device, cwi_cl_instance *instance, size_t posi
                    const cwi_launch_arg *arg)
 {
     cl_int code = CL_SUCCESS;
-    if (arg->kind == CW_ARG_DATA) {
+    if (arg->kind == CW_ARG_DATA || arg->kind == CW_ARG_NULL) {
         cl_mem memory = NULL;
         code = cwi_cl_memory_of(device, arg->buffer, &memory);
         return code ? code : cwi_cl_set_argument(instance, position, &memory, sizeof memory);
@@ -100,6 +100,9 @@ static cw_status enqueue_piece(const cwi_cl_launcher *launcher, const cwi_launch
     memcpy(local, launch->local, launch->rank * sizeof *local);
     if (!local[0] && device->quirks.chooses_slowly) {
         choose_group(device->facts, own.extent, local);
+    }
+    for (size_t axis = 0; axis < 3; axis++) {
+        own.offset[axis] += launch->origin[axis] - key.origin[axis];
     }
     if (key.carrier_rank) {
         own.offset[2] = launch->range[key.carried_axis];

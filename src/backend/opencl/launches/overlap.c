@@ -17,6 +17,7 @@ static uint64_t shape_of(const cwi_command *command)
     bool has_offset = launch->offset[0] | launch->offset[1] | launch->offset[2];
     uint64_t hash = cwi_hash(CWI_HASH_START, &has_offset, sizeof has_offset);
     for (size_t axis = 0; axis < 3; axis++) {
+        hash = cwi_hash(hash, &launch->origin[axis], sizeof(size_t));
         hash = cwi_hash(hash, &launch->extent[axis], sizeof(size_t));
         hash = cwi_hash(hash, &launch->range[axis], sizeof(size_t));
     }

@@ -89,21 +89,31 @@ cwi_cl_variant_key cwi_cl_key_for(const cwi_cl_device *device, const cwi_launch 
 {
     unsigned uses = ((cwi_cl_kernel *)launch->kernel)->on[device->facts->position].uses;
     cwi_cl_variant_key key = {.shifted = shifted};
+    bool is_moved = false;
+    bool wraps = false;
     size_t farthest = 0;
     size_t widest = 0;
     for (size_t axis = 0; axis < launch->rank; axis++) {
         key.base[axis] = own->base[axis];
         key.replaces_ids |= own->base[axis] != 0;
-        farthest = CWI_MAX(farthest, own->offset[axis]);
+        size_t first = launch->origin[axis] + own->offset[axis];
+        is_moved |= own->offset[axis] != 0;
+        wraps |= first + own->extent[axis] > LARGEST_ID;
+        farthest = CWI_MAX(farthest, first);
         widest = CWI_MAX(widest, axis < 2 ? own->extent[axis] : 0);
     }
     /* A variant that is needed anyway serves every offset, which saves building a second one. */
-    bool noticed = (uses & CWI_USES_OFFSET) && (farthest > 0 || key.shifted);
+    bool noticed = (uses & CWI_USES_OFFSET) && (is_moved || key.shifted);
     bool miscompiled = device->quirks.assumes_small_offsets &&
                        (key.shifted || (farthest >= SMALL_GRID && widest < SMALL_GRID));
     key.replaces_ids |= noticed || miscompiled;
     if (uses & CWI_USES_SIZE) {
         key_sizes(launch, own, &key);
+    }
+    /* The driver's offset can carry the task's too, unless a variant must tell the two apart. */
+    if (wraps || (key.replaces_ids && (uses & CWI_USES_OFFSET))) {
+        memcpy(key.origin, launch->origin, sizeof key.origin);
+        key.replaces_ids = true;
     }
     return key;
 }
