@@ -133,28 +133,15 @@ bool cwi_cl_lacks_variant(cwi_cl_device *device, const cwi_launch *launch)
     return lacks;
 }
 
-static cwi_variant_state worse_state(cwi_variant_state a, cwi_variant_state b)
-{
-    return a == CWI_VARIANT_READY || b == CWI_VARIANT_FAILED ||
-                   (a == CWI_VARIANT_BUILDING && b == CWI_VARIANT_ABSENT)
-               ? b
-               : a;
-}
-
+/* The first piece stands for all. The others' variants differ only in a number, and a part that
+ * streams may never get to most of them. */
 cwi_variant_status cwi_cl_part_status(cwi_backend *backend, unsigned position,
                                       const cwi_launch *part, bool sliced,
                                       cwi_variant_request request)
 {
     const cwi_cl_device *device = &cwi_cl_backend_of(backend)->devices[position];
-    cwi_variant_status worst = {CWI_VARIANT_READY, 0};
     cwi_cl_piece piece = cwi_cl_first_piece(part);
-    do {
-        cwi_cl_variant_key key = cwi_cl_key_for(device, part, &piece, sliced);
-        if (cwi_cl_is_variant(&key)) {
-            cwi_variant_status status = cwi_cl_variant_status(device, part->kernel, &key, request);
-            worst.state = worse_state(worst.state, status.state);
-            worst.seconds = CWI_MAX(worst.seconds, status.seconds);
-        }
-    } while (cwi_cl_next_piece(part, &piece));
-    return worst;
+    cwi_cl_variant_key key = cwi_cl_key_for(device, part, &piece, sliced);
+    return cwi_cl_is_variant(&key) ? cwi_cl_variant_status(device, part->kernel, &key, request)
+                                   : (cwi_variant_status){CWI_VARIANT_READY, 0};
 }
