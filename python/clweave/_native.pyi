@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 _Size = tuple[int, ...]
 _Form = tuple[int, int, int, _Size]  # type, channels, record bytes, size
 _Region = tuple[tuple[int, int, int, int, int], ...]  # kind, follows, offset, count, halo
-_Operands = tuple["Argument" | bytes, ...]
+_Operands = tuple["Argument" | bytes | None, ...]
 _Argument = TypeVar("_Argument", bound="Argument")
 _Kernel = TypeVar("_Kernel", bound="Kernel")
 

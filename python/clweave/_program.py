@@ -2,9 +2,10 @@
 import itertools
 import os
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from . import _native
+from ._array import Array
 from ._declare import Declaration, Local, Sampler
 from ._device import DeviceChoice, choose_devices
 from ._errors import ArgumentError, ArgumentTypeError
@@ -27,6 +28,7 @@ class Kernel(_native.Kernel):
     over: an array, for one work-item per item with the last axis as x; or a count, or counts
         in the order x, y, z.
     local: the work-group size, in that order too. With `round_up`, it need not divide the range.
+    offset: the global id of the first work-item, in that order too.
     split: "auto", "off", or a number of parts.
     device: where it may run: "gpu", "cpu", a `Device`, its position, or a list of those.
     name: for messages and traces.
@@ -42,7 +44,8 @@ class Kernel(_native.Kernel):
 
     if TYPE_CHECKING:
         def __call__(self, *args: object, over: object, local: int | Sequence[int] | None = None,
-                     round_up: bool = False, split: Literal["auto", "off"] | int = "auto",
+                     offset: int | Sequence[int] | None = None, round_up: bool = False,
+                     split: Literal["auto", "off"] | int = "auto",
                      device: DeviceChoice | None = None, name: str | None = None) -> None: ...
 
     def __repr__(self) -> str:
@@ -52,20 +55,26 @@ class Kernel(_native.Kernel):
     def _choose_devices(self, choice: DeviceChoice) -> int:
         return choose_devices(self._runtime._devices, choice)
 
-    def _convert(self, args: tuple[object, ...], options: dict[str, object], launch: Shape) -> None:
+    def _convert(self, args: tuple[object, ...], options: dict[str, Any], launch: Shape) -> None:
         """Launch with arguments of any kind, or say what is wrong with one."""
         parameters = self._parameters
         if len(args) != len(parameters):
             raise ArgumentTypeError(f"{self!r} takes {len(parameters)} arguments, but it was "
                                     f"given {len(args)}")
         graph = self._runtime._recording()
+        # A new slice has no data yet, which may be all that the extension lacked.
+        fresh = [arg._resolve() for arg in args if isinstance(arg, Array) and arg._data is None]
+        if fresh and all(fresh) and not graph:
+            return self(*args, **options)
         operands = Operands(self._runtime)
-        converted: dict[int, _native.Argument | bytes] = {}
+        converted: dict[int, _native.Argument | bytes | None] = {}
         arrays = {}
         position = 0
         try:
             for position, (parameter, given) in enumerate(zip(parameters, args)):
-                if parameter.takes_array:
+                if parameter.takes_array and given is None:
+                    converted[position] = None
+                elif parameter.takes_array:
                     declared = given if isinstance(given, Declaration) else Declaration(given)
                     parameter.check_array(declared._array.dtype, declared._array.shape)
                     reads = declared._mode == READ or declared._mode == AUTO and parameter.read_only

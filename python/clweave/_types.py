@@ -115,6 +115,6 @@ def _check_number(number: Any, dtype: "np.dtype[Any]") -> None:
         raise ArgumentTypeError(f"{number!r:.60} is of type {type(number).__name__}, which does "
                                 f"not convert to {dtype} without loss")
     if dtype.kind in "iub":
-        least, most = (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
-        if not least <= int(number) <= most:
+        count = 2 if dtype.kind == "b" else 256 ** dtype.itemsize
+        if not 0 <= int(number) + (count // 2 if dtype.kind == "i" else 0) < count:
             raise ArgumentError(f"{number} is outside the range of {dtype}")

@@ -131,6 +131,9 @@ static bool take_usual(task *made, PyObject *object, const cw_parameter *paramet
     if (parameter->kind == CW_PARAMETER_VALUE) {
         return take_number(made, object, parameter);
     }
+    if (object == Py_None) {
+        return task_take(made, object, parameter);
+    }
     if (PyObject_TypeCheck(object, native.argument_type)) {
         return is_ready(made, (argument_object *)object, parameter) &&
                task_take(made, object, parameter);

@@ -1,4 +1,4 @@
-/* Reads the keywords of a launch: over, local, round_up, split, device and name. */
+/* Reads the keywords of a launch: over, local, offset, round_up, split, device and name. */
 #include "native.h"
 
 static bool refuse(const char *kind, const char *format, PyObject *value)
@@ -120,6 +120,10 @@ static bool read_option(task *made, PyObject *kernel, PyObject *key, PyObject *v
                refuse("ArgumentError", "local=%R is not a count, or 1 to 3 counts (x, y, z)",
                       value);
     }
+    if (is_word(key, "offset")) {
+        return value == Py_None || read_extent(value, &params->offset) ||
+               refuse("ArgumentError", "offset=%R is not an id, or 1 to 3 ids (x, y, z)", value);
+    }
     if (is_word(key, "round_up")) {
         int truth = PyObject_IsTrue(value);
         params->round_up = truth > 0;
@@ -137,10 +141,11 @@ static bool read_option(task *made, PyObject *kernel, PyObject *key, PyObject *v
                     ? (params->name = PyUnicode_AsUTF8AndSize(value, NULL)) != NULL
                     : refuse("ArgumentTypeError", "name=%R is not a string", value));
     }
-    return refuse("ArgumentTypeError",
-                  "a launch has no keyword %R; it takes over, local, round_up, split, device and "
-                  "name, after the kernel's arguments in their order",
-                  key);
+    return refuse(
+        "ArgumentTypeError",
+        "a launch has no keyword %R; it takes over, local, offset, round_up, split, device and "
+        "name, after the kernel's arguments in their order",
+        key);
 }
 
 static uint64_t mix_size(uint64_t hash, cw_size size)
@@ -163,6 +168,7 @@ bool read_options(task *made, PyObject *kernel, PyObject *options, cw_device **d
                       kernel);
     }
     made->signature = mix_size(mix_size(made->signature, params->range), params->local);
+    made->signature = mix_size(made->signature, params->offset);
     made->signature = mix(made->signature, params->split * 2 + params->round_up);
     return true;
 }

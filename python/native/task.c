@@ -69,6 +69,10 @@ bool task_take_data(task *made, data_object *data, cw_arg arg, const cw_paramete
 
 bool task_take(task *made, PyObject *object, const cw_parameter *parameter)
 {
+    if (object == Py_None) {
+        append(made, cw_null(), CW_ARG_NULL);
+        return true;
+    }
     if (PyBytes_Check(object)) {
         size_t unit = made->value_type == CW_RECORD ? 1 : cw_type_bytes(made->value_type);
         size_t count = (size_t)PyBytes_Size(object) / unit;
@@ -76,7 +80,7 @@ bool task_take(task *made, PyObject *object, const cw_parameter *parameter)
         return true;
     }
     if (!PyObject_TypeCheck(object, native.argument_type)) {
-        PyErr_SetString(PyExc_TypeError, "an argument is an Argument or bytes");
+        PyErr_SetString(PyExc_TypeError, "an argument is an Argument, bytes or None");
         return false;
     }
     const argument_object *argument = (argument_object *)object;

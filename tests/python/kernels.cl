@@ -21,6 +21,11 @@ kernel void add(global const int *a, global const int *b, global int *sum)
     sum[X] = a[X] + b[X];
 }
 
+kernel void add_if_given(global int *values, global const int *more)
+{
+    values[X] += more ? more[X] : -1;
+}
+
 kernel void copy_without_const(global int *from, global int *to)
 {
     to[X] = from[X];

@@ -112,6 +112,21 @@ def test_a_reduction_is_split(k, moved):
     assert moved("launches") == [1, 1]
 
 
+@pytest.mark.parametrize("make", [np.array, cw.array])
+def test_an_offset_moves_the_ids_and_the_regions(k, make):
+    out = make(np.full((4, 5), -1, "i4"))
+    k.ids(cw.write(out), 5, 4, over=(3, 2), offset=(1, 2), split=2)
+    assert_array_equal(out, [[-1] * 5] * 2 + [[-1, 201, 202, 203, -1], [-1, 301, 302, 303, -1]])
+
+
+def test_none_is_a_null_pointer(k):
+    values = numbered(4)
+    k.add_if_given(values, None, over=2)
+    k.add_if_given(values[::-1], None, over=1)
+    k.add_if_given(values, values.copy(), over=4)
+    assert list(values) == [-2, 0, 4, 4]
+
+
 def test_a_launch_can_be_kept_to_a_device(k, moved):
     values = cw.zeros(4, "i4")
     for device in 1, cw.devices()[1], [1]:
@@ -176,7 +191,9 @@ def test_a_program_has_its_kernels_and_options(tmp_path):
     ("k.bump(a, a, 4, over=4)", TypeError, "item"),
     ("k.bump([1, 2], 1, 2, over=2)", TypeError, "an array is needed"),
     ("k.bump(cw.local(4), 1, 2, over=2)", TypeError, "an array is needed"),
-    ("k.bump(None, 1, 2, over=2)", TypeError, "an array is needed"),
+    ("k.bump(a, None, 2, over=2)", TypeError, "NoneType"),
+    ("k.bump(a, 1, 2, over=2, offset=-1)", ValueError, "offset=-1"),
+    ("k.bump(a, 1, 2, over=2, offset=(1, 1))", ValueError, "2 dimensions"),
     ("k.bump(np.arange(4), 1, 4, over=4)", TypeError, r"holds int64.*astype\(np.int32\)"),
     ("k.bump(a.view('u4'), 1, 4, over=4)", TypeError, "holds uint32"),
     ("k.bump(a.view('u1'), 1, 4, over=4)", TypeError, "holds uint8"),
