@@ -34,13 +34,13 @@ def time_python(app: App, k: cw.Program, repetitions: int) -> float:
     return statistics.median(times[WARM_UPS:])
 
 
-def time_c(program: Path, name: str, device: str, repetitions: int) -> float:
+def time_c(program: Path, names: list[str], device: str, repetitions: int) -> dict[str, float]:
     with tempfile.TemporaryDirectory() as folder:
         figures = Path(folder, "figures.json")
-        subprocess.run([program, "--devices", device, "--repetitions", str(repetitions), "--json",
-                        figures, name], check=True, stdout=subprocess.DEVNULL)
-        series = json.loads(figures.read_text())["rows"][0]["series"]
-    return next(float(each["median"]) for each in series if each["label"] == "clweave, warm")
+        subprocess.run([program.resolve(), "--devices", device, "--repetitions", str(repetitions),
+                        "--json", figures, *names], check=True, stdout=subprocess.DEVNULL)
+        return {row["name"]: series["median"] for row in json.loads(figures.read_text())["rows"]
+                for series in row["series"] if series["label"] == "clweave, warm"}
 
 
 def main() -> None:
@@ -55,10 +55,13 @@ def main() -> None:
     options = parser.parse_args()
     os.environ.update(CLWEAVE_DEVICES=options.devices, CLWEAVE_CACHE="")
 
-    for make in APPS:
-        name = make.__name__.replace("_", "-")
-        if options.rows and name not in options.rows:
-            continue
+    known = {make.__name__.replace("_", "-"): make for make in APPS}
+    names = options.rows or list(known)
+    if unknown := set(names) - known.keys():
+        parser.error(f"there is no row {', '.join(unknown)}")
+    in_c = {} if options.quick else time_c(options.c, names, options.devices, options.repetitions)
+    for name in names:
+        make = known[name]
         app = make(options.quick)
         k = cw.program((KERNELS / f"{make.__name__}.cl").read_text())
         if options.quick:
@@ -66,8 +69,7 @@ def main() -> None:
             np.testing.assert_allclose(app.result, app.reference(), 1e-4, 1e-4, err_msg=name)
             print(f"{name}: ok")
             continue
-        ours = time_python(app, k, options.repetitions)
-        theirs = time_c(options.c, name, options.devices, options.repetitions)
+        ours, theirs = time_python(app, k, options.repetitions), in_c[name]
         missed = ours > TARGET * theirs
         print(f"{name:10} Python {ours:8.2f} ms, C {theirs:8.2f} ms: {ours / theirs:.2f}, "
               f"{'miss' if missed else 'met'}", flush=True)
