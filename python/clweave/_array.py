@@ -204,6 +204,19 @@ class Array(_native.Argument):
         """Wait, and show the items as NumPy does."""
         return str(self.get())
 
+    def __format__(self, specification: str) -> str:
+        return format(self.get(), specification)
+
+    # Without these, a test such as `flag == 0` would compare identities, and never hold.
+    def __eq__(self, other: object) -> Any:
+        return self.get() == other
+
+    def __ne__(self, other: object) -> Any:
+        return self.get() != other
+
+    def __contains__(self, item: object) -> bool:
+        return item in self.get()
+
     async def ready(self) -> None:
         """Wait for the launches that write it, while the event loop goes on."""
         batch = self._storage.data.last_writer()

@@ -17,6 +17,14 @@ def read_shape(shape: Any) -> Shape:
         raise ArgumentError(f"{shape!r} is not a shape") from None
 
 
+def apply_slice(entry: slice, length: int) -> range:
+    """Give the indices that a slice takes of an axis."""
+    try:
+        return range(length)[entry]
+    except (TypeError, ValueError) as error:
+        raise ArrayIndexError(str(error)) from None
+
+
 def packed_strides(shape: Shape, itemsize: int) -> Shape:
     """Give the strides of C order."""
     strides = []
@@ -64,7 +72,7 @@ class Layout(NamedTuple):
                 continue
             axis, (length, stride) = next(axes)
             if isinstance(entry, slice):
-                chosen = range(length)[entry]
+                chosen = apply_slice(entry, length)
                 shape.append(len(chosen))
                 strides.append(stride * chosen.step)
                 offset += stride * chosen.start if chosen else 0

@@ -1,11 +1,13 @@
 """Reads the regions of declarations, and fits them to the library's three axes."""
 import functools
+import numbers
 import operator
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from ._errors import ArgumentError
+from ._layout import apply_slice
 from ._types import Shape
 
 # By the numbers of cw_mode and cw_axis_kind.
@@ -40,7 +42,7 @@ _FIXED_ENTRY = re.compile(r"(-?\d+)?(:(-?\d+)?)?")
 
 def _read_fixed(entry: int | slice, length: int) -> Axis:
     if isinstance(entry, slice):
-        chosen = range(length)[entry]
+        chosen = apply_slice(entry, length)
         if chosen.step != 1:
             raise ArgumentError("a region has no steps; pass a slice of the array instead")
         return ALL if len(chosen) == length else Axis(_FIXED, 0, chosen.start, len(chosen))
@@ -89,7 +91,8 @@ def follows_launch(region: Region) -> bool:
 def widen(region: Region, halo: int | Sequence[int]) -> Region:
     """Add a halo to the axes that follow the launch."""
     widths = halo if isinstance(halo, Sequence) else [halo] * len(region)
-    if len(widths) != len(region) or min(widths, default=0) < 0:
+    if len(widths) != len(region) or not all(
+            isinstance(width, numbers.Integral) and 0 <= width < 2**46 for width in widths):
         raise ArgumentError(f"halo={halo!r} is not a width, or one for each of {len(region)} axes")
     if any(widths) and not follows_launch(region):
         raise ArgumentError("a halo needs an axis that follows the launch")

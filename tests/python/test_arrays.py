@@ -52,6 +52,8 @@ def test_single_items_come_as_numbers():
     array[1, 2] = 0.5
     assert array[-1, -1] == 0.5 and type(array[0, 0]) is np.float32
     assert (float(array[1:, 2:]), int(array[1, :1]), bool(array[:1, 0])) == (0.5, 3, False)
+    assert array[1:, 2] == 0.5 and not array[1:, 2] != 0.5 and 4 in array
+    assert f"{array[1, 2, ...]:.2f}" == "0.50"
     assert [row.shape for row in array] == [(3,), (3,)]
     assert repr(array.T) == "<clweave.Array (3, 2) of float32>"
 
@@ -109,6 +111,8 @@ def test_a_memmap_is_changed_on_disk_and_may_be_larger_than_a_device(tmp_path):
     ("a[2]", IndexError, "outside axis 0"),
     ("a[0, 0, 0]", IndexError, "too many"),
     ("a[[0, 1]]", IndexError, "np.asarray"),
+    ("a[::0]", IndexError, "step"),
+    ("cw.read(a, halo=1.5)", ValueError, "not a width"),
     ("a[True]", IndexError, "not bool"),
     ("a['mass']", IndexError, "no field"),
     ("a.reshape(4, -1)", ValueError, "cannot have the shape"),
