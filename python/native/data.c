@@ -3,10 +3,8 @@
 
 #include <clweave/view.h>
 
-enum {
-    FETCHED_BYTES = 128 << 10, /* up to here, a read is mostly the wait for another round trip */
-    SLAB_BYTES = 256 << 20     /* signals are handled between the slabs of a larger copy */
-};
+/* Signals are handled between the slabs of a larger copy. */
+enum { SLAB_BYTES = 256 << 20 };
 
 int read_size(PyObject *sequence, void *size)
 {
@@ -50,7 +48,6 @@ data_object *data_create(core_object *core, cw_data_params params, Py_buffer *bo
 {
     params.struct_size = sizeof params;
     if (borrowed) {
-        /* An empty array has an address too, so the data counts as borrowed. */
         params.host = borrowed->buf;
         params.read_only = borrowed->readonly;
     }
@@ -147,31 +144,12 @@ static PyObject *data_reshape(PyObject *self, PyObject *form)
                    element_bytes_of(&params));
 }
 
-static bool fetch(data_object *data)
-{
-    task made;
-    if (!task_begin(&made, data->core, cw_graph_add_fetch, 1)) {
-        return false;
-    }
-    bool taken = task_take_data(&made, data, cw_read(data->usage.data, cw_whole()), NULL);
-    PyObject *result = taken ? task_finish(&made, Py_None) : NULL;
-    task_end(&made);
-    Py_XDECREF(result);
-    return result != NULL;
-}
-
 /* The library's own wait cannot be interrupted, so it must find nothing to wait for. */
 static bool wait_for_turn(data_object *data, bool writes)
 {
     const data_usage *usage = &data_root(data)->usage;
-    if (writes) {
-        return wait_for(data->core, (batch_span){0, usage->used});
-    }
-    if (data->usage.bytes <= FETCHED_BYTES && queue_is_open(data->core->queue, usage->written) &&
-        !fetch(data)) {
-        return false;
-    }
-    return wait_for(data->core, (batch_span){usage->written, usage->written});
+    return wait_for(data->core, writes ? (batch_span){0, usage->used}
+                                       : (batch_span){usage->written, usage->written});
 }
 
 static bool copy_slabs(data_object *data, char *packed, bool writes)

@@ -276,14 +276,6 @@ uint64_t queue_flush(task_queue *queue, batch_span span)
     return number;
 }
 
-bool queue_is_open(task_queue *queue, uint64_t number)
-{
-    pthread_mutex_lock(&queue->lock);
-    bool is_open = number > queue->last_number;
-    pthread_mutex_unlock(&queue->lock);
-    return is_open;
-}
-
 bool queue_is_full(task_queue *queue)
 {
     return queue->tasks >= MOST_TASKS || queue->batches >= MOST_BATCHES ||

@@ -72,8 +72,6 @@ batch *queue_submit(task_queue *queue, cw_graph *graph, size_t tasks, const data
 /* Submits the open batch if it is in the span, and returns the number of the last submitted one. */
 uint64_t queue_flush(task_queue *queue, batch_span span);
 
-bool queue_is_open(task_queue *queue, uint64_t number);
-
 /* Whether so much is pending that the caller should wait before it adds more. */
 bool queue_is_full(task_queue *queue);
 
