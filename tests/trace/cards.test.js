@@ -321,6 +321,7 @@ describe("the report page's cards", () => {
     ];
     return withPage(
       async (page) => {
+        await page.locator("#graph svg").waitFor();
         const titles = (selector) => page.locator(`#graph ${selector} title`).allTextContents();
         assert.deepEqual(await titles(".node"), ["start", "blur", "sharpen", "aside"]);
         assert.deepEqual(await titles(".node.critical"), ["start", "blur", "sharpen"]);

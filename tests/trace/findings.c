@@ -186,6 +186,16 @@ static void a_program_that_is_busy_between_runs(void **state)
     assert_first("program", "up to 78.0 ms between its calls, in its span \"parse\"", 78);
 }
 
+static void memory_that_the_program_frees_late_is_no_stall(void **state)
+{
+    (void)state;
+    cwi_trace *trace = begin_trace();
+    add_command(trace, launch(1, 0, 10));
+    add_command(trace, (cwi_trace_command){2, CWI_TRACE_FREE, .start = 100, .end = 100, AFTER(1)});
+    end_trace(trace);
+    assert_first("program", "took up to 90.0 ms between its calls.", 90);
+}
+
 static void a_slow_allocation(void **state)
 {
     (void)state;
@@ -308,6 +318,7 @@ int main(void)
         cmocka_unit_test(a_driver_that_compiles_for_each_size),
         cmocka_unit_test(stalls_with_no_such_cause),
         cmocka_unit_test(a_program_that_is_busy_between_runs),
+        cmocka_unit_test(memory_that_the_program_frees_late_is_no_stall),
         cmocka_unit_test(a_slow_allocation),
         cmocka_unit_test(a_failed_item_is_told_first_and_once),
         cmocka_unit_test(a_failure_of_the_whole_goes_before_that_of_its_run),

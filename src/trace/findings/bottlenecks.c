@@ -98,6 +98,16 @@ static bool advise(cwi_inquiry *inquiry, cwi_suspect suspect, uint64_t saving,
     return cwi_findings_add(findings, finding);
 }
 
+/* No replay saves more than was trimmed from the chain that the run's end waited for. */
+static bool may_matter(const cwi_inquiry *inquiry)
+{
+    uint64_t gain = 0;
+    for (size_t i = 0; i < inquiry->timeline->events.count && gain < LEAST_SAVING; i++) {
+        gain += inquiry->replay.steps[i].is_binding ? gain_of(&inquiry->trims[i]) : 0;
+    }
+    return gain >= LEAST_SAVING;
+}
+
 static bool try_suspects(cwi_inquiry *inquiry, cwi_findings *findings)
 {
     uint64_t savings[CWI_SUSPECT_COUNT];
@@ -105,7 +115,8 @@ static bool try_suspects(cwi_inquiry *inquiry, cwi_findings *findings)
         if (!trim(inquiry, suspect)) {
             return false;
         }
-        savings[suspect] = cwi_replay_saving(&inquiry->replay, inquiry->trims);
+        savings[suspect] =
+            may_matter(inquiry) ? cwi_replay_saving(&inquiry->replay, inquiry->trims) : 0;
     }
     uint64_t length = inquiry->timeline->length;
     uint64_t cold = savings[CWI_SUSPECT_BUILDS] + savings[CWI_SUSPECT_FIRST_LAUNCHES];

@@ -38,7 +38,7 @@ static bool remark_on_items(const cwi_timeline *timeline, const cwi_analysis *an
 {
     const cwi_item_row *items = analysis->items.items;
     size_t count = analysis->items.count;
-    return count < 2 ||
+    return count < 3 ||
            remark(findings, "slowest_item", items->event,
                   cwi_format("The slowest of the %zu items was \"%s\": %s, where the median is %s.",
                              count,

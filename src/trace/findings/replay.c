@@ -197,8 +197,13 @@ static cwi_replay_step find_step(histories *past, const cwi_event *event)
 {
     const cwi_timeline *timeline = past->timeline;
     bool is_command = cwi_event_is_command(event);
-    const cwi_event *client = is_command && event->run == 0 ? find_client(past, event) : event;
-    uint64_t begun = is_command ? CWI_MIN(client->submitted, event->start) : event->start;
+    /* Memory is freed when the program lets go of it, long after any submission. */
+    bool frees = event->category == CWI_CATEGORY_MEMORY &&
+                 strcmp(cwi_word_text(timeline, event->name), "free") == 0;
+    const cwi_event *client =
+        is_command && event->run == 0 && !frees ? find_client(past, event) : event;
+    uint64_t begun = is_command ? CWI_MIN(frees ? event->issued : client->submitted, event->start)
+                                : event->start;
     const cwi_event *prompt = find_prompt(past, client, begun, event);
     const cwi_event *ahead = latest(queue_history(past, event), event->start, event);
 

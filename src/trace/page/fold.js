@@ -80,23 +80,23 @@ const isSameTask = (a, b) =>
  * @param {(event: number, source: number) => void} visit
  */
 function walkDependencies(visit) {
-  /** @type {number[][]} what each event that is no task passes on */
+  /** @type {(number[] | undefined)[]} what each event that is no task passes on */
   const passed = new Array(events.count);
   for (let event = 0, edge = 0; event < events.count; event++) {
+    const isEnd = isTask(kindOf(event));
     /** @type {number[]} */
     const sources = [];
     for (let left = events.afterCount[event]; left > 0; left--) {
       const before = event - events.after[edge++];
-      sources.push(...(passed[before] ?? [before]));
+      for (const source of passed[before] ?? [before]) {
+        if (isEnd && !isSameTask(source, event)) {
+          visit(event, source);
+        } else if (!isEnd && sources.length < MAX_PASSED && !sources.includes(source)) {
+          sources.push(source);
+        }
+      }
     }
-    if (isTask(kindOf(event))) {
-      sources.forEach((source) => isSameTask(source, event) || visit(event, source));
-    } else {
-      passed[event] =
-        sources.length > MAX_PASSED
-          ? [...new Set(sources)].sort((a, b) => a - b).slice(-MAX_PASSED)
-          : sources;
-    }
+    passed[event] = isEnd ? undefined : sources;
   }
 }
 

@@ -122,7 +122,6 @@ showTotals();
 showLegend();
 showComparison();
 showTables();
-showGraph();
 startTimeline();
 startSearch();
 const paintMemory = showMemory();
@@ -131,3 +130,6 @@ startTheme(() => {
   paintMemory();
   view.changed();
 });
+
+// Folding a long trace takes a moment, which the first picture does not wait for.
+requestAnimationFrame(() => setTimeout(showGraph));

@@ -45,8 +45,11 @@ export const runLength = Math.max(Math.round(summary.seconds * 1e9), 1);
 
 /** @param {number[]} steps */
 export function runningTotals(steps) {
-  let total = 0;
-  return Float64Array.from(steps, (step) => (total += step));
+  const totals = new Float64Array(steps);
+  for (let at = 1; at < totals.length; at++) {
+    totals[at] += totals[at - 1];
+  }
+  return totals;
 }
 
 export const starts = runningTotals(events.step);

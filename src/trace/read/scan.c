@@ -1,8 +1,9 @@
 /* Finds the events of a Chrome trace file, one at a time.
  *
- * A tree of Jansson's for each event took ten times as long as all else in a report. So objects and
- * arrays are walked here, plain strings and decimals are taken where they lie, and Jansson decodes
- * and judges every other value. A file that breaks off still gives its whole events. */
+ * A tree of Jansson's for each event would take several times as long as all else in a report. So
+ * objects and arrays are walked here, plain strings and decimals are taken where they lie, and
+ * Jansson decodes and judges every other value. A file that breaks off still gives its whole
+ * events. */
 #include "trace/read/scan.h"
 
 #include <limits.h>
@@ -38,7 +39,7 @@ bool cwi_scan_foreign(cwi_scanner *scanner, const char *why)
     return false;
 }
 
-static bool looking_at(const cwi_scanner *scanner, const char *text)
+static inline bool looking_at(const cwi_scanner *scanner, const char *text)
 {
     size_t length = strlen(text);
     return scanner->size - scanner->offset >= length &&
@@ -46,7 +47,7 @@ static bool looking_at(const cwi_scanner *scanner, const char *text)
 }
 
 /* The next byte after any white space, or END. */
-static int peek(cwi_scanner *scanner)
+static inline int peek(cwi_scanner *scanner)
 {
     for (; scanner->offset < scanner->size; scanner->offset++) {
         unsigned char next = (unsigned char)scanner->bytes[scanner->offset];
@@ -57,7 +58,7 @@ static int peek(cwi_scanner *scanner)
     return END;
 }
 
-static bool accept(cwi_scanner *scanner, char wanted)
+static inline bool accept(cwi_scanner *scanner, char wanted)
 {
     bool found = peek(scanner) == wanted;
     scanner->offset += found;
@@ -277,20 +278,39 @@ static void read_end(cwi_scanner *scanner)
         peek(scanner) == END || damaged_at(scanner, scanner->offset, "more follows after its end");
 }
 
+/* Flow events are half of a file, and only repeat "after" for other viewers. Where one begins as
+ * the recorder writes it and holds no further object, it need not be read. */
+static bool skip_flow_event(cwi_scanner *scanner)
+{
+    if (!looking_at(scanner, "{\"ph\":\"s\",\"cat\":\"flow\",\"name\":\"after\",") &&
+        !looking_at(scanner, "{\"ph\":\"f\",\"cat\":\"flow\",\"name\":\"after\",")) {
+        return false;
+    }
+    const char *start = scanner->bytes + scanner->offset;
+    const char *end = memchr(start, '}', scanner->size - scanner->offset);
+    if (!end || end[-1] < '0' || end[-1] > '9' || memchr(start + 1, '{', (size_t)(end - start))) {
+        return false;
+    }
+    scanner->offset += (size_t)(end - start) + 1;
+    return true;
+}
+
 const cwi_value *cwi_scan_event(cwi_scanner *scanner)
 {
     if (!scanner->started && !read_start(scanner)) {
         return NULL;
     }
-    if (accept(scanner, ']')) {
-        read_end(scanner);
-        return NULL;
-    }
-    if ((scanner->started && !expect(scanner, ',')) || peek(scanner) == END) {
-        return NULL;
-    }
-    scanner->started = true;
-    scanner->event_offset = scanner->offset;
+    do {
+        if (accept(scanner, ']')) {
+            read_end(scanner);
+            return NULL;
+        }
+        if ((scanner->started && !expect(scanner, ',')) || peek(scanner) == END) {
+            return NULL;
+        }
+        scanner->started = true;
+        scanner->event_offset = scanner->offset;
+    } while (skip_flow_event(scanner));
     forget_values(scanner);
     return take_value(scanner, (cwi_chars){0}, 0) ? scanner->values.items : NULL;
 }

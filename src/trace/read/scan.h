@@ -37,11 +37,13 @@ static inline const cwi_value *cwi_next_member(const cwi_value *whole, const cwi
     return next < whole + whole->size ? next : NULL;
 }
 
-/* NULL if there is none, or no object. */
+/* NULL if there is none, or no object. The key is not empty. */
 static inline const cwi_value *cwi_member(const cwi_value *object, const char *key)
 {
+    size_t count = strlen(key);
     for (const cwi_value *member = NULL; (member = cwi_next_member(object, member));) {
-        if (cwi_chars_are(member->key, key)) {
+        if (member->key.count == count && member->key.bytes[0] == key[0] &&
+            memcmp(member->key.bytes, key, count) == 0) {
             return member;
         }
     }
@@ -65,7 +67,7 @@ typedef struct cwi_scanner {
 } cwi_scanner;
 
 /* The next event, which is valid until the next call. NULL at the end, where the file breaks off,
- * or after an error; do not call it again then. */
+ * or after an error; do not call it again then. Flow events may be passed over. */
 const cwi_value *cwi_scan_event(cwi_scanner *scanner);
 void cwi_scanner_free(cwi_scanner *scanner);
 
