@@ -51,14 +51,14 @@ CW_API cw_status cw_report_status(const cw_report *report);
  * Valid until the next call on the report. */
 CW_API const char *cw_report_error(const cw_report *report);
 
-/* Writes the report to `stream` and flushes it; blocks meanwhile. CW_ERROR_FILE if the stream
+/* Writes the report to `file` and flushes it; blocks meanwhile. CW_ERROR_FILE if the file
  * refused it. Nothing is written for a trace that could not be opened. */
-CW_API cw_status cw_report_write(cw_report *report, cw_report_format format, FILE *stream);
+CW_API cw_status cw_report_write(cw_report *report, cw_report_format format, FILE *file);
 
 /* The same, with what differs from the run of `against`: the greatest change first. If that could
  * not be opened, its error is the write's. */
 CW_API cw_status cw_report_write_comparison(cw_report *report, const cw_report *against,
-                                            cw_report_format format, FILE *stream);
+                                            cw_report_format format, FILE *file);
 
 #ifdef __cplusplus
 }

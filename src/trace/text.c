@@ -77,7 +77,7 @@ void cwi_text_add_string(cwi_text *text, const char *before, const char *value)
     cwi_text_add(text, "\"");
 }
 
-int cwi_text_flush(cwi_text *text, FILE *stream)
+int cwi_text_flush(cwi_text *text, FILE *file)
 {
     size_t count = text->bytes.count;
     text->bytes.count = 0;
@@ -85,7 +85,7 @@ int cwi_text_flush(cwi_text *text, FILE *stream)
         return ENOMEM;
     }
     errno = 0;
-    if ((count > 0 && fwrite(text->bytes.items, 1, count, stream) != count) || fflush(stream)) {
+    if ((count > 0 && fwrite(text->bytes.items, 1, count, file) != count) || fflush(file)) {
         return errno ? errno : EIO;
     }
     return 0;

@@ -17,7 +17,7 @@ void cwi_text_add_decimal(cwi_text *text, const char *before, uint64_t value, un
  * may also stand inside an HTML script element. */
 void cwi_text_add_string(cwi_text *text, const char *before, const char *value);
 
-/* Writes the text, flushes the stream and empties the text. Returns 0, or an errno value. */
-int cwi_text_flush(cwi_text *text, FILE *stream);
+/* Writes the text, flushes the file and empties the text. Returns 0, or an errno value. */
+int cwi_text_flush(cwi_text *text, FILE *file);
 
 #endif

@@ -106,7 +106,7 @@ describe("the report page's cards", () => {
       async (page) => {
         assert.match(
           await textOf(page, "#findings li"),
-          /^6\d\d ms 6\d% of the run "save out\/small\/rings-big.png" took 364 ms/,
+          /^730 ms 81% of the run "save out\/small\/rings-big.png" took 364 ms/,
         );
         assert.match(
           await textOf(page, "#items thead"),

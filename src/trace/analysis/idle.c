@@ -254,7 +254,7 @@ static void explain_gap(walker *walk, uint64_t start, const cwi_event *launch)
         uint64_t ready = awaited ? clamp(awaited->end, floor, time) : floor;
         explain_delay(walk, event, ready, time);
 
-        /* Whatever held up another device's launch is that device's story. */
+        /* Whatever delayed another device's launch is that device's story. */
         if (awaited) {
             bool elsewhere = awaited->category == CWI_CATEGORY_KERNEL;
             time = elsewhere ? floor : clamp(awaited->start, floor, ready);

@@ -113,7 +113,7 @@ static char *host_tasks(const subject *of)
 {
     of->finding->advice = "Make it quicker, move it into a kernel, or give the devices independent "
                           "work for that time.";
-    return cwi_format("Host tasks took %s, and \"%s\" held the run up most.",
+    return cwi_format("Host tasks took %s, and \"%s\" delayed the run most.",
                       stage_time(of, CWI_STAGE_HOST_TASK).text, of->name);
 }
 
@@ -191,7 +191,7 @@ static char *transfers(const subject *of)
         of->finding->advice = "Data that the library owns stays on the device until the host reads "
                               "or writes it; a borrowed array travels with every run.";
     }
-    return cwi_format("Uploads took %s and downloads %s; \"%s\" held the run up most%s.",
+    return cwi_format("Uploads took %s and downloads %s; \"%s\" delayed the run most%s.",
                       stage_time(of, CWI_STAGE_UPLOAD).text,
                       stage_time(of, CWI_STAGE_DOWNLOAD).text, of->data, again.text);
 }
@@ -237,7 +237,7 @@ static char *copies(const subject *of)
                               : "Each part of a reduction has a copy of its own, so reduce into "
                                 "less data, or split into fewer parts.";
     return cwi_format(
-        "Copies, fills and reductions' merges took %s; the %s of \"%s\" held the run up most.",
+        "Copies, fills and reductions' merges took %s; the %s of \"%s\" delayed the run most.",
         stage_time(of, CWI_STAGE_COPY).text, of->name, of->data);
 }
 

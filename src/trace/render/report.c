@@ -133,17 +133,17 @@ static cw_status write_report(cw_report *report, const cwi_baseline *against,
     return error->status;
 }
 
-cw_status cw_report_write(cw_report *report, cw_report_format format, FILE *stream)
+cw_status cw_report_write(cw_report *report, cw_report_format format, FILE *file)
 {
     if (cw_report_status(report) != CW_OK) {
         return cw_report_status(report);
     }
     cwi_error_clear(&report->write_error);
-    return write_report(report, NULL, format, stream);
+    return write_report(report, NULL, format, file);
 }
 
 cw_status cw_report_write_comparison(cw_report *report, const cw_report *against,
-                                     cw_report_format format, FILE *stream)
+                                     cw_report_format format, FILE *file)
 {
     if (cw_report_status(report) != CW_OK) {
         return cw_report_status(report);
@@ -157,7 +157,7 @@ cw_status cw_report_write_comparison(cw_report *report, const cw_report *against
     if (cwi_compare_runs((const cwi_timeline *[]){&report->timeline, &against->timeline},
                          (const cwi_analysis *[]){&report->analysis, &against->analysis},
                          &baseline.comparison)) {
-        write_report(report, &baseline, format, stream);
+        write_report(report, &baseline, format, file);
     } else {
         cwi_fail_memory(error);
     }

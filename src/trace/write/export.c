@@ -224,7 +224,7 @@ static void add_arrows(cwi_exporter *exporter, const cwi_trace_command *command,
         (producer){command->id, *at, command->kind == CWI_TRACE_DOWNLOAD};
 }
 
-/* The totals come in the order in which they held, so their times must not go back. */
+/* The totals come in the order in which they were true, so their times must not go back. */
 static void add_counter(cwi_exporter *exporter, const cwi_position *at, size_t bytes)
 {
     uint64_t *time = &exporter->counter_times[at->pid - CWI_FIRST_PID];
