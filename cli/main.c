@@ -53,6 +53,7 @@ int main(int count, char **arguments)
                        strerror(errno));
     }
     free(given.overrides.items);
+    arena_clear(&given.memory);
     free(trace);
     return (int)worse(result, problem_report(&trouble));
 }

@@ -1,9 +1,15 @@
 # Makes the inputs of blur.yaml.
 clweave: 1
-params: {count: 10, side: 1024, format: png, out: in}
+params: {count: 10, side: 1024, format: png, type: u8, channels: 3, kernel: paint,
+         compression: none, out: in}
 for_each: {seed: 0..$(count)}
 programs: [kernels.cl]
 data:
-  picture: {type: u8, size: [$(side), $(side)], channels: 3, save: $(out)/$(seed).$(format)}
+  picture:
+    type: $(type)
+    size: [$(side), $(side)]
+    channels: $(channels)
+    save: $(out)/$(seed).$(format)
+    compression: $(compression)
 tasks:
-  - {kernel: paint, range: picture, args: [{write: picture, at: [x, y]}, $(side), $(seed)]}
+  - {kernel: $(kernel), range: picture, args: [{write: picture, at: [x, y]}, $(side), $(seed)]}

@@ -1,9 +1,11 @@
 /* Load, run, save, one file after another: a batch as it is written by hand in OpenCL.
  *
- * Usage: batch-plain-loop gpu|cpu KERNELS OUTPUT_FOLDER FILE...
- * It reads and writes files with the command's own code, and makes its buffers once, so only the
- * overlap differs. It prints the seconds of its loop. */
+ * Usage: batch-plain-loop gpu|cpu KERNELS COMPRESSION OUTPUT_FOLDER FILE...
+ * The files are pictures of three channels, or TIFFs of 16 bits, which are saved with COMPRESSION:
+ * none or deflate. It reads and writes files with the command's own code, and makes its buffers
+ * once, so only the overlap differs. It prints the seconds of its loop. */
 #include "files/array_file.h"
+#include "files/identify.h"
 #include "support/path.h"
 
 #include <CL/cl.h>
@@ -50,7 +52,7 @@ static cl_device_id find_device(cl_device_type type)
     return found;
 }
 
-static device open_device(cl_device_type type, const char *kernels)
+static device open_device(cl_device_type type, const char *kernels, const char *name)
 {
     static char text[1 << 16];
     FILE *file = fopen(kernels, "r");
@@ -64,7 +66,7 @@ static device open_device(cl_device_type type, const char *kernels)
     cl_program program =
         clCreateProgramWithSource(made.context, 1, (const char *[]){text}, NULL, &status);
     check(clBuildProgram(program, 1, &id, "", NULL, NULL), "the build");
-    made.blur = clCreateKernel(program, "blur", &status);
+    made.blur = clCreateKernel(program, name, &status);
     check(status, "creating the kernel");
     return made;
 }
@@ -100,40 +102,46 @@ static void blur(const device *on, const shape *layout)
           "the download");
 }
 
-static bool process(device *on, const char *input, const char *folder, problem *trouble)
+static bool process(device *on, input_file source, output_file target, const char *folder,
+                    problem *trouble)
 {
-    const file_format *format = format_of_path(input);
     shape layout;
-    if (!format) {
-        return fail(trouble, OUTCOME_MISTAKE, "%s is of no known format", input);
-    }
-    if (!array_file_describe(input, format, &(shape){.channels = 3}, &layout, trouble)) {
+    if (!array_file_describe(&source, &layout, trouble)) {
         return false;
     }
     reserve(on, shape_bytes(&layout));
-    if (!array_file_read(input, format, &layout, on->pixels, trouble)) {
+    if (!array_file_read(&source, &layout, on->pixels, trouble)) {
         return false;
     }
     blur(on, &layout);
-    char *output = text_format("%s/%s", folder, path_name(input));
-    bool saved = array_file_write(output, format, &layout, on->pixels, &(uint64_t){0}, trouble);
-    free(output);
+    char *path = text_format("%s/%s", folder, path_name(source.path));
+    target.path = path;
+    bool saved = array_file_write(&target, (format_output){layout, .elements = on->pixels},
+                                  &(uint64_t){0}, trouble);
+    free(path);
     return saved;
 }
 
 int main(int count, char **arguments)
 {
-    if (count < 5) {
-        say("usage: batch-plain-loop gpu|cpu KERNELS OUTPUT_FOLDER FILE...");
+    const file_format *format = count > 5 ? format_of_path(arguments[5]) : NULL;
+    if (!format) {
+        say("usage: batch-plain-loop gpu|cpu KERNELS COMPRESSION OUTPUT_FOLDER FILE...");
         return OUTCOME_MISTAKE;
     }
     bool wants_gpu = strcmp(arguments[1], "gpu") == 0;
-    device on = open_device(wants_gpu ? CL_DEVICE_TYPE_GPU : CL_DEVICE_TYPE_CPU, arguments[2]);
+    bool is_tiff = format == &format_tiff;
+    device on = open_device(wants_gpu ? CL_DEVICE_TYPE_GPU : CL_DEVICE_TYPE_CPU, arguments[2],
+                            is_tiff ? "blur_deep" : "blur");
     problem trouble = {0};
+    input_file source = {.format = format, .options.asked.channels = is_tiff ? 1 : 3};
+    output_file target = {.format = format};
+    target.options.compression =
+        strcmp(arguments[3], "deflate") == 0 ? COMPRESS_DEFLATE : COMPRESS_NONE;
     double start = now();
-    int next = 4;
-    while (next < count && process(&on, arguments[next], arguments[3], &trouble)) {
-        next++;
+    for (int next = 5; next < count && trouble.outcome == OUTCOME_DONE; next++) {
+        source.path = arguments[next];
+        process(&on, source, target, arguments[4], &trouble);
     }
     printf("%f\n", now() - start);
     free(on.pixels);

@@ -29,15 +29,17 @@ typedef struct batch {
     /* A forced exit reads the dealer from another thread, and closes the batch itself. */
     pthread_mutex_t lock;
     dealer deck;
+    ledger *book; /* NULL if there is none, or nothing more to add to it */
     bool is_closed;
 } batch;
 
 static outcome write_stats(const batch_options *options, double setup, double seconds, tally items,
-                           json_t *devices)
+                           json_t *devices, const json_t *failures)
 {
-    json_t *stats = allocated(json_pack("{si sf sf so sO}", "version", STATS_VERSION, "seconds",
-                                        seconds, "setup_seconds", setup, "items",
-                                        tally_to_json(items), "devices", devices));
+    json_t *stats =
+        allocated(json_pack("{si sf sf so so sO}", "version", STATS_VERSION, "seconds", seconds,
+                            "setup_seconds", setup, "items", tally_to_json(items), "failures",
+                            stats_sort_failures(failures), "devices", devices));
     problem trouble = {0};
     if (options->stats && ranks_own() == 0) {
         output_write(options->stats, write_json, stats, &trouble);
@@ -46,13 +48,19 @@ static outcome write_stats(const batch_options *options, double setup, double se
     return problem_report(&trouble);
 }
 
-outcome batch_report_unstarted(const session *all, const batch_options *options, outcome result)
+outcome batch_report_unstarted(const session *all, const batch_options *options, outcome result,
+                               const char *cause)
 {
     bool is_one_item = all->items.count == 1 && !all->work.for_each;
     tally items = {.failed = is_one_item && result != OUTCOME_INTERRUPTED};
     json_t *devices = stats_of_devices(all->runtime, 1);
     double setup = all->runtime ? cw_runtime_seconds(all->runtime) : 0;
-    result = worse(result, write_stats(options, setup, 0, items, devices));
+    json_t *failures = allocated(json_array());
+    if (items.failed) {
+        json_array_append_new(failures, stats_failure(0, all->work.path, cause ? cause : ""));
+    }
+    result = worse(result, write_stats(options, setup, 0, items, devices, failures));
+    json_decref(failures);
     json_decref(devices);
     return result;
 }
@@ -69,7 +77,9 @@ static void print_summary(const batch *run, tally items, double seconds, outcome
     }
     if (result == OUTCOME_INTERRUPTED) {
         say("clweave: interrupted%s",
-            left && run->all->work.for_each ? "; --resume runs the rest" : "");
+            left && (run->all->work.for_each || run->options->checkpoint_seconds > 0)
+                ? "; --resume runs the rest"
+                : "");
     } else if (left && result == OUTCOME_FAILED) {
         say("clweave: no device remains for %zu item%s; --resume runs the rest", left,
             plural(left));
@@ -93,7 +103,11 @@ static outcome close_batch(batch *run)
     }
     stats_print_devices(stderr, devices, seconds);
     print_summary(run, items, seconds, result);
-    result = worse(result, write_stats(run->options, run->start, seconds, items, devices));
+    json_t *failures = workers_failures(run->pool);
+    json_array_extend(failures, run->deck.failures);
+    result =
+        worse(result, write_stats(run->options, run->start, seconds, items, devices, failures));
+    json_decref(failures);
     json_decref(devices);
     run->is_closed = true;
     return result;
@@ -104,6 +118,7 @@ static void close_early(void *argument)
 {
     batch *run = argument;
     pthread_mutex_lock(&run->lock);
+    ledger_flush(run->book);
     if (!run->is_closed && ranks_own() == 0) {
         close_batch(run);
     }
@@ -133,7 +148,8 @@ static bool supply(batch *run, workers_state *state)
 static workers_state run_items(batch *run)
 {
     progress shown;
-    progress_start(&shown, run->all->runtime, run->all->work.for_each ? run->total : 0);
+    progress_start(&shown, run->all->runtime, run->all->work.for_each ? run->total : 0,
+                   run->all->gauge);
     workers_state state = {0};
     for (;;) {
         pthread_mutex_lock(&run->lock);
@@ -153,32 +169,52 @@ static workers_state run_items(batch *run)
     return state;
 }
 
-outcome batch_run(session *all, const batch_options *options)
+/* Rank 0 comes here after all others, whose files are closed by then. */
+static outcome close_ledger(batch *run, outcome result)
+{
+    pthread_mutex_lock(&run->lock);
+    ledger *book = run->book;
+    result = worse(result, ledger_flush(book));
+    run->book = NULL;
+    pthread_mutex_unlock(&run->lock);
+    if (ranks_own() == 0 && worse(result, run->deck.worst) <= OUTCOME_FAILED) {
+        result = worse(result, ledger_write_results(book, run->options->shard_count > 1));
+    }
+    ledger_close(book);
+    return result;
+}
+
+outcome batch_run(session *all, ledger *book, const batch_options *options)
 {
     size_t count = all->items.count;
     batch run = {
         .all = all,
         .options = options,
+        .book = book,
         .total =
             options->shard < count ? (count - options->shard - 1) / options->shard_count + 1 : 0,
         .lock = PTHREAD_MUTEX_INITIALIZER,
     };
     run.window = smaller(options->window ? options->window : session_default_window(all),
                          larger(run.total, 1));
-    run.pool = workers_start(all, options->resumes, &run.window);
+    run.pool = workers_start((item_rules){all, book, options->resumes, options->checkpoint_seconds},
+                             &run.window);
     dealer_start(&run.deck, run.total);
     run.start = cw_runtime_seconds(all->runtime);
     interrupt_defer(close_early, &run);
 
     workers_state state = run_items(&run);
     outcome result = worse(state.worst, is_interrupted() ? OUTCOME_INTERRUPTED : OUTCOME_DONE);
+    result = close_ledger(&run, result);
     if (ranks_own() == 0) {
         pthread_mutex_lock(&run.lock);
         result = worse(result, close_batch(&run));
         pthread_mutex_unlock(&run.lock);
     } else {
         json_t *devices = stats_of_devices(all->runtime, 1);
-        dealer_finish(state.items, devices, result);
+        json_t *failures = workers_failures(run.pool);
+        dealer_finish(state.items, devices, failures, result);
+        json_decref(failures);
         json_decref(devices);
     }
     cw_trace_outcome(all->runtime, is_interrupted() ? CW_CANCELLED : CW_OK, NULL);

@@ -16,6 +16,7 @@ void dealer_start(dealer *deck, size_t total)
         .has_own = ranks_own() < total,
         .tallies = allocate(ranks_count(), sizeof *deck->tallies),
         .devices = allocated(json_array()),
+        .failures = allocated(json_array()),
     };
     for (size_t rank = 0; rank < ranks_count(); rank++) {
         json_array_append_new(deck->devices, json_array());
@@ -26,6 +27,7 @@ void dealer_clear(dealer *deck)
 {
     free(deck->tallies);
     json_decref(deck->devices);
+    json_decref(deck->failures);
 }
 
 bool dealer_is_empty(const dealer *deck)
@@ -97,6 +99,7 @@ static void answer(dealer *deck, size_t rank, const json_t *message)
         deck->worst = worse(deck->worst, (outcome)count_in(message, "outcome"));
         deck->is_stopped |= deck->worst > OUTCOME_FAILED;
         json_array_set(deck->devices, rank, json_object_get(message, "devices"));
+        json_array_extend(deck->failures, json_object_get(message, "failures"));
         return;
     }
     request wish = {.active = count_in(message, "active"),
@@ -121,10 +124,10 @@ bool dealer_serve(dealer *deck)
     return deck->finished + 1 < ranks_count();
 }
 
-void dealer_finish(tally items, json_t *devices, outcome result)
+void dealer_finish(tally items, json_t *devices, json_t *failures, outcome result)
 {
-    send_message(0, json_pack("{so sO si}", "items", tally_to_json(items), "devices", devices,
-                              "outcome", (int)result));
+    send_message(0, json_pack("{so sO sO si}", "items", tally_to_json(items), "devices", devices,
+                              "failures", failures, "outcome", (int)result));
 }
 
 tally dealer_tally(const dealer *deck, tally own)

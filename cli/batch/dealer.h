@@ -17,6 +17,7 @@ typedef struct dealer {
     /* What rank 0 has heard from the others */
     tally *tallies;  /* by rank */
     json_t *devices; /* an array of arrays, by rank */
+    json_t *failures;
     size_t finished;
     outcome worst;
 } dealer;
@@ -43,7 +44,7 @@ bool dealer_is_empty(const dealer *deck);
 bool dealer_serve(dealer *deck);
 
 /* On another rank, tells rank 0 that it has finished, and how. */
-void dealer_finish(tally items, json_t *devices, outcome result);
+void dealer_finish(tally items, json_t *devices, json_t *failures, outcome result);
 
 /* `own`, with what the other ranks have reported. */
 tally dealer_tally(const dealer *deck, tally own);

@@ -7,12 +7,13 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-void progress_start(progress *shown, cw_runtime *runtime, size_t total)
+void progress_start(progress *shown, cw_runtime *runtime, size_t total, meter *gauge)
 {
     const char *terminal = getenv("TERM");
     *shown = (progress){
         .runtime = runtime,
         .total = total,
+        .gauge = gauge,
         .is_terminal = isatty(STDERR_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0),
         .start = cw_runtime_seconds(runtime),
         .busy = allocate(cw_runtime_device_count(runtime), sizeof *shown->busy),
@@ -36,6 +37,17 @@ static void print_items(FILE *line, const progress *shown, tally items, double e
     if (rate > 0) {
         fprintf(line, ", %.*f/s, %s left", rate < 10 ? 2 : 0, rate,
                 seconds_phrase((double)(shown->total - tally_total(items)) / rate).text);
+    }
+}
+
+static void print_passes(FILE *line, meter_reading loop)
+{
+    if (loop.done < loop.passes) {
+        fprintf(line, ", pass %zu/%zu", loop.done + 1, loop.passes);
+    }
+    if (loop.seconds_left > 0) {
+        fprintf(line, ", %s%s left", loop.may_stop_early ? "at most " : "",
+                seconds_phrase(loop.seconds_left).text);
     }
 }
 
@@ -77,6 +89,9 @@ void progress_update(progress *shown, tally items)
         print_items(line, shown, items, elapsed);
     } else {
         fprintf(line, "running for %s", seconds_phrase(elapsed).text);
+    }
+    if (shown->gauge) {
+        print_passes(line, meter_read(shown->gauge, now));
     }
     print_loads(line, shown, now - shown->last);
     fclose(line);

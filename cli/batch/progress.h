@@ -4,17 +4,19 @@
 #define CLI_BATCH_PROGRESS_H
 
 #include "batch/stats.h"
+#include "run/meter.h"
 
 typedef struct progress {
     cw_runtime *runtime;
     size_t total; /* 0 if the job is no batch */
+    meter *gauge; /* NULL if it is one */
     bool is_terminal;
     double start;
     double last;  /* when the last line was shown */
     double *busy; /* each device's seconds then */
 } progress;
 
-void progress_start(progress *shown, cw_runtime *runtime, size_t total);
+void progress_start(progress *shown, cw_runtime *runtime, size_t total, meter *gauge);
 void progress_clear(progress *shown);
 
 /* Shows a line if one is due. */

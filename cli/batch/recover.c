@@ -1,8 +1,6 @@
 /* Runs an item, and again on the remaining devices if one is lost meanwhile. */
 #include "batch/recover.h"
 
-#include "run/unroll.h"
-
 #include <stdlib.h>
 
 static bool is_live(cw_device *device)
@@ -34,23 +32,22 @@ static size_t choose_devices(cw_runtime *runtime, bool is_suspect, cw_device **c
     return count;
 }
 
-bool run_with_recovery(session *all, item *subject, const program_set *programs)
+bool run_with_recovery(session *all, item *subject, const program_set *programs, attempt how)
 {
     problem *trouble = &subject->trouble;
     size_t device_count = cw_runtime_device_count(all->runtime);
     cw_device **chosen = allocate(device_count, sizeof *chosen);
-    cw_devices devices = {0};
     size_t faults = 0;
 
     /* Each further attempt follows the loss of a device, so there cannot be more than these. */
-    for (size_t attempt = 0; !unroll_run(all, subject, programs, devices); attempt++) {
+    for (size_t retries = 0; !unroll_run(all, subject, programs, &how); retries++) {
         faults += trouble->status == CW_ERROR_DEVICE_FAULT;
-        if (attempt == device_count || faults > 1 ||
+        if (retries == device_count || faults > 1 ||
             (trouble->status != CW_ERROR_DEVICE_FAULT && trouble->status != CW_ERROR_DEVICE_LOST)) {
             break;
         }
-        devices = (cw_devices){chosen, choose_devices(all->runtime, faults > 0, chosen)};
-        if (devices.count == 0) {
+        how.devices = (cw_devices){chosen, choose_devices(all->runtime, faults > 0, chosen)};
+        if (how.devices.count == 0) {
             problem_append(trouble, "; it is not run again, as %s",
                            count_live_devices(all->runtime)
                                ? "the remaining devices work in the host's memory"

@@ -4,6 +4,8 @@
 #include "batch/ranks.h"
 #include "support/terminal.h"
 
+#include <stdlib.h>
+
 enum { WIDEST_NAME = 32 };
 
 size_t count_in(const json_t *object, const char *key)
@@ -20,6 +22,46 @@ json_t *tally_to_json(tally items)
 tally tally_from_json(const json_t *items)
 {
     return (tally){count_in(items, "done"), count_in(items, "skipped"), count_in(items, "failed")};
+}
+
+/* JSON is in UTF-8, which the name of a file need not be. Then its bytes are spelled out. */
+static json_t *text_to_json(const char *text)
+{
+    json_t *value = json_string(text);
+    if (!value) {
+        char *spelled = spell_out(text, true);
+        value = json_string(spelled);
+        free(spelled);
+    }
+    return value;
+}
+
+json_t *stats_failure(size_t position, const char *name, const char *message)
+{
+    return allocated(json_pack("{sI so so}", "position", (json_int_t)position, "name",
+                               text_to_json(name), "message", text_to_json(message)));
+}
+
+static int compare_failures(const void *a, const void *b)
+{
+    return compare_numbers(count_in(*(json_t *const *)a, "position"),
+                           count_in(*(json_t *const *)b, "position"));
+}
+
+json_t *stats_sort_failures(const json_t *failures)
+{
+    size_t count = json_array_size(failures);
+    json_t **entries = allocate(count, sizeof *entries);
+    for (size_t i = 0; i < count; i++) {
+        entries[i] = json_array_get(failures, i);
+    }
+    qsort(entries, count, sizeof *entries, compare_failures);
+    json_t *sorted = allocated(json_array());
+    for (size_t i = 0; i < count; i++) {
+        json_array_append(sorted, entries[i]);
+    }
+    free(entries);
+    return sorted;
 }
 
 const char *device_kind_name(cw_device_kind kind)

@@ -26,6 +26,12 @@ size_t count_in(const json_t *object, const char *key);
 json_t *tally_to_json(tally items);
 tally tally_from_json(const json_t *items);
 
+/* One entry of the statistics' list of failed items. */
+json_t *stats_failure(size_t position, const char *name, const char *message);
+
+/* A new list of such entries, in the order of their items. */
+json_t *stats_sort_failures(const json_t *failures);
+
 const char *device_kind_name(cw_device_kind kind);
 
 /* An array with an object for each device, with its figures times `scale`. Empty for NULL. */

@@ -1,18 +1,11 @@
 /* The threads that work on items, one item each at a time. */
 #include "batch/workers.h"
 
-#include "batch/recover.h"
-#include "batch/resume.h"
-#include "support/interrupt.h"
-
-#include <clweave/report.h>
-
 #include <stdlib.h>
 #include <uv.h>
 
 struct workers {
-    session *all;
-    bool resumes;
+    item_rules rules;
     uv_thread_t *threads;
     size_t window;
     size_t byte_limit; /* for the data of all items in memory; one item may exceed it alone */
@@ -26,50 +19,25 @@ struct workers {
     size_t bytes;
     bool is_closing;
     workers_state state;
+    json_t *failures;
 };
 
-static void reserve_bytes(workers *pool, size_t bytes)
+typedef struct reservation {
+    workers *pool;
+    size_t bytes;
+} reservation;
+
+static void reserve_bytes(size_t bytes, void *user)
 {
+    reservation *own = user;
+    workers *pool = own->pool;
     uv_mutex_lock(&pool->lock);
     while (pool->bytes && pool->bytes + bytes > pool->byte_limit) {
         uv_cond_wait(&pool->has_ended, &pool->lock);
     }
     pool->bytes += bytes;
+    own->bytes = bytes;
     uv_mutex_unlock(&pool->lock);
-}
-
-/* A job that is no batch has no items: its outcome is that of the whole. */
-static void trace_beginning(cw_runtime *runtime, const item *subject)
-{
-    if (subject->title) {
-        cw_trace_begin_item(runtime, subject->title);
-    }
-}
-
-static void trace_end(cw_runtime *runtime, const item *subject)
-{
-    const problem *trouble = &subject->trouble;
-    if (subject->title) {
-        cw_trace_end_item(runtime, problem_status(trouble), trouble->text);
-    } else {
-        cw_trace_outcome(runtime, problem_status(trouble), trouble->text);
-    }
-}
-
-/* Returns whether the item was skipped, and gives the bytes that it has reserved. */
-static bool run_or_skip(workers *pool, item *subject, const program_set *programs, size_t *bytes)
-{
-    uint64_t digest = resume_digest(subject, programs);
-    if (pool->resumes && resume_is_done(subject, digest)) {
-        return true;
-    }
-    *bytes = item_bytes(subject);
-    reserve_bytes(pool, *bytes);
-    trace_beginning(pool->all->runtime, subject);
-    if (may_go_on(&subject->trouble) && run_with_recovery(pool->all, subject, programs)) {
-        resume_record(subject, digest);
-    }
-    return false;
 }
 
 /* The job passed its rehearsal, so in a batch a mistake is taken for the item's own. */
@@ -89,25 +57,22 @@ static outcome report_item(item *subject, bool is_batch_stopped)
 static void work_on(workers *pool, size_t position)
 {
     item subject;
-    program_set programs;
-    size_t bytes = 0;
-    bool is_skipped = false;
-    if (session_open_item(pool->all, position, &subject, &programs)) {
-        is_skipped = run_or_skip(pool, &subject, &programs, &bytes);
-    } else {
-        trace_beginning(pool->all->runtime, &subject);
-    }
-    trace_end(pool->all->runtime, &subject);
+    reservation memory = {.pool = pool};
+    bool is_skipped = process_item(&pool->rules, position, &subject, reserve_bytes, &memory);
 
     uv_mutex_lock(&pool->lock);
     workers_state *state = &pool->state;
+    if (subject.trouble.text && subject.trouble.outcome != OUTCOME_INTERRUPTED) {
+        const char *name = subject.title ? subject.title : subject.work->path;
+        json_array_append_new(pool->failures, stats_failure(position, name, subject.trouble.text));
+    }
     outcome result = report_item(&subject, state->worst == OUTCOME_MISTAKE);
     state->items.skipped += is_skipped;
     state->items.done += result == OUTCOME_DONE && !is_skipped;
     state->items.failed += result == OUTCOME_FAILED || result == OUTCOME_MISTAKE;
     state->worst = worse(state->worst, result);
     state->active--;
-    pool->bytes -= bytes;
+    pool->bytes -= memory.bytes;
     uv_cond_broadcast(&pool->has_ended);
     uv_mutex_unlock(&pool->lock);
     item_close(&subject);
@@ -138,12 +103,12 @@ static size_t byte_limit(void)
     return (allowed ? smaller(allowed, memory) : memory) / 4;
 }
 
-workers *workers_start(session *all, bool resumes, size_t *window)
+workers *workers_start(item_rules rules, size_t *window)
 {
     workers *pool = allocate(1, sizeof *pool);
     *pool = (workers){
-        .all = all,
-        .resumes = resumes,
+        .rules = rules,
+        .failures = allocated(json_array()),
         .threads = allocate(*window, sizeof *pool->threads),
         .byte_limit = byte_limit(),
         .queue = allocate(*window, sizeof *pool->queue),
@@ -178,6 +143,14 @@ workers_state workers_wait(workers *pool, size_t active, double seconds)
     return state;
 }
 
+json_t *workers_failures(workers *pool)
+{
+    uv_mutex_lock(&pool->lock);
+    json_t *copy = allocated(json_copy(pool->failures));
+    uv_mutex_unlock(&pool->lock);
+    return copy;
+}
+
 void workers_stop(workers *pool)
 {
     uv_mutex_lock(&pool->lock);
@@ -190,6 +163,7 @@ void workers_stop(workers *pool)
     uv_cond_destroy(&pool->has_work);
     uv_cond_destroy(&pool->has_ended);
     uv_mutex_destroy(&pool->lock);
+    json_decref(pool->failures);
     free(pool->queue);
     free(pool->threads);
     free(pool);

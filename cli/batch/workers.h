@@ -6,8 +6,8 @@
 #ifndef CLI_BATCH_WORKERS_H
 #define CLI_BATCH_WORKERS_H
 
+#include "batch/process.h"
 #include "batch/stats.h"
-#include "run/session.h"
 
 typedef struct workers workers;
 
@@ -18,13 +18,16 @@ typedef struct workers_state {
 } workers_state;
 
 /* Starts up to *window threads, and says how many it got. */
-workers *workers_start(session *all, bool resumes, size_t *window);
+workers *workers_start(item_rules rules, size_t *window);
 
 /* Only while fewer items than the window are active. */
 void workers_give(workers *pool, size_t position);
 
 /* Waits up to `seconds` while exactly `active` items are active. Any thread may call it. */
 workers_state workers_wait(workers *pool, size_t active, double seconds);
+
+/* A copy of the list of failed items, as stats_failure makes them. Any thread may call it. */
+json_t *workers_failures(workers *pool);
 
 /* Once no item is active. */
 void workers_stop(workers *pool);

@@ -2,9 +2,11 @@
 #include "commands/options.h"
 
 #include "support/nearest.h"
+#include "support/path.h"
 
 #include <ctype.h>
 #include <errno.h>
+#include <math.h>
 #include <stdlib.h>
 
 enum {
@@ -65,6 +67,14 @@ static bool read_window(options *given, const char *text)
     return read_count(text, '\0', window) && *window >= 1 && *window <= LARGEST_WINDOW;
 }
 
+static bool read_checkpoint(options *given, const char *text)
+{
+    number seconds;
+    bool is_number = number_parse(text, &seconds);
+    given->batch.checkpoint_seconds = seconds.real;
+    return is_number && seconds.real > 0 && isfinite(seconds.real);
+}
+
 static bool read_copies(options *given, const char *text)
 {
     size_t *copies = &given->runtime.simulate;
@@ -93,6 +103,8 @@ static const option table[] = {
      AT(runtime.check)},
     {"--resume", NULL, COMMAND_RUN, "skip the items whose outputs are up to date",
      AT(batch.resumes)},
+    {"--checkpoint", "SECONDS", COMMAND_RUN, "store a loop's state that often, for --resume", 0,
+     read_checkpoint},
     {"--shard", "I/N", COMMAND_RUN, "take every Nth item from the Ith; I is 0 to N-1", 0,
      read_shard},
     {"--window", "N", COMMAND_RUN, "keep at most N items in memory, 1 to 4096", 0, read_window},
@@ -128,7 +140,7 @@ void options_print_help(FILE *file)
             }
             fputs(":\n", file);
         }
-        fprintf(file, "  %-21s%s\n",
+        fprintf(file, "  %-22s%s\n",
                 phrase_of("%s %s", each->name, each->value ? each->value : "").text, each->help);
     }
     fputs("\nExit status: 0 done; 1 something failed while running; 2 the command line, the job,\n"
@@ -156,7 +168,7 @@ static const option *find_option(const options *given, const char *argument, pro
         }
     }
     problem_record(trouble, OUTCOME_MISTAKE, "unknown option %s%s", name.text,
-                   nearest_hint(&search).text);
+                   search.best ? nearest_hint(&search).text : "; see clweave --help");
     return NULL;
 }
 
@@ -178,7 +190,11 @@ static bool take_option(options *given, char ***at, problem *trouble)
         return fail(trouble, OUTCOME_MISTAKE, "%s needs its %s", found->name, found->value);
     }
     if (!found->read) {
-        *(const char **)field = value;
+        /* A shell leaves the ~ of --stats=~/a.json as it is. */
+        char *home = path_home(value, &value);
+        *(const char **)field =
+            home ? arena_keep(&given->memory, text_format("%s%s", home, value)) : value;
+        free(home);
         return true;
     }
     return found->read(given, value) ||
@@ -198,8 +214,9 @@ static bool take_command(options *given, const char *name, const char **operand,
         nearest_offer(&search, commands[i].name);
     }
     given->wants_help = strcmp(name, "help") == 0;
-    return given->wants_help || fail(trouble, OUTCOME_MISTAKE, "unknown command \"%s\"%s", name,
-                                     nearest_hint(&search).text);
+    return given->wants_help ||
+           fail(trouble, OUTCOME_MISTAKE, "unknown command \"%s\"%s", name,
+                search.best ? nearest_hint(&search).text : "; see clweave --help");
 }
 
 bool options_parse(options *given, char **arguments, problem *trouble)

@@ -26,10 +26,11 @@ typedef struct options {
     const char *dot;
     const char *page;
     const char *against;
+    arena memory;
 } options;
 
-/* `arguments` follow the program's name, and end with NULL. Free overrides.items, also after a
- * failure. */
+/* `arguments` follow the program's name, and end with NULL. Free overrides.items and the memory,
+ * also after a failure. */
 bool options_parse(options *given, char **arguments, problem *trouble);
 
 void options_print_help(FILE *file);

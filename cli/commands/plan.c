@@ -1,6 +1,6 @@
 /* `clweave plan`: checks and describes a job, draws it, and predicts its run. */
 #include "commands/commands.h"
-#include "job/overwrites.h"
+#include "items/overwrites.h"
 #include "run/predict.h"
 #include "run/unroll.h"
 
@@ -18,6 +18,22 @@ static void print_data(const item *subject)
     }
 }
 
+static void print_results(const result_plan *results)
+{
+    static const char *const ways[] = {"sum", "minimum", "maximum", "mean", "stack"};
+    if (result_plan_first_path(results)) {
+        puts("across items");
+    }
+    if (results->table) {
+        print_line(stdout, "  the table, to %s", results->table);
+    }
+    for (size_t i = 0; i < results->array_count; i++) {
+        const combined_array *combined = &results->arrays[i];
+        print_line(stdout, "  the %s of %s: %s, to %s", ways[combined->how], combined->name,
+                   shape_phrase(&combined->saved.layout).text, combined->file.path);
+    }
+}
+
 static void print_job(session *all, item *subject, const program_set *programs)
 {
     size_t devices = cw_runtime_device_count(all->runtime);
@@ -29,6 +45,7 @@ static void print_job(session *all, item *subject, const program_set *programs)
     print_data(subject);
     puts(node_count(all->work.tasks) ? "tasks" : "no tasks");
     unroll_rehearse(all, subject, programs, stdout);
+    print_results(&all->results);
 }
 
 static json_t *job_as_json(const session *all, const item *subject)

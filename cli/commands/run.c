@@ -2,7 +2,7 @@
 #include "batch/ranks.h"
 #include "batch/share.h"
 #include "commands/commands.h"
-#include "job/overwrites.h"
+#include "items/overwrites.h"
 #include "support/digest.h"
 #include "support/path.h"
 
@@ -11,26 +11,22 @@
 #include <stdlib.h>
 
 /* Every rank learns the worst outcome. Only the first rank that has it says why, as the others have
- * most likely met the same. */
-static outcome agree(problem *trouble)
+ * most likely met the same. The problem is left as it is. */
+static outcome agree(const problem *trouble)
 {
     uint64_t claim = (uint64_t)trouble->outcome << 32 | (UINT32_MAX - ranks_own());
     uint64_t winner = ranks_most(claim);
     if (winner == claim) {
-        problem_report(trouble);
+        problem_print(trouble);
     }
-    problem_clear(trouble);
     return (outcome)(winner >> 32);
 }
 
 /* Items are dealt by number, so all ranks must number them alike. */
 static void compare_items(const session *all, const batch_options *batch, problem *trouble)
 {
-    uint64_t digest = digest_number(all->work.digest, all->items.count);
+    uint64_t digest = item_list_digest(all->work.digest, &all->items);
     digest = digest_number(digest_number(digest, batch->shard), batch->shard_count);
-    for (size_t i = 0; all->items.files && i < all->items.count; i++) {
-        digest = digest_text(digest, path_name(all->items.files[i]));
-    }
     if (ranks_most(digest) != digest) {
         problem_record(trouble, OUTCOME_MISTAKE,
                        "the ranks see different jobs, parameters, shards or files; give them one "
@@ -55,18 +51,19 @@ static bool start_trace(cw_runtime *runtime, const char *path, problem *trouble)
             fail(trouble, OUTCOME_FAILED, "cannot write the trace %s", path));
 }
 
-static outcome prepare(session *all, const options *given, const char *trace)
+/* No rank goes on before all have read the ledger, so they find the same items done. */
+static outcome prepare(session *all, const options *given, const char *trace, ledger **book,
+                       problem *trouble)
 {
-    problem trouble = {0};
     char *share = share_devices(chosen_devices(given));
-    if (open_devices(given, share ? share : chosen_devices(given), &all->runtime, &trouble) &&
-        (!trace || start_trace(all->runtime, trace, &trouble))) {
-        session_prepare(all, &trouble);
+    if (open_devices(given, share ? share : chosen_devices(given), &all->runtime, trouble) &&
+        (!trace || start_trace(all->runtime, trace, trouble)) && session_prepare(all, trouble)) {
+        ledger_open(book, all, given->batch.resumes, trouble);
     }
     free(share);
-    compare_items(all, &given->batch, &trouble);
-    cw_trace_outcome(all->runtime, problem_status(&trouble), trouble.text);
-    return agree(&trouble);
+    compare_items(all, &given->batch, trouble);
+    cw_trace_outcome(all->runtime, problem_status(trouble), trouble->text);
+    return agree(trouble);
 }
 
 outcome command_run(const options *given)
@@ -82,12 +79,17 @@ outcome command_run(const options *given)
         check_overwrites(&all.work, &all.items, files, COUNT_OF(files), &trouble);
     }
     outcome result = agree(&trouble);
-    result = result ? result : prepare(&all, given, trace);
+    ledger *book = NULL;
+    result = result ? result : prepare(&all, given, trace, &book, &trouble);
     if (result == OUTCOME_DONE) {
-        result = batch_run(&all, &given->batch);
-    } else if (!files[0].is_refused) {
-        result = batch_report_unstarted(&all, &given->batch, result);
+        result = batch_run(&all, book, &given->batch);
+    } else {
+        ledger_close(book);
+        result = files[0].is_refused
+                     ? result
+                     : batch_report_unstarted(&all, &given->batch, result, trouble.text);
     }
+    problem_clear(&trouble);
     if (all.runtime && cw_runtime_destroy(all.runtime) == CW_ERROR_FILE && trace) {
         say("clweave: cannot write the whole trace %s", trace);
         result = worse(result, OUTCOME_FAILED);

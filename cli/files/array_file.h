@@ -1,48 +1,37 @@
-/* Reads and writes arrays as .npy, PNG and raw files. */
+/* Reads and writes arrays as .npy, PNG, TIFF, JPEG and raw files. */
 #ifndef CLI_FILES_ARRAY_FILE_H
 #define CLI_FILES_ARRAY_FILE_H
 
-#include "files/shape.h"
+#include "files/format.h"
 
-#include <stdio.h>
+typedef struct input_file {
+    const char *path; /* NULL if there is none */
+    const file_format *format;
+    load_options options;
+} input_file;
 
-/* One file format. Its functions get a file at its start, and word their problems without the
- * file's name. */
-typedef struct file_format {
-    const char *name;
+typedef struct output_file {
+    const char *path; /* NULL if there is none */
+    const file_format *format;
+    save_options options;
+} output_file;
 
-    /* Gives the shape that the file loads as. `asked` has zeros for what the job leaves open; the
-     * caller compares the two. */
-    bool (*describe)(FILE *file, uint64_t file_bytes, const shape *asked, shape *found,
+/* Gives the shape that the file loads as, before any reshaping. Problems are mistakes. */
+bool array_file_describe(const input_file *source, shape *found, problem *trouble);
+
+/* Whether a file that was described as `found` loads into data of `layout`. */
+bool array_file_fits(const input_file *source, const shape *found, const shape *layout,
                      problem *trouble);
 
-    /* Decodes a file that was described as `layout`, into packed memory. */
-    bool (*read)(FILE *file, const shape *layout, void *elements, problem *trouble);
+/* Decodes into packed memory, if the file fits `layout`. */
+bool array_file_read(const input_file *source, const shape *layout, void *elements,
+                     problem *trouble);
 
-    /* Why the format cannot hold such an array, or NULL. */
-    const char *(*obstacle)(const shape *layout);
+/* The file's options take the place of the array's. Gives the written file's stamp. */
+bool array_file_write(const output_file *target, format_output array, uint64_t *stamp,
+                      problem *trouble);
 
-    /* False with errno set if the file refuses. */
-    bool (*write)(FILE *file, const shape *layout, const void *elements);
-} file_format;
-
-extern const file_format format_npy;
-extern const file_format format_png;
-extern const file_format format_raw;
-
-/* NULL for an extension that is not known. */
-const file_format *format_of_path(const char *path);
-
-/* These two record their problems as mistakes. */
-bool array_file_describe(const char *path, const file_format *format, const shape *asked,
-                         shape *found, problem *trouble);
-bool array_file_read(const char *path, const file_format *format, const shape *layout,
-                     void *elements, problem *trouble);
-
-bool array_file_write(const char *path, const file_format *format, const shape *layout,
-                      const void *elements, uint64_t *stamp, problem *trouble);
-
-/* For the formats: reads exactly `bytes`. */
-bool read_exactly(FILE *file, void *to, size_t bytes, problem *trouble);
+/* Why the file cannot hold such an array, or NULL. */
+const char *array_file_obstacle(const output_file *target, const format_output *array);
 
 #endif

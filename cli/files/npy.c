@@ -1,5 +1,6 @@
 /* NumPy's .npy files, in either byte order and in C or Fortran order. */
-#include "files/array_file.h"
+#include "files/convert.h"
+#include "files/format.h"
 #include "files/npy_header.h"
 
 #include <inttypes.h>
@@ -7,55 +8,77 @@
 
 enum { HEADER_ALIGNMENT = 64, PREFIX_BYTES = 10, BLOCK_BYTES = 1 << 16 };
 
-static bool shape_of_header(const npy_header *header, size_t channels, shape *found,
-                            problem *trouble)
+/* Gives how many of the header's axes are not that of the channels. */
+static bool take_channels(const npy_header *header, const format_input *from, shape *stored,
+                          size_t *rank)
 {
-    size_t rank = header->rank;
-    if (channels > 1) {
-        if (rank == 0 || header->extents[rank - 1] != channels) {
-            return fail(trouble, OUTCOME_MISTAKE,
-                        "its last axis has the length %zu, but the job says %zu channels",
-                        rank ? header->extents[rank - 1] : 1, channels);
-        }
-        rank--;
+    size_t channels = from->options->asked.channels;
+    *stored =
+        (shape){.type = header->type, .channels = header->is_complex ? 2 : larger(channels, 1)};
+    *rank = header->rank;
+    if (header->is_complex || channels <= 1) {
+        return true;
     }
-    if (rank > 3) {
-        return fail(trouble, OUTCOME_MISTAKE,
-                    "it has 4 axes, and data at most 3; give `channels` if the last holds 2 to 4");
-    }
-    size_t extents[3] = {1, 1, 1};
-    for (size_t axis = 0; axis < rank; axis++) {
-        extents[axis] = header->extents[rank - 1 - axis];
-    }
-    *found = (shape){header->type, size_from(extents, larger(rank, 1)), larger(channels, 1)};
-    return shape_check(found, trouble);
+    size_t last = *rank ? header->extents[--*rank] : 1;
+    return last == channels ||
+           refuse_input(from, "its last axis has the length %zu, but the job says %zu channels",
+                        last, channels);
 }
 
-static bool describe_npy(FILE *file, uint64_t file_bytes, const shape *asked, shape *found,
-                         problem *trouble)
+static bool read_shape(const format_input *from, npy_header *header, shape *stored)
 {
-    npy_header header;
-    if (!npy_read_header(file, &header, trouble) ||
-        !shape_of_header(&header, asked->channels, found, trouble)) {
+    size_t rank = 0;
+    if (!npy_read_header(from->file, header, from->trouble) ||
+        !take_channels(header, from, stored, &rank)) {
         return false;
     }
-    size_t expected = header.bytes + shape_bytes(found);
-    return expected == file_bytes ||
-           fail(trouble, OUTCOME_MISTAKE, "%s: it has %" PRIu64 " bytes, but %s takes %zu",
-                expected > file_bytes ? "the file is cut short" : "more follows its array",
-                file_bytes, shape_phrase(found).text, expected);
+    size_t extents[3] = {1, 1, 1};
+    size_t kept = 0;
+    for (size_t axis = rank; axis-- > 0;) {
+        size_t length = header->extents[axis];
+        if (rank > 3 && length == 1) {
+            continue;
+        }
+        size_t *extent = &extents[smaller(kept++, 2)];
+        if (__builtin_mul_overflow(*extent, length, extent)) {
+            return refuse_input(from, "it is too large; the limit is %s an array",
+                                bytes_phrase(LIMIT_ARRAY_BYTES).text);
+        }
+    }
+    stored->size = size_from(extents, smaller(larger(kept, 1), 3));
+    if (kept > 3 && !from->options->reshapes) {
+        return refuse_input(
+            from,
+            "it has %zu axes, and data at most 3; give `channels` if the last holds "
+            "2 to 4, or `reshape: %s`",
+            kept, size_phrase(stored->size).text);
+    }
+    return shape_check(stored, from->trouble);
+}
+
+static bool describe_npy(const format_input *from, shape *stored)
+{
+    npy_header header;
+    if (!read_shape(from, &header, stored)) {
+        return false;
+    }
+    size_t expected = header.bytes + shape_bytes(stored);
+    return expected == from->bytes ||
+           refuse_input(from, "%s: it has %" PRIu64 " bytes, but %s takes %zu",
+                        expected > from->bytes ? "the file is cut short" : "more follows its array",
+                        from->bytes, shape_phrase(stored).text, expected);
 }
 
 /* The file's first axis varies fastest, so each value goes to its own place. */
 static bool read_transposed(FILE *file, const npy_header *header, size_t bytes, char *elements,
                             problem *trouble)
 {
-    size_t unit = cw_type_bytes(header->type);
-    size_t strides[NPY_MOST_AXES];
+    size_t unit = cw_type_bytes(header->type) * (header->is_complex ? 2 : 1);
+    size_t strides[LIMIT_NPY_AXES];
     for (size_t axis = header->rank, stride = unit; axis-- > 0; stride *= header->extents[axis]) {
         strides[axis] = stride;
     }
-    size_t position[NPY_MOST_AXES] = {0};
+    size_t position[LIMIT_NPY_AXES] = {0};
     size_t offset = 0;
     char block[BLOCK_BYTES];
     for (size_t done = 0; done < bytes; done += unit) {
@@ -76,42 +99,32 @@ static bool read_transposed(FILE *file, const npy_header *header, size_t bytes, 
     return true;
 }
 
-static void swap_bytes(char *values, size_t bytes, size_t unit)
-{
-    for (char *value = values; value < values + bytes; value += unit) {
-        for (size_t i = 0; i < unit / 2; i++) {
-            char first = value[i];
-            value[i] = value[unit - 1 - i];
-            value[unit - 1 - i] = first;
-        }
-    }
-}
-
-static bool read_npy(FILE *file, const shape *layout, void *elements, problem *trouble)
+static bool read_npy(const format_input *from, const shape *stored, void *elements)
 {
     npy_header header;
     shape found;
-    if (!npy_read_header(file, &header, trouble) ||
-        !shape_of_header(&header, layout->channels, &found, trouble)) {
+    if (!read_shape(from, &header, &found) || !check_unchanged(from, stored, &found)) {
         return false;
     }
-    if (!shapes_equal(&found, layout)) {
-        return fail(trouble, OUTCOME_MISTAKE, "the file changed while it was read");
-    }
-    size_t bytes = shape_bytes(layout);
-    bool loaded = header.is_fortran_order ? read_transposed(file, &header, bytes, elements, trouble)
-                                          : read_exactly(file, elements, bytes, trouble);
+    size_t bytes = shape_bytes(stored);
+    bool loaded = header.is_fortran_order
+                      ? read_transposed(from->file, &header, bytes, elements, from->trouble)
+                      : read_exactly(from->file, elements, bytes, from->trouble);
     if (loaded && header.is_big_endian) {
         swap_bytes(elements, bytes, cw_type_bytes(header.type));
     }
     return loaded;
 }
 
-static bool write_npy(FILE *file, const shape *layout, const void *elements)
+static bool write_npy(FILE *file, const format_output *array)
 {
-    const size_t extents[] = {layout->size.z, layout->size.y, layout->size.x, layout->channels};
+    const shape *layout = &array->layout;
+    size_t layers = array->has_fourth_axis ? array->layers : 1;
+    const size_t extents[] = {layers, layout->size.z / layers, layout->size.y, layout->size.x,
+                              layout->channels};
+    size_t first = 4 - layout->size.rank - array->has_fourth_axis;
     phrase tuple = {""};
-    for (size_t axis = 3 - layout->size.rank; axis < (layout->channels > 1 ? 4U : 3U); axis++) {
+    for (size_t axis = first; axis < (layout->channels > 1 ? 5U : 4U); axis++) {
         tuple = phrase_of("%s%s%zu,", tuple.text, *tuple.text ? " " : "", extents[axis]);
     }
     size_t unit = cw_type_bytes(layout->type);
@@ -121,7 +134,7 @@ static bool write_npy(FILE *file, const shape *layout, const void *elements)
     int length = (int)(blocks * HEADER_ALIGNMENT - PREFIX_BYTES);
     return fprintf(file, NPY_MAGIC "%c%c%c%c%-*s\n", 1, 0, length % 256, length / 256, length - 1,
                    dictionary.text) > 0 &&
-           format_raw.write(file, layout, elements);
+           format_raw.write(file, array);
 }
 
-const file_format format_npy = {"npy", describe_npy, read_npy, NULL, write_npy};
+const file_format format_npy = {"npy", describe_npy, read_npy, NULL, write_npy, false};

@@ -1,11 +1,9 @@
 /* Reads the header of a NumPy .npy file: a prefix, then a Python dictionary of three entries. */
 #include "files/npy_header.h"
 
-#include "files/array_file.h"
-#include "support/limit.h"
+#include "files/format.h"
 
 #include <ctype.h>
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -59,11 +57,15 @@ static bool take_type(parser *from)
             from->header->type = type;
         }
     }
+    from->header->is_complex = strcmp(code, "c8") == 0 || strcmp(code, "c16") == 0;
+    if (from->header->is_complex) {
+        from->header->type = code[1] == '8' ? CW_F32 : CW_F64;
+    }
     return from->header->type != CW_RECORD ||
-           fail(from->trouble, OUTCOME_MISTAKE, "its dtype '%s' is not supported; %s",
-                descriptor.text,
-                *code == 'c' ? "save complex numbers as pairs of floats, and give `channels: 2`"
-                             : "save booleans, integers or floats of up to 64 bits");
+           fail(from->trouble, OUTCOME_MISTAKE,
+                "its dtype '%s' is not supported; save booleans, integers, or floats of up to 64 "
+                "bits, real or complex",
+                descriptor.text);
 }
 
 static bool take_order(parser *from)
@@ -83,9 +85,9 @@ static bool take_extents(parser *from)
         if (!may_follow || !isdigit((unsigned char)*from->at)) {
             return false;
         }
-        if (header->rank == NPY_MOST_AXES) {
-            return fail(from->trouble, OUTCOME_MISTAKE,
-                        "it has more than 4 axes; data has at most 3, and channels");
+        if (header->rank == LIMIT_NPY_AXES) {
+            return fail(from->trouble, OUTCOME_MISTAKE, "it has too many axes; the limit is %d",
+                        LIMIT_NPY_AXES);
         }
         char *end = NULL;
         header->extents[header->rank++] = strtoull(from->at, &end, 10);
@@ -128,18 +130,10 @@ static bool take_dictionary(parser *from)
 static bool read_prefix(FILE *file, npy_header *header, uint32_t *length, problem *trouble)
 {
     unsigned char prefix[8] = {0};
-    size_t count = fread(prefix, 1, sizeof prefix, file);
-    if (count == 0) {
-        return fail(trouble, OUTCOME_MISTAKE, "%s",
-                    ferror(file) ? strerror(errno) : "the file is empty");
+    if (!read_exactly(file, prefix, sizeof prefix, trouble)) {
+        return false;
     }
-    if (memcmp(prefix, NPY_MAGIC, smaller(count, 6)) != 0) {
-        return fail(trouble, OUTCOME_MISTAKE, "it is not a .npy file%s",
-                    memcmp(prefix, "PK", 2) == 0
-                        ? " but an archive, as numpy.savez writes; use numpy.save"
-                        : "");
-    }
-    if (count == sizeof prefix && (prefix[6] < 1 || prefix[6] > 3)) {
+    if (prefix[6] < 1 || prefix[6] > 3) {
         return fail(trouble, OUTCOME_MISTAKE, "its format is version %u.%u; 1 to 3 are supported",
                     prefix[6], prefix[7]);
     }

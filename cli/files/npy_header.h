@@ -3,20 +3,20 @@
 #define CLI_FILES_NPY_HEADER_H
 
 #include "files/shape.h"
+#include "support/limit.h"
 
 #include <stdio.h>
 
 #define NPY_MAGIC "\x93NUMPY"
 
-enum { NPY_MOST_AXES = 4 };
-
 typedef struct npy_header {
     cw_type type;
+    bool is_complex; /* each value is two of `type` */
     bool is_big_endian;
     bool is_fortran_order;
     size_t rank;
-    size_t extents[NPY_MOST_AXES]; /* in NumPy's order, the reverse of ours */
-    size_t bytes;                  /* before the elements */
+    size_t extents[LIMIT_NPY_AXES]; /* in NumPy's order, the reverse of ours */
+    size_t bytes;                   /* before the elements */
 } npy_header;
 
 /* Leaves the file at the first element. */

@@ -1,39 +1,54 @@
-/* Raw files: packed little-endian elements, and nothing else. */
-#include "files/array_file.h"
+/* Raw files: packed little-endian elements, perhaps after a header that is skipped. */
+#include "files/format.h"
 
+#include <errno.h>
 #include <inttypes.h>
+#include <string.h>
 
-static bool describe_raw(FILE *file, uint64_t file_bytes, const shape *asked, shape *found,
-                         problem *trouble)
+static bool describe_raw(const format_input *from, shape *stored)
 {
-    (void)file;
-    *found = (shape){asked->type, asked->size, larger(asked->channels, 1)};
-    size_t unit = element_bytes(found);
+    const shape *asked = &from->options->asked;
+    uint64_t offset = from->options->offset;
+    *stored = (shape){asked->type, asked->size, larger(asked->channels, 1)};
+    size_t unit = element_bytes(stored);
     if (unit == 0) {
-        return fail(trouble, OUTCOME_MISTAKE, "a raw file does not say its type; give `type`");
+        return refuse_input(from, "a raw file does not say its type; give `type`");
     }
-    if (found->size.rank == 0) {
-        found->size = cw_size1(file_bytes / unit);
-        return file_bytes % unit == 0 ||
-               fail(trouble, OUTCOME_MISTAKE,
-                    "its %" PRIu64 " bytes are no whole number of elements of %zu bytes",
-                    file_bytes, unit);
+    if (offset > from->bytes) {
+        return refuse_input(from, "it has %" PRIu64 " bytes, but `offset` is %" PRIu64, from->bytes,
+                            offset);
     }
-    return shape_check(found, trouble) &&
-           (shape_bytes(found) == file_bytes ||
-            fail(trouble, OUTCOME_MISTAKE, "it has %" PRIu64 " bytes, but %s takes %zu", file_bytes,
-                 shape_phrase(found).text, shape_bytes(found)));
+    uint64_t bytes = from->bytes - offset;
+    const char *where = offset ? " after the offset" : "";
+    if (stored->size.rank == 0) {
+        stored->size = cw_size1(bytes / unit);
+        return bytes % unit == 0 ||
+               refuse_input(from,
+                            "its %" PRIu64 " bytes%s are no whole number of elements of %zu bytes",
+                            bytes, where, unit);
+    }
+    return shape_check(stored, from->trouble) &&
+           (shape_bytes(stored) == bytes ||
+            refuse_input(from, "it has %" PRIu64 " bytes%s, but %s takes %zu", bytes, where,
+                         shape_phrase(stored).text, shape_bytes(stored)));
 }
 
-static bool read_raw(FILE *file, const shape *layout, void *elements, problem *trouble)
+static bool read_raw(const format_input *from, const shape *stored, void *elements)
 {
-    return read_exactly(file, elements, shape_bytes(layout), trouble);
+    return (fseeko(from->file, (off_t)from->options->offset, SEEK_SET) == 0 ||
+            refuse_input(from, "%s", strerror(errno))) &&
+           read_exactly(from->file, elements, shape_bytes(stored), from->trouble);
 }
 
-static bool write_raw(FILE *file, const shape *layout, const void *elements)
+static bool write_raw(FILE *file, const format_output *array)
 {
-    size_t bytes = shape_bytes(layout);
-    return bytes == 0 || fwrite(elements, 1, bytes, file) == bytes;
+    size_t bytes = output_layer_bytes(array);
+    for (size_t done = 0; done < shape_bytes(&array->layout); done += bytes) {
+        if (fwrite(output_bytes(array, done), 1, bytes, file) != bytes) {
+            return false;
+        }
+    }
+    return true;
 }
 
-const file_format format_raw = {"raw", describe_raw, read_raw, NULL, write_raw};
+const file_format format_raw = {"raw", describe_raw, read_raw, NULL, write_raw, false};

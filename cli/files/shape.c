@@ -15,9 +15,19 @@ cw_type type_named(const char *name)
     return CW_RECORD;
 }
 
+bool type_is_signed(cw_type type)
+{
+    return cw_type_name(type)[0] == 'i';
+}
+
 cw_size size_from(const size_t *extents, size_t rank)
 {
     return (cw_size){rank, extents[0], rank > 1 ? extents[1] : 1, rank > 2 ? extents[2] : 1};
+}
+
+size_t size_count(cw_size size)
+{
+    return size.x * size.y * size.z;
 }
 
 bool sizes_equal(cw_size a, cw_size b)
@@ -51,7 +61,7 @@ size_t element_bytes(const shape *layout)
 
 size_t shape_bytes(const shape *layout)
 {
-    return element_bytes(layout) * layout->size.x * layout->size.y * layout->size.z;
+    return element_bytes(layout) * size_count(layout->size);
 }
 
 phrase size_phrase(cw_size size)

@@ -15,8 +15,12 @@ typedef struct shape {
 /* CW_RECORD for a name that is not i8 to f64. */
 cw_type type_named(const char *name);
 
+/* Whether it is i8 to i64. */
+bool type_is_signed(cw_type type);
+
 /* From `rank` extents, x first. */
 cw_size size_from(const size_t *extents, size_t rank);
+size_t size_count(cw_size size);
 bool sizes_equal(cw_size a, cw_size b);
 bool shapes_equal(const shape *a, const shape *b);
 

@@ -86,35 +86,106 @@ static bool apply(const parser *from, char operation, number *left, const number
         (right->is_integer ? right->integer == 0 : right->real == 0)) {
         return refuse(from, "division by zero");
     }
+    bool drops_remainder = left->drops_remainder || right->drops_remainder;
     if (!left->is_integer || !right->is_integer) {
-        *left = (number){.real = apply_to_reals(operation, left->real, right->real)};
+        *left = (number){.real = apply_to_reals(operation, left->real, right->real),
+                         .drops_remainder = drops_remainder};
         return isfinite(left->real) || refuse(from, "the result overflows");
     }
     int64_t result = 0;
     if (!apply_to_integers(operation, left->integer, right->integer, &result)) {
         return refuse(from, "the result overflows 64 bits");
     }
+    drops_remainder |=
+        operation == '/' && right->integer != -1 && left->integer % right->integer != 0;
     *left = integer_number(result);
+    left->drops_remainder = drops_remainder;
     return true;
+}
+
+static bool raise_to(const parser *from, number *value, const number *exponent)
+{
+    if (!value->is_integer || !exponent->is_integer || exponent->integer < 0) {
+        *value = (number){.real = pow(value->real, exponent->real)};
+        return isfinite(value->real) || refuse(from, "the power overflows, or is no real number");
+    }
+    number base = *value;
+    *value = integer_number(1);
+    bool valid = true;
+    for (int64_t left = exponent->integer; valid && left > 0; left /= 2) {
+        number factor = base;
+        valid = (left % 2 == 0 || apply(from, '*', value, &factor)) &&
+                (left == 1 || apply(from, '*', &base, &factor));
+    }
+    return valid;
+}
+
+static bool call_with_two(const parser *from, const char *name, number *value, const number *other)
+{
+    bool drops_remainder = value->drops_remainder || other->drops_remainder;
+    bool is_min = strcmp(name, "min") == 0;
+    bool valid = true;
+    if (strcmp(name, "pow") == 0) {
+        valid = raise_to(from, value, other);
+    } else if (value->is_integer && other->is_integer) {
+        *value = (other->integer < value->integer) == is_min ? *other : *value;
+    } else {
+        *value =
+            (number){.real = (other->real < value->real) == is_min ? other->real : value->real};
+    }
+    value->drops_remainder = drops_remainder;
+    return valid;
+}
+
+static bool call_with_one(const parser *from, const char *name, number *value)
+{
+    if (strcmp(name, "sqrt") == 0) {
+        *value = (number){.real = sqrt(value->real), .drops_remainder = value->drops_remainder};
+        return !isnan(value->real) || refuse(from, "a negative number has no square root");
+    }
+    bool is_floor = strcmp(name, "floor") == 0;
+    if (value->is_integer && value->drops_remainder && !is_floor) {
+        warn_once(
+            from->text,
+            "clweave: warning: in $(%s): the division of integers has rounded down before %s; "
+            "write one of them as a real, such as 2.0",
+            phrase_of("%s", from->text).text, name);
+    }
+    value->drops_remainder = false;
+    if (!value->is_integer) {
+        value->real = is_floor                    ? floor(value->real)
+                      : strcmp(name, "ceil") == 0 ? ceil(value->real)
+                                                  : round(value->real);
+    }
+    return number_make_integer(value) || refuse(from, "the result overflows 64 bits");
 }
 
 static bool read_call(parser *from, const char *name, number *value)
 {
-    bool is_min = strcmp(name, "min") == 0;
-    if (!is_min && strcmp(name, "max") != 0) {
-        return refuse(from, phrase_of("there is no function \"%s\", only min and max", name).text);
+    static const struct {
+        const char *name;
+        bool takes_two;
+    } functions[] = {{"min", true},    {"max", true},   {"pow", true},   {"sqrt", false},
+                     {"floor", false}, {"ceil", false}, {"round", false}};
+    size_t found = 0;
+    while (found < COUNT_OF(functions) && strcmp(name, functions[found].name) != 0) {
+        found++;
     }
-    number other;
-    if (!read_sum(from, value) || !(take(from, ";") || expected(from, "\";\", as in min(a; b),")) ||
-        !read_sum(from, &other) || !(take(from, ")") || expected(from, "\")\""))) {
-        return false;
+    if (found == COUNT_OF(functions)) {
+        return refuse(from, phrase_of("there is no function \"%.40s\", only min, max, pow, sqrt, "
+                                      "floor, ceil and round",
+                                      name)
+                                .text);
     }
-    if (value->is_integer && other.is_integer) {
-        *value = (other.integer < value->integer) == is_min ? other : *value;
-    } else {
-        *value = (number){.real = (other.real < value->real) == is_min ? other.real : value->real};
-    }
-    return true;
+    bool takes_two = functions[found].takes_two;
+    number other = {0};
+    return read_sum(from, value) &&
+           (!takes_two ||
+            ((take(from, ";") || expected(from, phrase_of("\";\", as in %s(a; b),", name).text)) &&
+             read_sum(from, &other))) &&
+           (take(from, ")") || expected(from, "\")\"")) &&
+           (takes_two ? call_with_two(from, name, value, &other)
+                      : call_with_one(from, name, value));
 }
 
 static bool read_size(parser *from, const char *name, number *value)
@@ -148,10 +219,13 @@ static bool read_named(parser *from, number *value)
     }
     const variable *found = scope_use(from->names, name);
     if (found &&
-        (!number_parse(found->text, value) || value->overflows || !isfinite(value->real))) {
+        (!number_parse(found->value.text, value) || value->overflows || !isfinite(value->real))) {
         return refuse(from, phrase_of("%.40s is \"%.40s\", which is not a number that fits 64 bits",
-                                      name, found->text)
+                                      name, found->value.text)
                                 .text);
+    }
+    if (found) {
+        value->drops_remainder = found->value.drops_remainder;
     }
     return found != NULL;
 }

@@ -20,7 +20,7 @@ typedef struct key {
 /* One kind of mapping. Where there are several, the first key tells them apart. */
 typedef struct form {
     const char *what;
-    key keys[10];
+    key keys[18];
 } form;
 
 static bool check_task(const node *task, problem *trouble);
@@ -88,8 +88,12 @@ static bool refuse_key(const node *name, const form *rules, const form *siblings
                            rules->what, other->what);
         }
     }
-    return mistake(trouble, name, "unknown key \"%s\" in %s%s", name->text, rules->what,
+    problem_record(trouble, OUTCOME_MISTAKE, "unknown key \"%s\" in %s%s", name->text, rules->what,
                    nearest_hint(search).text);
+    for (const key *rule = rules->keys; !search->best && rule->name; rule++) {
+        problem_append(trouble, "%s%s", rule == rules->keys ? "; its keys are " : ", ", rule->name);
+    }
+    return locate(trouble, name);
 }
 
 static bool check_form(const node *map, const form *rules, const form *siblings, problem *trouble)
@@ -103,7 +107,7 @@ static bool check_form(const node *map, const form *rules, const form *siblings,
         if (!rule) {
             return refuse_key(map->entries[i].key, rules, siblings, &search, trouble);
         }
-        /* `until` is the one mapping of keys inside another; its task checks it. */
+        /* A rule that takes nothing is for a mapping of keys, which the caller checks. */
         if (rule->takes && !check_value(map->entries[i].value, rule, trouble)) {
             return false;
         }
@@ -131,7 +135,10 @@ static bool check_any_form(const node *map, const form *forms, const char *what,
             rules++;
         }
         if (!rules->what) {
-            return refuse_key(map->entries[i].key, &(form){.what = what}, NULL, &search, trouble);
+            refuse_key(map->entries[i].key, &(form){.what = what}, NULL, &search, trouble);
+            problem_append(trouble, "%s%s", search.best ? "" : "; it needs one of the keys ",
+                           search.best ? "" : leaders);
+            return false;
         }
     }
     return mistake(trouble, map, "%s needs one of the keys %s", what, leaders);
@@ -168,6 +175,7 @@ static bool check_argument(const node *argument, problem *trouble)
         {"a reduction", {{"reduce", TEXT, NULL}, {"op", TEXT | REQUIRED, NULL}}},
         {"local memory", {{"local", TEXT, NULL}, {"type", TEXT, NULL}}},
         {"a sampler", {{"sampler", TEXT, NULL}, {"edge", TEXT, NULL}, {"normalized", TEXT, NULL}}},
+        {"a value from data", {{"value_of", TEXT, NULL}}},
         {0},
     };
     if (argument->kind != NODE_MAP) {
@@ -180,9 +188,9 @@ static bool check_argument(const node *argument, problem *trouble)
             return check_form(argument, &value, forms, trouble);
         }
     }
-    return check_any_form(argument, forms, "an argument",
-                          "read, write, update, reduce, local, sampler, or a type such as f32",
-                          trouble);
+    return check_any_form(
+        argument, forms, "an argument",
+        "read, write, update, reduce, local, sampler, value_of, or a type such as f32", trouble);
 }
 
 static bool check_task(const node *task, problem *trouble)
@@ -214,6 +222,20 @@ static bool check_task(const node *task, problem *trouble)
           {"tasks", LIST | REQUIRED, check_task},
           {"index", TEXT, NULL},
           {"until", 0, NULL}}},
+        {"a load",
+         {{"load", TEXT, NULL},
+          {"from", TEXT | REQUIRED, NULL},
+          {"format", TEXT, NULL},
+          {"convert", TEXT, NULL},
+          {"reshape", TEXT | LIST, NULL},
+          {"offset", TEXT, NULL},
+          {"palette", TEXT, NULL}}},
+        {"a save",
+         {{"save", TEXT, NULL},
+          {"to", TEXT | REQUIRED, NULL},
+          {"format", TEXT, NULL},
+          {"quality", TEXT, NULL},
+          {"compression", TEXT, NULL}}},
         {0},
     };
     static const form until = {
@@ -223,7 +245,8 @@ static bool check_task(const node *task, problem *trouble)
          {"every", TEXT, NULL}},
     };
     return check_kind(task, MAP, "a task", trouble) &&
-           check_any_form(task, forms, "a task", "kernel, copy, fill, swap or repeat", trouble) &&
+           check_any_form(task, forms, "a task", "kernel, copy, fill, swap, repeat, load or save",
+                          trouble) &&
            (!node_get(task, "until") || check_form(node_get(task, "until"), &until, NULL, trouble));
 }
 
@@ -253,12 +276,22 @@ static bool check_data(const node *data, problem *trouble)
          {"load", TEXT, NULL},
          {"save", TEXT, NULL},
          {"format", TEXT, NULL},
+         {"convert", TEXT, NULL},
+         {"reshape", TEXT | LIST, NULL},
+         {"offset", TEXT, NULL},
+         {"palette", TEXT, NULL},
+         {"quality", TEXT, NULL},
+         {"compression", TEXT, NULL},
+         {"across_items", TEXT, NULL},
          {"shared", TEXT, NULL}},
     };
+    const node *across = node_get(data, "across_items");
     return check_form(data, &rules, NULL, trouble) &&
            (!node_get(data, "fill") || !node_get(data, "load") ||
             mistake(trouble, node_get(data, "fill"),
-                    "data starts with `fill` or `load`, not both"));
+                    "data starts with `fill` or `load`, not both")) &&
+           (!across || node_get(data, "save") ||
+            mistake(trouble, across, "`across_items` needs `save`, for the file of the result"));
 }
 
 static bool check_parameter(const node *value, problem *trouble)
@@ -266,9 +299,46 @@ static bool check_parameter(const node *value, problem *trouble)
     return check_kind(value, TEXT | EMPTY, "a parameter", trouble);
 }
 
+static bool check_row(const node *row, problem *trouble)
+{
+    return check_kind(row, MAP, "a row", trouble) &&
+           check_value(row, &(key){"for_each", MAP, NULL}, trouble);
+}
+
 static bool check_values(const node *values, problem *trouble)
 {
-    return check_value(values, &(key){"for_each", TEXT | LIST, NULL}, trouble);
+    static const form forms[] = {
+        {"a key over files", {{"files", TEXT | LIST, NULL}}},
+        {"a key over a table's rows", {{"table", TEXT, NULL}}},
+        {0},
+    };
+    if (values->kind == NODE_MAP) {
+        return check_any_form(values, forms, "a key of a sweep", "files or table", trouble);
+    }
+    bool has_rows = values->count && node_at(values, 0)->kind == NODE_MAP;
+    return check_value(values, &(key){"for_each", TEXT | LIST, has_rows ? check_row : NULL},
+                       trouble);
+}
+
+static bool check_column(const node *column, problem *trouble)
+{
+    static const form rules = {
+        "a column",
+        {{"data", TEXT | REQUIRED, NULL}, {"at", TEXT | LIST, NULL}, {"channel", TEXT, NULL}},
+    };
+    return check_kind(column, TEXT | MAP, "a column", trouble) &&
+           (column->kind == NODE_TEXT || check_form(column, &rules, NULL, trouble));
+}
+
+static bool check_table(const node *table, problem *trouble)
+{
+    static const form rules = {
+        "`table`",
+        {{"save", TEXT | REQUIRED, NULL}, {"columns", MAP | REQUIRED, check_column}},
+    };
+    return check_form(table, &rules, NULL, trouble) &&
+           (node_count(node_get(table, "columns")) ||
+            mistake(trouble, table, "the table has no column"));
 }
 
 static bool check_version(const node *root, problem *trouble)
@@ -294,7 +364,9 @@ bool grammar_check(const node *root, problem *trouble)
          {"programs", LIST | EMPTY, check_program},
          {"data", MAP | EMPTY, check_data},
          {"tasks", LIST, check_task},
+         {"table", 0, NULL},
          {"$schema", TEXT, NULL}},
     };
-    return check_version(root, trouble) && check_form(root, &rules, NULL, trouble);
+    return check_version(root, trouble) && check_form(root, &rules, NULL, trouble) &&
+           (!node_get(root, "table") || check_table(node_get(root, "table"), trouble));
 }

@@ -54,14 +54,10 @@ static bool add_parameter(job *work, scope *names, const node_entry *declared, s
         return locate(names->trouble, declared->value);
     }
     variable *added = arena_keep(&work->memory, allocate(1, sizeof *added));
-    *added = (variable){
-        .name = name,
-        .text = arena_keep(&work->memory, strdup(value.text)),
-        .is_from_caller = value.is_from_caller,
-        .outer = names->variables,
-    };
+    *added = (variable){.name = name, .value = value, .outer = names->variables};
+    added->value.text = arena_keep(&work->memory, strdup(value.text));
     work->parameters = names->variables = added;
-    work->digest = digest_text(work->digest, added->text);
+    work->digest = digest_text(work->digest, added->value.text);
     return true;
 }
 
@@ -92,8 +88,41 @@ static bool check_purpose(const job *work, const node *root, problem *trouble)
     for (size_t i = 0; i < node_count(work->data); i++) {
         saves |= node_get(work->data->entries[i].value, "save") != NULL;
     }
-    return work->tasks || saves ||
+    return work->tasks || work->table || saves ||
            mistake(trouble, root, "the job has no `tasks` and saves nothing");
+}
+
+bool tasks_have(const node *tasks, const char *key)
+{
+    bool found = false;
+    for (size_t i = 0; !found && i < node_count(tasks); i++) {
+        const node *task = node_at(tasks, i);
+        found = node_find(task, key) || tasks_have(node_get(task, "tasks"), key);
+    }
+    return found;
+}
+
+static void add_to_computation(job *work, const node *part)
+{
+    work->computation =
+        part ? node_digest(work->computation, part) : digest_byte(work->computation, 0);
+    mentions_add(&work->computed_from, part);
+    mentions_add(&work->used, part);
+}
+
+static void find_computation(job *work)
+{
+    work->computation = DIGEST_START;
+    add_to_computation(work, work->programs);
+    add_to_computation(work, work->data);
+    add_to_computation(work, work->tasks);
+    const node *columns = node_get(work->table, "columns");
+    for (size_t i = 0; i < node_count(columns); i++) {
+        if (columns->entries[i].value->kind == NODE_MAP) {
+            add_to_computation(work, columns->entries[i].value);
+        }
+    }
+    mentions_add(&work->used, columns);
 }
 
 bool job_parse(job *work, const char *path, const void *bytes, size_t size, settings overrides,
@@ -108,12 +137,17 @@ bool job_parse(job *work, const char *path, const void *bytes, size_t size, sett
     work->programs = node_get(root, "programs");
     work->data = node_get(root, "data");
     work->tasks = node_get(root, "tasks");
+    work->table = node_get(root, "table");
+    work->has_file_tasks = tasks_have(work->tasks, "load") || tasks_have(work->tasks, "save");
+    work->has_loops = tasks_have(work->tasks, "repeat");
     work->digest = node_digest(DIGEST_START, root);
+    find_computation(work);
     const node *parameters = node_get(root, "params");
     bool is_sweep = work->for_each && work->for_each->kind == NODE_MAP;
     return check_purpose(work, root, trouble) && check_count(parameters, "parameters", trouble) &&
            check_count(work->programs, "programs", trouble) &&
            check_count(is_sweep ? work->for_each : NULL, "keys in the sweep", trouble) &&
+           check_count(node_get(work->table, "columns"), "columns", trouble) &&
            settle_parameters(work, parameters, overrides, trouble);
 }
 
@@ -141,6 +175,8 @@ bool job_read(job *work, const char *path, settings overrides, problem *trouble)
 
 void job_clear(job *work)
 {
+    mentions_clear(&work->used);
+    mentions_clear(&work->computed_from);
     arena_clear(&work->memory);
 }
 

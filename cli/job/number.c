@@ -2,6 +2,8 @@
 #include "job/number.h"
 
 #include "common/half.h"
+#include "common/kinds.h"
+#include "files/convert.h"
 #include <ctype.h>
 #include <errno.h>
 #include <math.h>
@@ -72,27 +74,21 @@ bool number_parse(const char *text, number *value)
     return is_infinite || strcasecmp(word, "nan") == 0;
 }
 
-static bool is_signed(cw_type type)
+bool number_make_integer(number *value)
 {
-    return cw_type_name(type)[0] == 'i';
+    if (!value->is_integer && value->real == floor(value->real) && fabs(value->real) < 0x1p63) {
+        value->is_integer = true;
+        value->integer = (int64_t)value->real;
+        value->real = (double)value->integer;
+    }
+    return value->is_integer;
 }
 
 double number_load(cw_type type, const void *from)
 {
-    union {
-        uint64_t bits;
-        float single;
-        double real;
-    } value = {0};
-    size_t unused_bits = 64 - 8 * cw_type_bytes(type);
-    memcpy(&value, from, cw_type_bytes(type));
-    if (type >= CW_F16) {
-        return type == CW_F64   ? value.real
-               : type == CW_F32 ? value.single
-                                : cwi_from_half((uint16_t)value.bits);
-    }
-    return is_signed(type) ? (double)((int64_t)(value.bits << unused_bits) >> unused_bits)
-                           : (double)value.bits;
+    double real = 0;
+    values_to_reals(type, from, 1, &real);
+    return real;
 }
 
 /* Whether the value survives: it neither overflows nor vanishes. */
@@ -126,7 +122,7 @@ static bool store_integer(const char *text, const number *value, cw_type type, v
     }
     bool is_negative = *text == '-';
     uint64_t most = UINT64_MAX >> (64 - 8 * cw_type_bytes(type));
-    if (is_signed(type)) {
+    if (type_is_signed(type)) {
         most = most / 2 + is_negative;
     } else if (is_negative) {
         most = 0;
@@ -142,11 +138,11 @@ bool number_store(const char *text, cw_type type, void *to, problem *trouble)
     if (!number_parse(text, &value)) {
         return fail(trouble, OUTCOME_MISTAKE, "\"%s\" is not a number", text);
     }
-    if (type < CW_F16 && value.real != floor(value.real)) {
+    if (!cwi_is_float(type) && value.real != floor(value.real)) {
         return fail(trouble, OUTCOME_MISTAKE, "%s is not an integer, as %s needs", text,
                     cw_type_name(type));
     }
-    return (type >= CW_F16 ? store_real(text, &value, type, to)
-                           : store_integer(text, &value, type, to)) ||
+    return (cwi_is_float(type) ? store_real(text, &value, type, to)
+                               : store_integer(text, &value, type, to)) ||
            fail(trouble, OUTCOME_MISTAKE, "%s is out of range for %s", text, cw_type_name(type));
 }

@@ -5,8 +5,9 @@
 #include "support/problem.h"
 
 typedef struct number {
-    bool is_integer; /* written with no point and no exponent */
-    bool overflows;  /* an integer beyond i64, or a real beyond f64 */
+    bool is_integer;      /* written with no point and no exponent */
+    bool overflows;       /* an integer beyond i64, or a real beyond f64 */
+    bool drops_remainder; /* of a division of integers that went into it */
     int64_t integer;
     double real; /* also for an integer */
 } number;
@@ -17,6 +18,9 @@ const char *number_scan(const char *text, number *value);
 
 /* Reads all of `text`, which may also be an infinity or NaN. */
 bool number_parse(const char *text, number *value);
+
+/* Turns a whole real that fits 64 bits into an integer. Returns whether it now is one. */
+bool number_make_integer(number *value);
 
 /* Converts `text` to one value of `type`. A mistake if it is no number, is out of range, or is a
  * fraction and the type an integer. */

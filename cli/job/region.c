@@ -44,22 +44,44 @@ static bool parse_fixed(const char *text, int64_t *first, int64_t *end)
     return interval_parse(text, first, end);
 }
 
+/* An integer, an id, or their product in either order. */
+static bool take_term(const char **at, cw_axis *axis, int64_t *factor, bool *has_id)
+{
+    *factor = 1;
+    *has_id = false;
+    bool has_factor = take_integer(at, factor);
+    if (has_factor && !take(at, "*")) {
+        return true;
+    }
+    axis->kind = take(at, "group.") ? CW_AXIS_GROUP : CW_AXIS_ITEM;
+    if (**at < 'x' || **at > 'z') {
+        return false;
+    }
+    axis->follows = (unsigned)(*(*at)++ - 'x');
+    *has_id = true;
+    return has_factor || !take(at, "*") || take_integer(at, factor);
+}
+
+/* A sum, in any order, of one term with an id and any integers. */
 static bool parse_following(const char *at, cw_axis *axis, int64_t *scale)
 {
-    if (take_integer(&at, scale) && !take(&at, "*")) {
-        return false;
-    }
-    axis->kind = take(&at, "group.") ? CW_AXIS_GROUP : CW_AXIS_ITEM;
-    if (*at < 'x' || *at > 'z') {
-        return false;
-    }
-    axis->follows = (unsigned)(*at++ - 'x');
-    bool subtracts = take(&at, "-");
-    if ((subtracts || take(&at, "+")) && !take_integer(&at, &axis->offset)) {
-        return false;
-    }
-    axis->offset = subtracts ? -axis->offset : axis->offset;
-    return is_at_end(at);
+    size_t ids = 0;
+    bool subtracts = false;
+    do {
+        int64_t factor = 0;
+        bool has_id = false;
+        if (!take_term(&at, axis, &factor, &has_id)) {
+            return false;
+        }
+        factor = subtracts ? -factor : factor;
+        ids += has_id;
+        *scale = has_id ? factor : *scale;
+        if (!has_id && __builtin_add_overflow(axis->offset, factor, &axis->offset)) {
+            return false;
+        }
+        subtracts = take(&at, "-");
+    } while (subtracts || take(&at, "+"));
+    return ids == 1 && axis->offset != INT64_MIN && is_at_end(at);
 }
 
 bool axis_parse(const char *text, cw_axis *axis, problem *trouble)

@@ -6,8 +6,11 @@
 #include "support/nearest.h"
 
 #include <ctype.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+
+enum { WIDEST_PADDING = 64 };
 
 size_t name_length(const char *text)
 {
@@ -36,8 +39,10 @@ const variable *scope_use(scope *names, const char *name)
         for (const variable *known = names->variables; known; known = known->outer) {
             nearest_offer(&search, known->name);
         }
-        problem_record(names->trouble, OUTCOME_MISTAKE, "there is no parameter or index \"%s\"%s",
-                       name, nearest_hint(&search).text);
+        problem_record(names->trouble, OUTCOME_MISTAKE,
+                       "there is no parameter or index \"%s\"%s%s%s", name,
+                       nearest_hint(&search).text, names->advice ? "; " : "",
+                       names->advice ? names->advice : "");
     } else if (found->kind == VARIABLE_INDEX) {
         found->was_used = true;
     } else if (found->kind == VARIABLE_OF_ITEM) {
@@ -59,10 +64,39 @@ static const char *find_close(const char *open)
     return NULL;
 }
 
+/* `format` is what follows the colon, as in $(frame:03). */
+static bool evaluate_padded(scope *names, const char *inside, const char *format, expansion *piece)
+{
+    char *end = NULL;
+    unsigned long width =
+        *format == '0' && isdigit((unsigned char)format[1]) ? strtoul(format, &end, 10) : 0;
+    if (width == 0 || width > WIDEST_PADDING || *end != '\0') {
+        return fail(names->trouble, OUTCOME_MISTAKE,
+                    "in $(%s:%s): write :03 to pad with zeros to three digits; the limit is %d",
+                    phrase_of("%s", inside).text, phrase_of("%s", format).text, WIDEST_PADDING);
+    }
+    number value;
+    if (!expression_evaluate(names, inside, &value)) {
+        return false;
+    }
+    if (!number_make_integer(&value)) {
+        return fail(names->trouble, OUTCOME_MISTAKE,
+                    "in $(%s:%s): only an integer is padded, not %g", phrase_of("%s", inside).text,
+                    format, value.real);
+    }
+    piece->text = arena_keep(&names->scratch, text_format("%0*" PRId64, (int)width, value.integer));
+    return true;
+}
+
 /* A name alone stands for its text, which need not be a number. */
 static bool evaluate(scope *names, char *inside, char *(*escape)(const char *value),
                      expansion *piece)
 {
+    char *colon = strchr(inside, ':');
+    if (colon) {
+        *colon = '\0';
+        return evaluate_padded(names, inside, colon + 1, piece);
+    }
     char *name = inside + strspn(inside, " ");
     char *end = name + name_length(name);
     if (end == name || end[strspn(end, " ")] != '\0') {
@@ -71,13 +105,14 @@ static bool evaluate(scope *names, char *inside, char *(*escape)(const char *val
             return false;
         }
         piece->text = arena_keep(&names->scratch, expression_format(&value));
+        piece->drops_remainder = value.drops_remainder;
         return true;
     }
     *end = '\0';
     const variable *found = scope_use(names, name);
     if (found) {
-        piece->text = escape ? arena_keep(&names->scratch, escape(found->text)) : found->text;
-        piece->is_from_caller = found->is_from_caller;
+        *piece = found->value;
+        piece->text = escape ? arena_keep(&names->scratch, escape(piece->text)) : piece->text;
     }
     return found != NULL;
 }
@@ -130,6 +165,8 @@ bool scope_expand(scope *names, const char *text, char *(*escape)(const char *va
         joined = allocated(realloc(joined, length + 1));
         memcpy(joined + start, piece.text, length - start + 1);
         result->is_from_caller |= is_first && piece.is_from_caller;
+        result->is_file_name |= is_first && piece.is_file_name;
+        result->drops_remainder |= piece.drops_remainder;
         valid &= length <= LIMIT_TEXT_BYTES;
     }
     if (joined) {

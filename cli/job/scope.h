@@ -6,14 +6,22 @@
 
 typedef enum variable_kind { VARIABLE_PARAMETER, VARIABLE_OF_ITEM, VARIABLE_INDEX } variable_kind;
 
+typedef struct expansion {
+    const char *text;
+    bool is_from_caller; /* a path that starts with it is relative to the current folder */
+    bool is_file_name;   /* it starts with what a listed file is called, where ~ is only a letter */
+    bool drops_remainder; /* of a division of integers that went into it */
+} expansion;
+
 /* Variables form a chain, from the innermost loop out to the job's parameters, which all items'
  * threads share. */
 typedef struct variable {
     variable_kind kind;
     const char *name;
-    const char *text;
-    bool is_from_caller; /* a path that starts with it is relative to the current folder */
-    bool was_used;       /* kept for an index only */
+    expansion value;
+    bool is_input;  /* the path of a file that the batch ranges over */
+    bool gives_way; /* to any other variable of its name, which is then no mistake */
+    bool was_used;  /* kept for an index only */
     struct variable *outer;
 } variable;
 
@@ -23,15 +31,11 @@ typedef struct scope {
     /* Gives the size of the data `name`, or records why not. NULL where there is no data yet. */
     bool (*size_of)(struct scope *names, const char *name, cw_size *size);
 
-    size_t item_uses; /* how often something that differs between items has been looked up */
-    arena scratch;    /* owns expanded text, until its owner clears it */
+    const char *advice; /* added to the message about an unknown name, or NULL */
+    size_t item_uses;   /* how often something that differs between items has been looked up */
+    arena scratch;      /* owns expanded text, until its owner clears it */
     problem *trouble;
 } scope;
-
-typedef struct expansion {
-    const char *text;
-    bool is_from_caller;
-} expansion;
 
 /* The length of the name that `text` starts with: a letter or `_`, then digits too. */
 size_t name_length(const char *text);

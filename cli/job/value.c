@@ -1,6 +1,7 @@
 /* Reads the values of a job's keys: expands them, converts them, and gives mistakes their line. */
 #include "job/value.h"
 
+#include "common/kinds.h"
 #include "files/shape.h"
 #include "support/nearest.h"
 #include "support/path.h"
@@ -19,6 +20,27 @@ bool value_text(scope *names, const node *value, const char **text)
     return valid || locate(names->trouble, value);
 }
 
+bool value_keep(scope *names, const node *value, arena *memory, expansion *result)
+{
+    if (!scope_expand(names, value->text, NULL, result)) {
+        return locate(names->trouble, value);
+    }
+    result->text = arena_keep(memory, strdup(result->text));
+    arena_clear(&names->scratch);
+    return true;
+}
+
+const char *value_base(scope *names, const node *value, const expansion *path, const char **rest)
+{
+    *rest = path->text;
+    char *home = path->is_file_name ? NULL : path_home(path->text, rest);
+    if (home) {
+        return arena_keep(&names->scratch, home);
+    }
+    int length = path->is_from_caller || *path->text == '/' ? 0 : path_folder_length(value->file);
+    return arena_keep(&names->scratch, strndup(value->file, (size_t)length));
+}
+
 bool value_path(scope *names, const node *value, const char **path)
 {
     expansion result;
@@ -31,8 +53,9 @@ bool value_path(scope *names, const node *value, const char **path)
     if (*path_name(result.text) == '\0') {
         return mistake(names->trouble, value, "the path \"%s\" names no file", result.text);
     }
-    int folder = result.is_from_caller || *result.text == '/' ? 0 : path_folder_length(value->file);
-    *path = arena_keep(&names->scratch, text_format("%.*s%s", folder, value->file, result.text));
+    const char *rest = "";
+    const char *base = value_base(names, value, &result, &rest);
+    *path = arena_keep(&names->scratch, text_format("%s%s", base, rest));
     return true;
 }
 
@@ -126,6 +149,15 @@ bool value_size(scope *names, const node *value, const char *what, cw_size *size
     return true;
 }
 
+static void warn_of_remainder(const node *value, const char *result, cw_type type)
+{
+    phrase place = phrase_of("%u %s", value->line, value->text);
+    warn_once(place.text,
+              "%s:%u: warning: %s gives the %s %s, as a division of integers drops its remainder; "
+              "write one of them as a real, such as 1.0, or use floor(...) if that is meant",
+              value->file, value->line, value->text, cw_type_name(type), result);
+}
+
 bool value_numbers(scope *names, const node *value, cw_type type, packed_values *values)
 {
     if (!value) {
@@ -138,10 +170,14 @@ bool value_numbers(scope *names, const node *value, cw_type type, packed_values 
     }
     for (size_t i = 0; i < values->count; i++) {
         const node *each = node_at(value, i);
-        const char *text = "";
-        if (!value_text(names, each, &text) ||
-            !number_store(text, type, values->bytes + i * cw_type_bytes(type), names->trouble)) {
+        expansion result;
+        if (!scope_expand(names, each->text, NULL, &result) ||
+            !number_store(result.text, type, values->bytes + i * cw_type_bytes(type),
+                          names->trouble)) {
             return locate(names->trouble, each);
+        }
+        if (result.drops_remainder && cwi_is_float(type)) {
+            warn_of_remainder(each, result.text, type);
         }
     }
     return true;
@@ -155,8 +191,10 @@ bool check_new_name(const scope *names, const node *where, const char *name)
                        "starts with no digit",
                        name);
     }
-    return !scope_find(names, name) ||
-           mistake(names->trouble, where,
-                   "$(%s) would mean two things here; rename the parameter, index or sweep key",
-                   name);
+    const variable *taken = scope_find(names, name);
+    return !taken || taken->gives_way ||
+           mistake(
+               names->trouble, where,
+               "$(%s) would mean two things here; rename the parameter, index, sweep key or column",
+               name);
 }

@@ -10,7 +10,14 @@
 
 bool value_text(scope *names, const node *value, const char **text);
 
-/* Relative to the job file, unless it starts with a value from the command line. */
+/* Keeps the text in `memory`, and clears the scratch. `value` is not NULL. */
+bool value_keep(scope *names, const node *value, arena *memory, expansion *result);
+
+/* The folder that an expanded path counts from, and what follows that: a home for ~, the current
+ * folder for a value from the command line, and else the job file's. */
+const char *value_base(scope *names, const node *value, const expansion *path, const char **rest);
+
+/* The two joined. */
 bool value_path(scope *names, const node *value, const char **path);
 
 /* A whole number from `least` to `most`. `what` names it in a message. */

@@ -1,4 +1,6 @@
 /* Turns the entries of a task's `args` into the library's arguments. */
+#include "common/kinds.h"
+#include "files/convert.h"
 #include "job/region.h"
 #include "run/builder.h"
 
@@ -46,7 +48,7 @@ static bool read_halo(builder *state, const node *halo, size_t rank, cw_region *
                            "a halo widens only axes that follow the launch; write the wider "
                            "interval in `at`, and 0 here");
         }
-        axis->halo = axis->kind >= CW_AXIS_ITEM ? width : 0;
+        axis->halo = cwi_follows_launch(axis) ? width : 0;
     }
     return true;
 }
@@ -150,6 +152,33 @@ static bool read_values(builder *state, const node *value, cw_type type, cw_arg 
     return valid;
 }
 
+/* A vector takes the element's channels, if there are as many. */
+static bool read_value_of(builder *state, const node *name, const cw_parameter *parameter,
+                          cw_arg *arg)
+{
+    size_t position = 0;
+    double element[4] = {0};
+    if (parameter->kind != CW_PARAMETER_VALUE || parameter->type == CW_RECORD) {
+        return mistake(state->trouble, name, "`value_of` gives a number, but the parameter is %s",
+                       parameter->type_name);
+    }
+    if (!item_find(state->subject, name, &position) ||
+        !builder_read(state, position, "pass", name, element)) {
+        return false;
+    }
+    const array *data = &state->subject->arrays[position];
+    packed_values *values = arena_keep(&state->names->scratch, allocate(1, sizeof *values));
+    size_t count = parameter->width == data->layout.channels ? parameter->width : 1;
+    *arg = cw_vector(parameter->type, count, values->bytes);
+    if (convert_values(data->layout.type, element, parameter->type, values->bytes, count,
+                       state->trouble)) {
+        return true;
+    }
+    state->trouble->outcome = OUTCOME_FAILED;
+    problem_prefix(state->trouble, "from \"%s\"", data->name);
+    return locate(state->trouble, name);
+}
+
 static bool read_mapping(builder *state, const node *map, const cw_parameter *parameter,
                          cw_arg *arg)
 {
@@ -163,6 +192,9 @@ static bool read_mapping(builder *state, const node *map, const cw_parameter *pa
     }
     if (node_find(map, "local")) {
         return read_local(state, map, parameter, arg);
+    }
+    if (node_find(map, "value_of")) {
+        return read_value_of(state, node_get(map, "value_of"), parameter, arg);
     }
     if (node_find(map, "sampler")) {
         return read_sampler(state, map, arg);

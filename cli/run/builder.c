@@ -25,8 +25,7 @@ static bool add_whole_fill(builder *state, size_t position, const char *verb, co
     return builder_added(state, source);
 }
 
-/* Where nothing runs, a fill stands in for whatever made the data defined. */
-static bool add_stand_in(builder *state, size_t position)
+bool builder_stand_in(builder *state, size_t position)
 {
     return add_whole_fill(state, position, "load", state->subject->arrays[position].declared,
                           &(packed_values){.count = 1});
@@ -35,7 +34,7 @@ static bool add_stand_in(builder *state, size_t position)
 bool builder_assume_written(builder *state, size_t position)
 {
     return state->subject->arrays[position].is_shared || state->bindings[position].was_written ||
-           add_stand_in(state, position);
+           builder_stand_in(state, position);
 }
 
 static bool start_data(builder *state, size_t position)
@@ -56,12 +55,17 @@ static bool start_data(builder *state, size_t position)
                add_whole_fill(state, position, "fill", fill, &values);
     }
     if (!source->input.path) {
-        return true;
+        /* A checkpoint stores whole arrays, and undefined elements cannot be read. */
+        return !state->timing || add_whole_fill(state, position, "clear", source->declared,
+                                                &(packed_values){.count = 1});
     }
-    return state->purpose >= PURPOSE_REHEARSE
-               ? add_stand_in(state, position)
-               : contents_load(state->all->runtime, state->subject, source, bound->data,
-                               state->purpose == PURPOSE_PREDICT);
+    if (builder_runs_nothing(state)) {
+        return builder_stand_in(state, position);
+    }
+    return contents_load(state->all->runtime, state->purpose == PURPOSE_RUN ? &source->input : NULL,
+                         &source->layout, bound->data, state->trouble) ||
+           (state->trouble->status ? locate(state->trouble, source->declared)
+                                   : item_blame_input(state->subject, source));
 }
 
 bool builder_start(builder *state)
@@ -73,6 +77,7 @@ bool builder_start(builder *state)
     bool valid = true;
     for (size_t i = 0; valid && i < state->subject->array_count; i++) {
         valid = start_data(state, i);
+        state->bindings[i].was_written &= state->purpose != PURPOSE_RUN;
     }
     return valid;
 }
@@ -98,6 +103,7 @@ bool builder_flush(builder *state, size_t times)
     for (size_t i = 0; valid && !is_rehearsal && i < times; i++) {
         valid = run_queue_submit(state->runs, state->current, state->trouble);
     }
+    state->kernel_count += (times - 1) * state->current->kernels;
     chunk_release(state->current);
     state->current = chunk_create(state->all->runtime);
     state->chunk_count++;
@@ -105,7 +111,7 @@ bool builder_flush(builder *state, size_t times)
     /* The library has not seen the earlier chunks run. To take what they wrote in part as wholly
      * defined gives no false alarm; the real run still refuses what this lets through. */
     for (size_t i = 0; valid && is_rehearsal && i < state->subject->array_count; i++) {
-        valid = !state->bindings[i].was_written || add_stand_in(state, i);
+        valid = !state->bindings[i].was_written || builder_stand_in(state, i);
     }
     state->preamble = state->current->count;
     return valid;
@@ -122,6 +128,35 @@ bool builder_fetch(builder *state, size_t position, cw_box box, const char *verb
     return builder_added(state, source);
 }
 
+/* In the prediction of a batch, one thread stands for those of all items, so it must not wait. */
+bool builder_wait(builder *state)
+{
+    if (builder_runs_nothing(state)) {
+        return true;
+    }
+    bool waits = state->purpose == PURPOSE_RUN || !state->subject->title;
+    state->chunk_count++;
+    return builder_flush(state, 1) && (!waits || run_queue_drain(state->runs, state->trouble));
+}
+
+bool builder_read(builder *state, size_t position, const char *verb, const node *source,
+                  void *element)
+{
+    const array *described = &state->subject->arrays[position];
+    cw_box first = {.rank = described->layout.size.rank, .extent = {1, 1, 1}};
+    if (shape_bytes(&described->layout) == 0) {
+        return mistake(state->trouble, source, "\"%s\" is empty, so it has no element to %s",
+                       described->name, verb);
+    }
+    if (!builder_fetch(state, position, first, verb, source) || !builder_wait(state)) {
+        return false;
+    }
+    cw_data *data = state->bindings[position].data;
+    cw_status status = state->purpose == PURPOSE_RUN ? cw_data_read(data, first, element) : CW_OK;
+    return status == CW_OK || fail_with_status(state->trouble, status, cw_data_error(data)) ||
+           locate(state->trouble, source);
+}
+
 void builder_outline(const builder *state, const node *source, const char *format, ...)
 {
     if (!state->outline) {
@@ -131,6 +166,7 @@ void builder_outline(const builder *state, const node *source, const char *forma
     va_start(arguments, format);
     char *text = text_vformat(format, arguments);
     va_end(arguments);
-    print_line(state->outline, "  line %-4u %*s%s", source->line, (int)state->depth * 2, "", text);
+    print_line(state->outline, "  line %-4u %*s%s", source->line, (int)state->position.depth * 2,
+               "", text);
     free(text);
 }

@@ -2,6 +2,9 @@
 #ifndef CLI_RUN_BUILDER_H
 #define CLI_RUN_BUILDER_H
 
+#include "checkpoint/checkpoint.h"
+#include "checkpoint/pace.h"
+#include "run/frames.h"
 #include "run/run_queue.h"
 #include "run/session.h"
 
@@ -12,12 +15,6 @@ typedef enum purpose {
     PURPOSE_DRAW      /* one graph, of the first tasks */
 } purpose;
 
-/* What a name of the job's `data` stands for now. A swap exchanges two of these. */
-typedef struct binding {
-    cw_data *data;
-    bool was_written; /* at least in part */
-} binding;
-
 typedef struct builder {
     purpose purpose;
     session *all;
@@ -25,18 +22,33 @@ typedef struct builder {
     scope *names;
     problem *trouble;
     const program_set *programs;
-    binding *bindings; /* by position in the job's `data` */
+    binding *bindings; /* by position in the job's `data`; a swap exchanges two */
 
     run_queue *runs;
     chunk *current;
-    size_t preamble;    /* its first tasks, which stand for what a rehearsal has left out */
-    size_t chunk_count; /* of those ended so far */
-    size_t task_count;  /* in all chunks */
-    size_t steps;       /* entries and passes walked, also those that add no task */
+    size_t preamble;     /* its first tasks, which stand for what a rehearsal has left out */
+    size_t chunk_count;  /* of those ended so far */
+    size_t task_count;   /* in all chunks */
+    size_t kernel_count; /* the same, counting each time that a chunk runs */
+    size_t steps;        /* entries and passes walked, also those that add no task */
 
     FILE *outline; /* where each entry is described on the first pass, or NULL */
-    size_t depth;  /* of loops */
+    item_position position;
+    bool has_left_out_passes; /* in a rehearsal */
+    file_log *files;          /* in a real run and a rehearsal */
+
+    /* In a real run */
+    frames *writers;
+    meter *gauge; /* NULL in a batch */
+    checkpoint *progress;
+    pace *timing;         /* NULL unless checkpoints are stored */
+    size_t resumed_depth; /* of the checkpoint's position, until the walk is back there */
 } builder;
+
+static inline bool builder_runs_nothing(const builder *state)
+{
+    return state->purpose == PURPOSE_REHEARSE || state->purpose == PURPOSE_DRAW;
+}
 
 /* builder.c */
 
@@ -49,6 +61,17 @@ bool builder_added(builder *state, const node *source);
 
 /* Ends the current chunk, which is to run `times` times, and begins the next. */
 bool builder_flush(builder *state, size_t times);
+
+/* Where tasks are submitted: submits those so far, and waits for them. What comes next depends on
+ * that, so the passes around it are not repeated as one graph. */
+bool builder_wait(builder *state);
+
+/* Gives one element, of up to four doubles' size, in a real run; elsewhere it is left as it is. */
+bool builder_read(builder *state, size_t position, const char *verb, const node *source,
+                  void *element);
+
+/* Where nothing runs: a fill, for whatever makes the data at `position` defined. */
+bool builder_stand_in(builder *state, size_t position);
 
 /* For a rehearsal: takes the data at `position` as defined from here on. */
 bool builder_assume_written(builder *state, size_t position);
@@ -63,8 +86,16 @@ void builder_outline(const builder *state, const node *source, const char *forma
 
 /* tasks.c */
 
-/* Adds a kernel task, copy or fill, or makes a swap. */
+/* Adds any task but a loop. */
 bool add_task(builder *state, const node *task);
+
+/* Finds data that is to be changed. */
+bool find_target(builder *state, const node *name, size_t *position);
+
+/* load_save.c */
+
+bool add_load(builder *state, const node *task);
+bool add_save(builder *state, const node *task);
 
 /* arguments.c */
 

@@ -11,7 +11,7 @@ bool contents_check_memory(item *subject)
     for (size_t i = 0; i < subject->array_count; i++) {
         const array *data = &subject->arrays[i];
         loaded += data->input.path ? shape_bytes(&data->layout) : 0;
-        saved += data->output.path ? shape_bytes(&data->layout) : 0;
+        saved += data->output.path || data->is_across_items ? shape_bytes(&data->layout) : 0;
     }
     struct sysinfo host = {0};
     sysinfo(&host);
@@ -45,20 +45,20 @@ bool contents_create(cw_runtime *runtime, item *subject, const array *source, cw
     return create(runtime, subject, source, NULL, data);
 }
 
-static void trace_file(cw_runtime *runtime, const char *verb, const char *path, double start)
+void contents_trace(cw_runtime *runtime, const char *verb, const char *path, double start)
 {
     char *name = text_format("%s %s", verb, path);
     cw_trace_span(runtime, "file", name, start);
     free(name);
 }
 
-static bool read_input(cw_runtime *runtime, item *subject, const array *source, void *elements)
+static bool read_input(cw_runtime *runtime, const input_file *file, const shape *layout,
+                       void *elements, problem *trouble)
 {
     double start = cw_runtime_seconds(runtime);
-    bool loaded = array_file_read(source->input.path, source->input.format, &source->layout,
-                                  elements, &subject->trouble);
-    trace_file(runtime, "load", source->input.path, start);
-    return loaded || item_blame_input(subject, source);
+    bool loaded = array_file_read(file, layout, elements, trouble);
+    contents_trace(runtime, "load", file->path, start);
+    return loaded;
 }
 
 static bool repeat_fill(item *subject, const array *source, char *elements)
@@ -86,38 +86,48 @@ bool contents_share(cw_runtime *runtime, item *subject, const array *source, cw_
         return fail(&subject->trouble, OUTCOME_FAILED, "there is no host memory for \"%s\", %s",
                     source->name, shape_phrase(&source->layout).text);
     }
-    bool made = (source->input.path ? read_input(runtime, subject, source, elements)
+    bool made = (source->input.path ? read_input(runtime, &source->input, &source->layout, elements,
+                                                 &subject->trouble) ||
+                                          item_blame_input(subject, source)
                                     : repeat_fill(subject, source, elements)) &&
                 create(runtime, subject, source, elements, data);
     free(elements);
     return made;
 }
 
-bool contents_load(cw_runtime *runtime, item *subject, const array *source, cw_data *data,
-                   bool is_prediction)
+static bool map(const shape *layout, cw_data *data, cw_mode mode, cw_view *view, problem *trouble)
 {
-    if (shape_bytes(&source->layout) == 0) {
-        return true;
-    }
-    cw_view view = {0};
-    bool loaded =
-        check_data(subject, source, data, cw_data_map(data, cw_box_all(), CW_WRITE, &view)) &&
-        (is_prediction || read_input(runtime, subject, source, view.pointer));
+    *view = (cw_view){0};
+    cw_status status = shape_bytes(layout) ? cw_data_map(data, cw_box_all(), mode, view) : CW_OK;
+    return status == CW_OK || fail_with_status(trouble, status, cw_data_error(data));
+}
+
+bool contents_map(const shape *layout, cw_data *data, cw_view *view, problem *trouble)
+{
+    return map(layout, data, CW_READ, view, trouble);
+}
+
+bool contents_load(cw_runtime *runtime, const input_file *file, const shape *layout, cw_data *data,
+                   problem *trouble)
+{
+    cw_view view;
+    bool loaded = map(layout, data, CW_WRITE, &view, trouble) &&
+                  (!file || read_input(runtime, file, layout, view.pointer, trouble));
     cw_data_unmap(&view);
     return loaded;
 }
 
 bool contents_save(cw_runtime *runtime, item *subject, array *target, cw_data *data)
 {
-    cw_view view = {0};
-    if (shape_bytes(&target->layout) &&
-        !check_data(subject, target, data, cw_data_map(data, cw_box_all(), CW_READ, &view))) {
-        return false;
+    cw_view view;
+    if (!contents_map(&target->layout, data, &view, &subject->trouble)) {
+        return locate(&subject->trouble, target->declared);
     }
     double start = cw_runtime_seconds(runtime);
-    bool saved = array_file_write(target->output.path, target->output.format, &target->layout,
-                                  view.pointer, &target->output_stamp, &subject->trouble);
-    trace_file(runtime, "save", target->output.path, start);
+    bool saved =
+        array_file_write(&target->output, (format_output){target->layout, .elements = view.pointer},
+                         &target->output_stamp, &subject->trouble);
+    contents_trace(runtime, "save", target->output.path, start);
     cw_data_unmap(&view);
     return saved;
 }

@@ -2,7 +2,7 @@
 #ifndef CLI_RUN_PROGRAMS_H
 #define CLI_RUN_PROGRAMS_H
 
-#include "job/item.h"
+#include "items/item.h"
 
 #include <clweave/clweave.h>
 

@@ -2,9 +2,9 @@
  *
  * Passes that do not use the index differ only in what the swaps have done. Once they fill a chunk
  * and every name is back where it was, that one graph is submitted again and again. */
-#include "run/builder.h"
+#include "run/contents.h"
+#include "run/until.h"
 #include "support/interrupt.h"
-#include "support/limit.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -21,6 +21,9 @@ typedef struct loop {
     size_t pass; /* the next one */
     variable index;
     char index_text[24];
+    double tested; /* what `until` last found */
+    bool is_metered;
+    loop_pace *speed; /* NULL unless checkpoints are stored */
 
     /* Where the loop's present stretch of passes began */
     size_t first_pass;
@@ -30,13 +33,6 @@ typedef struct loop {
     bool fills_chunk; /* the chunk holds nothing else */
     cw_data **first_bindings;
 } loop;
-
-typedef struct stop_test {
-    const node *source;
-    size_t position;
-    double at_most;
-    size_t every;
-} stop_test;
 
 static bool is_drawn(const builder *state)
 {
@@ -84,12 +80,53 @@ static bool settle_stretch(builder *state, loop *each, size_t end)
             return true;
         }
         size_t passes = each->pass - each->first_pass;
-        times += (end - each->pass) / passes;
+        size_t ahead = end - each->pass;
+        if (each->speed && !is_idle) {
+            ahead = smaller(ahead, pace_passes_left(each->speed));
+            each->speed->begun += ahead / passes * passes;
+        }
+        times += ahead / passes;
         each->pass += (times - 1) * passes;
     }
     bool valid = keeps_chunk || builder_flush(state, times);
     begin_stretch(state, each);
     return valid;
+}
+
+static double now(const builder *state)
+{
+    return cw_runtime_seconds(state->all->runtime);
+}
+
+static bool store_checkpoint(builder *state)
+{
+    double start = now(state);
+    bool stored = frames_wait(state->writers, NULL, state->trouble) &&
+                  checkpoint_store(state->progress, state->subject, &state->position,
+                                   state->bindings, state->files);
+    contents_trace(state->all->runtime, "save", state->progress->path, start);
+    pace_restart(state->timing, now(state));
+    return stored;
+}
+
+/* On the way back to a checkpoint's position, the data is not that of the passes walked through. */
+static bool begin_pass(builder *state, loop *each)
+{
+    if (!each->speed) {
+        return may_go_on(state->trouble);
+    }
+    if (state->resumed_depth == 0 && (pace_passes_left(each->speed) == 0 || is_interrupted())) {
+        if (!builder_flush(state, 1) || !run_queue_drain(state->runs, state->trouble)) {
+            return false;
+        }
+        bool is_last = is_interrupted();
+        if ((pace_stop(state->timing, now(state)) || is_last) &&
+            (!store_checkpoint(state) || (is_last && !may_go_on(state->trouble)))) {
+            return false;
+        }
+    }
+    each->speed->begun++;
+    return true;
 }
 
 static bool add_pass(builder *state, loop *each)
@@ -98,14 +135,24 @@ static bool add_pass(builder *state, loop *each)
     FILE *outline = state->outline;
     state->outline = each->pass == 0 ? outline : NULL;
     state->steps++;
-    state->depth++;
-    bool valid = may_go_on(state->trouble) && add_tasks(state, each->body);
-    state->depth--;
+    loop_position *own = &state->position.loops[state->position.depth++];
+    own->pass = each->pass;
+    own->tested = each->tested;
+    if (state->position.depth == state->resumed_depth) {
+        /* The outer loops' passes were entered in the middle, so they are not ones to repeat. */
+        state->resumed_depth = 0;
+        state->chunk_count++;
+    }
+    bool valid = begin_pass(state, each) && add_tasks(state, each->body);
+    state->position.depth--;
     state->outline = outline;
     if (!valid && each->index.was_used && state->trouble->outcome == OUTCOME_MISTAKE) {
         problem_append(state->trouble, " (with %s = %zu)", each->index.name, each->pass);
     }
     each->pass++;
+    if (each->is_metered) {
+        meter_built(state->gauge, each->pass, state->kernel_count);
+    }
     return valid;
 }
 
@@ -114,6 +161,7 @@ static bool add_pass(builder *state, loop *each)
 static bool leave_out_passes(builder *state, const loop *each, bool may_differ)
 {
     bool valid = true;
+    state->has_left_out_passes = true;
     for (size_t i = 0; valid && i < state->subject->array_count; i++) {
         bool has_moved = each->first_bindings[i] != state->bindings[i].data;
         valid = !(may_differ || has_moved) || builder_assume_written(state, i);
@@ -139,106 +187,24 @@ static bool add_passes(builder *state, loop *each, size_t end)
     return valid;
 }
 
-/* An f32 that holds 0.1 is a little above the double 0.1, yet it is "at most 0.1". */
-static double round_to_type(double value, cw_type type)
-{
-    if ((type != CW_F16 && type != CW_F32) || !isfinite(value)) {
-        return value;
-    }
-    int digits = type == CW_F16 ? 11 : 24;
-    int exponent = 0;
-    double fraction = frexp(value, &exponent);
-    return ldexp(rint(ldexp(fraction, digits)), exponent - digits);
-}
-
-static bool read_stop_test(builder *state, const node *until, stop_test *test)
-{
-    *test = (stop_test){.source = until, .every = 1};
-    packed_values limit = {0};
-    if (!item_find(state->subject, node_get(until, "data"), &test->position) ||
-        !value_numbers(state->names, node_get(until, "at_most"), CW_F64, &limit) ||
-        !value_count(state->names, node_get(until, "every"), "`every`", 1, LIMIT_PASSES,
-                     &test->every)) {
-        return false;
-    }
-    const array *data = &state->subject->arrays[test->position];
-    test->at_most = round_to_type(number_load(CW_F64, limit.bytes), data->layout.type);
-    return shape_bytes(&data->layout) ||
-           mistake(state->trouble, until, "\"%s\" is empty, so it has no element to test",
-                   data->name);
-}
-
-/* Gives the tested element where tasks really run; elsewhere it leaves *value as it is. */
-static bool take_reading(builder *state, const stop_test *test, double *value)
-{
-    const shape *layout = &state->subject->arrays[test->position].layout;
-    cw_box first = {.rank = layout->size.rank, .extent = {1, 1, 1}};
-    if (!builder_fetch(state, test->position, first, "test", test->source) ||
-        !builder_flush(state, 1)) {
-        return false;
-    }
-    if (state->purpose != PURPOSE_RUN) {
-        bool waits = state->purpose == PURPOSE_PREDICT && !state->subject->title;
-        return !waits || run_queue_drain(state->runs, state->trouble);
-    }
-    if (!run_queue_drain(state->runs, state->trouble)) {
-        return false;
-    }
-    cw_data *data = state->bindings[test->position].data;
-    double element[4] = {0};
-    cw_status status = cw_data_read(data, first, element);
-    *value = number_load(layout->type, element);
-    return status == CW_OK || fail_with_status(state->trouble, status, cw_data_error(data)) ||
-           locate(state->trouble, test->source);
-}
-
-static bool conclude(builder *state, const stop_test *test, size_t passes, double value)
-{
-    const char *name = state->subject->arrays[test->position].name;
-    const char *suffix = passes == 1 ? "" : "es";
-    if (value <= test->at_most && passes >= test->every) {
-        if (!state->subject->title && state->depth == 0) {
-            say("%s is %g after %zu pass%s: within the limit of %g", name, value, passes, suffix,
-                test->at_most);
-        }
-        return true;
-    }
-    if (passes < test->every) {
-        problem_record(state->trouble, OUTCOME_FAILED,
-                       "`until` was not met: the loop ended after %zu pass%s, before \"%s\" was "
-                       "first tested",
-                       passes, suffix, name);
-    } else if (isnan(value)) {
-        problem_record(state->trouble, OUTCOME_FAILED, "\"%s\" is NaN after %zu pass%s", name,
-                       passes, suffix);
-    } else {
-        problem_record(state->trouble, OUTCOME_FAILED,
-                       "`until` was not met: the loop did not converge in %zu pass%s; \"%s\" was "
-                       "last %g, above %g",
-                       passes, suffix, name, value, test->at_most);
-    }
-    return locate(state->trouble, test->source);
-}
-
 /* A rehearsal stops at the first test, as any later pass may never come. */
 static bool add_passes_until(builder *state, loop *each, size_t count, const stop_test *test)
 {
-    double value = INFINITY;
     while (each->pass < count) {
-        size_t end = smaller(each->pass + test->every, count);
+        size_t end = smaller((each->pass / test->every + 1) * test->every, count);
         if (!add_passes(state, each, end) ||
-            (end % test->every == 0 && !take_reading(state, test, &value))) {
+            (end % test->every == 0 && !until_measure(state, test, &each->tested))) {
             return false;
         }
-        if (state->purpose >= PURPOSE_REHEARSE ||
-            (state->purpose == PURPOSE_RUN && !(value > test->at_most))) {
+        if (builder_runs_nothing(state) ||
+            (state->purpose == PURPOSE_RUN && !(each->tested > test->at_most))) {
             break;
         }
     }
     if (state->purpose == PURPOSE_REHEARSE && each->pass < count) {
         return leave_out_passes(state, each, each->index.was_used);
     }
-    return state->purpose != PURPOSE_RUN || conclude(state, test, each->pass, value);
+    return state->purpose != PURPOSE_RUN || until_conclude(state, test, each->pass, each->tested);
 }
 
 static bool add_repeat(builder *state, const node *task)
@@ -249,7 +215,7 @@ static bool add_repeat(builder *state, const node *task)
     stop_test test = {0};
     if (!value_count(state->names, node_get(task, "repeat"), "`repeat`", 0, LIMIT_PASSES, &count) ||
         (index && !check_new_name(state->names, index, index->text)) ||
-        (until && !read_stop_test(state, until, &test))) {
+        (until && !until_read(state, until, &test))) {
         return false;
     }
     builder_outline(state, task, "repeat %s%zu time%s%s", until ? "up to " : "", count,
@@ -261,9 +227,21 @@ static bool add_repeat(builder *state, const node *task)
     loop each = {
         .body = node_get(task, "tasks"),
         .index = {VARIABLE_INDEX, index ? index->text : "", .outer = state->names->variables},
+        .tested = INFINITY,
+        .is_metered = state->gauge && state->position.depth == 0 && count > 1,
+        .speed = state->timing ? pace_of_loop(state->timing, task) : NULL,
         .first_bindings = allocate(state->subject->array_count, sizeof(cw_data *)),
     };
-    each.index.text = each.index_text;
+    each.index.value.text = each.index_text;
+    if (state->resumed_depth) {
+        each.pass = state->position.loops[state->position.depth].pass;
+        each.tested = state->position.loops[state->position.depth].tested;
+    }
+    if (each.is_metered) {
+        meter_begin_loop(state->gauge,
+                         (meter_reading){count, each.pass, .may_stop_early = until != NULL},
+                         state->kernel_count, now(state));
+    }
     state->names->variables = index ? &each.index : each.index.outer;
     bool valid =
         until ? add_passes_until(state, &each, count, &test) : add_passes(state, &each, count);
@@ -275,7 +253,10 @@ static bool add_repeat(builder *state, const node *task)
 bool add_tasks(builder *state, const node *tasks)
 {
     bool valid = true;
-    for (size_t i = 0; valid && i < node_count(tasks) && !is_drawn(state); i++) {
+    loop_position *own = &state->position.loops[state->position.depth];
+    size_t first = state->resumed_depth ? own->task : 0;
+    for (size_t i = first; valid && i < node_count(tasks) && !is_drawn(state); i++) {
+        own->task = i;
         const node *task = node_at(tasks, i);
         state->steps++;
         valid = node_find(task, "repeat") ? add_repeat(state, task) : add_task(state, task);

@@ -75,6 +75,9 @@ static bool await_oldest(run_queue *runs, problem *trouble)
         refuse(oldest->tasks, cw_run_error_task(oldest->run), status, cw_run_error(oldest->run),
                trouble);
     }
+    if (runs->gauge) {
+        meter_advance(runs->gauge, oldest->tasks->unmarked);
+    }
     cw_run_release(oldest->run);
     chunk_release(oldest->tasks);
     free(oldest);
@@ -106,6 +109,9 @@ bool run_queue_submit(run_queue *runs, chunk *tasks, problem *trouble)
     STAILQ_INSERT_TAIL(&runs->runs, added, links);
     runs->count++;
     runs->submitted++;
+    if (runs->outlasts_signal) {
+        return true;
+    }
     interrupt_watch(run);
     return may_go_on(trouble);
 }

@@ -3,6 +3,7 @@
 #define CLI_RUN_RUN_QUEUE_H
 
 #include "job/document.h"
+#include "run/meter.h"
 
 #include <clweave/clweave.h>
 
@@ -13,6 +14,8 @@ typedef struct chunk {
     cw_graph *graph;
     const node **sources; /* for each task */
     size_t count;
+    size_t kernels;
+    size_t unmarked; /* its kernels after the last that tells the meter */
     size_t holders;
 } chunk;
 
@@ -21,7 +24,9 @@ typedef struct run_queue {
     size_t count;
     size_t capacity;
     size_t submitted;
-    cw_devices devices; /* those that may be used */
+    cw_devices devices;   /* those that may be used */
+    meter *gauge;         /* or NULL */
+    bool outlasts_signal; /* its runs go on to their end, for a checkpoint */
 } run_queue;
 
 chunk *chunk_create(cw_runtime *runtime);

@@ -23,6 +23,12 @@ bool session_open_item(session *all, size_t position, item *subject, program_set
     return item_describe(subject) && programs_find(&all->programs, all->runtime, subject, programs);
 }
 
+bool session_locate_item(session *all, size_t position, item *subject, program_set *programs)
+{
+    item_open(subject, &all->work, &all->items, position, &all->common);
+    return item_locate(subject) && programs_find(&all->programs, all->runtime, subject, programs);
+}
+
 static bool take_problem(problem *to, problem *from)
 {
     problem_clear(to);
@@ -36,7 +42,7 @@ static bool load_shared(session *all, problem *trouble)
     item *common = &all->common;
     item_open(common, &all->work, &all->items, 0, NULL);
     all->shared = allocate(common->array_count, sizeof *all->shared);
-    bool valid = item_describe_shared(common);
+    bool valid = item_describe_shared(common) && result_plan_locate(&all->results, common);
     for (size_t i = 0; valid && i < common->array_count; i++) {
         valid = !common->arrays[i].is_shared ||
                 contents_share(all->runtime, common, &common->arrays[i], &all->shared[i]);
@@ -49,7 +55,8 @@ static bool rehearse_item(session *all, size_t position, size_t *steps, problem 
 {
     item subject;
     program_set programs;
-    if (session_open_item(all, position, &subject, &programs)) {
+    if (session_open_item(all, position, &subject, &programs) &&
+        result_plan_describe(&all->results, &subject, all->items.count)) {
         *steps += unroll_rehearse(all, &subject, &programs, NULL);
     }
     problem *trouble = &subject.trouble;
@@ -86,14 +93,33 @@ static bool rehearse(session *all, problem *trouble)
     return trouble->outcome == OUTCOME_DONE;
 }
 
+/* The results take their shapes from the item that passed, or else from the first that has any. */
+static void find_result_shapes(session *all)
+{
+    bool is_found = all->sample < all->items.count || all->results.array_count == 0;
+    for (size_t position = 0; !is_found && position < all->items.count; position++) {
+        item subject;
+        item_open(&subject, &all->work, &all->items, position, &all->common);
+        is_found = item_describe(&subject) &&
+                   result_plan_describe(&all->results, &subject, all->items.count);
+        item_close(&subject);
+    }
+}
+
 bool session_prepare(session *all, problem *trouble)
 {
-    return load_shared(all, trouble) && rehearse(all, trouble);
+    all->gauge = all->work.for_each ? NULL : meter_create();
+    if (!load_shared(all, trouble) || !rehearse(all, trouble)) {
+        return false;
+    }
+    find_result_shapes(all);
+    return true;
 }
 
 void session_close(session *all)
 {
     programs_clear(&all->programs);
+    meter_destroy(all->gauge);
     free(all->shared);
     item_close(&all->common);
     item_list_clear(&all->items);

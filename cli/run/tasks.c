@@ -152,12 +152,16 @@ static bool add_kernel(builder *state, const node *task)
     if (state->outline) {
         outline_kernel(state, task, params);
     }
+    state->kernel_count++;
+    state->current->kernels++;
+    if (state->gauge) {
+        meter_mark(state->gauge, state->kernel_count, &state->current->unmarked, &params);
+    }
     cw_graph_add_kernel(state->current->graph, &params);
     return builder_added(state, task);
 }
 
-/* Finds data that is to be changed. */
-static bool find_target(builder *state, const node *name, size_t *position)
+bool find_target(builder *state, const node *name, size_t *position)
 {
     return item_find(state->subject, name, position) &&
            (!state->subject->arrays[*position].is_shared ||
@@ -242,6 +246,10 @@ static bool make_swap(builder *state, const node *pair)
     binding first = state->bindings[a];
     state->bindings[a] = state->bindings[b];
     state->bindings[b] = first;
+
+    /* Neither name has its starting contents any more. */
+    state->bindings[a].was_written |= state->purpose == PURPOSE_RUN;
+    state->bindings[b].was_written |= state->purpose == PURPOSE_RUN;
     return true;
 }
 
@@ -252,6 +260,9 @@ bool add_task(builder *state, const node *task)
     }
     if (node_find(task, "swap")) {
         return make_swap(state, node_get(task, "swap"));
+    }
+    if (node_find(task, "load") || node_find(task, "save")) {
+        return node_find(task, "load") ? add_load(state, task) : add_save(state, task);
     }
     return node_find(task, "copy") ? add_copy(state, task) : add_fill(state, task);
 }

@@ -7,51 +7,161 @@
 #include "support/output.h"
 
 #include <errno.h>
+#include <inttypes.h>
 
 /* One running, one waiting behind it, and a spare for when this thread is slow to wake. */
 enum { QUEUED_RUNS = 3 };
 
-static bool build(builder *state)
+static bool restore(builder *state)
 {
-    bool valid = builder_start(state) && add_tasks(state, state->subject->work->tasks);
-    for (size_t i = 0; valid && i < state->subject->array_count; i++) {
-        const node *save = node_get(state->subject->arrays[i].declared, "save");
+    if (!state->progress || !state->progress->may_exist) {
+        return true;
+    }
+    if (!builder_wait(state) ||
+        !checkpoint_restore(state->progress, state->subject, &state->position, state->bindings,
+                            state->files)) {
+        return false;
+    }
+    state->resumed_depth = state->position.depth;
+    state->position.depth = 0;
+    if (state->resumed_depth) {
+        const char *title = state->subject->title;
+        say("%s%scontinuing from the checkpoint, after %" PRIu64 " passes", title ? title : "",
+            title ? ": " : "", state->position.loops[0].pass);
+    }
+    return true;
+}
+
+/* Ends with the fetches of all that is saved. */
+static bool build(builder *state, data_column **columns, size_t *column_count)
+{
+    item *subject = state->subject;
+    bool valid = builder_start(state) && columns_locate(subject, columns, column_count) &&
+                 restore(state) && add_tasks(state, subject->work->tasks);
+    for (size_t i = 0; valid && i < subject->array_count; i++) {
+        const node *save = node_get(subject->arrays[i].declared, "save");
         valid = !save || builder_fetch(state, i, cw_box_all(), "save", save);
+    }
+    for (size_t i = 0; valid && i < *column_count; i++) {
+        const data_column *column = &(*columns)[i];
+        valid = builder_fetch(state, column->position, column->element, "tabulate", column->source);
     }
     return valid && builder_flush(state, 1);
 }
 
-bool unroll_run(session *all, item *subject, const program_set *programs, cw_devices devices)
+static bool build_only(builder *state)
+{
+    return build(state, &(data_column *){NULL}, &(size_t){0});
+}
+
+static bool read_cell(const builder *state, const data_column *column, cell *value)
+{
+    cw_type type = state->subject->arrays[column->position].layout.type;
+    cw_data *data = state->bindings[column->position].data;
+    char element[4 * sizeof(double)];
+    cw_status status = cw_data_read(data, column->element, element);
+    if (status != CW_OK) {
+        fail_with_status(state->trouble, status, cw_data_error(data));
+        return locate(state->trouble, column->source);
+    }
+    *value = (cell){.type = type};
+    memcpy(&value->bits, element + column->channel * cw_type_bytes(type), cw_type_bytes(type));
+    return true;
+}
+
+static bool finish(builder *state, const data_column *columns, size_t column_count,
+                   const attempt *how)
+{
+    item *subject = state->subject;
+    const result_plan *results = &state->all->results;
+    arena memory = {0};
+    cell *cells = arena_keep(&memory, allocate(column_count, sizeof *cells));
+    cw_view *views = arena_keep(&memory, allocate(results->array_count, sizeof *views));
+    const void **arrays = arena_keep(&memory, allocate(results->array_count, sizeof *arrays));
+    bool valid = true;
+    for (size_t i = 0; valid && i < subject->array_count; i++) {
+        array *data = &subject->arrays[i];
+        valid = !data->output.path ||
+                contents_save(state->all->runtime, subject, data, state->bindings[i].data);
+    }
+    for (size_t i = 0; valid && i < column_count; i++) {
+        valid = read_cell(state, &columns[i], &cells[i]);
+    }
+    for (size_t i = 0; valid && i < results->array_count; i++) {
+        const combined_array *combined = &results->arrays[i];
+        valid = contents_map(&combined->layout, state->bindings[combined->position].data, &views[i],
+                             state->trouble);
+        arrays[i] = views[i].pointer;
+    }
+    valid =
+        valid && how->complete(subject, &(item_values){state->files, cells, column_count, arrays},
+                               how->user);
+    for (size_t i = 0; i < results->array_count; i++) {
+        cw_data_unmap(&views[i]);
+    }
+    arena_clear(&memory);
+    return valid;
+}
+
+/* With checkpoints, a signal stops the item at its next pass, and after its last one not at all. */
+bool unroll_run(session *all, item *subject, const program_set *programs, const attempt *how)
 {
     if (!contents_check_memory(subject)) {
         return false;
     }
+    bool stores = how->progress->interval > 0;
     run_queue runs;
-    run_queue_start(&runs, QUEUED_RUNS, devices);
-    builder state = {PURPOSE_RUN, all, subject, .programs = programs, .runs = &runs};
-    build(&state);
-    bool valid = run_queue_drain(&runs, &subject->trouble) && may_go_on(&subject->trouble);
-    for (size_t i = 0; valid && i < subject->array_count; i++) {
-        array *data = &subject->arrays[i];
-        valid = !data->output.path ||
-                contents_save(all->runtime, subject, data, state.bindings[i].data);
+    run_queue_start(&runs, QUEUED_RUNS, how->devices);
+    runs.gauge = all->gauge;
+    runs.outlasts_signal = stores;
+    file_log files = {.job_path = all->work.path};
+    pace timing = pace_start(how->progress->interval, cw_runtime_seconds(all->runtime));
+    builder state = {
+        PURPOSE_RUN,
+        all,
+        subject,
+        .programs = programs,
+        .runs = &runs,
+        .files = &files,
+        .writers = frames_create(all->runtime, &files),
+        .gauge = all->gauge,
+        .progress = how->progress,
+        .timing = stores ? &timing : NULL,
+    };
+    if (stores) {
+        interrupt_extend(true);
     }
+    data_column *columns = NULL;
+    size_t column_count = 0;
+    build(&state, &columns, &column_count);
+    bool valid = run_queue_drain(&runs, &subject->trouble);
+    valid = frames_wait(state.writers, NULL, &subject->trouble) && valid &&
+            (stores || may_go_on(&subject->trouble)) && finish(&state, columns, column_count, how);
+    if (stores) {
+        interrupt_extend(false);
+    }
+    frames_destroy(state.writers);
     builder_clear(&state);
+    pace_clear(&timing);
+    file_log_clear(&files);
     return valid;
 }
 
 size_t unroll_rehearse(session *all, item *subject, const program_set *programs, FILE *outline)
 {
-    builder state = {PURPOSE_REHEARSE, all, subject, .programs = programs, .outline = outline};
-    build(&state);
+    file_log files = {.job_path = all->work.path};
+    builder state = {PURPOSE_REHEARSE, all, subject, .programs = programs, .outline = outline,
+                     .files = &files};
+    build_only(&state);
     builder_clear(&state);
+    file_log_clear(&files);
     return state.steps;
 }
 
 bool unroll_predict(session *all, item *subject, const program_set *programs, run_queue *runs)
 {
     builder state = {PURPOSE_PREDICT, all, subject, .programs = programs, .runs = runs};
-    bool valid = build(&state);
+    bool valid = build_only(&state);
     builder_clear(&state);
     return valid;
 }
@@ -80,7 +190,7 @@ bool unroll_draw(session *all, item *subject, const program_set *programs, const
 {
     builder state = {PURPOSE_DRAW, all, subject, .programs = programs};
     bool valid =
-        build(&state) && output_write(path, write_drawing, state.current, &subject->trouble);
+        build_only(&state) && output_write(path, write_drawing, state.current, &subject->trouble);
     builder_clear(&state);
     return valid;
 }

@@ -1,11 +1,13 @@
-/* A running 64-bit digest (FNV-1a). Resume records store it, so it must never change. */
+/* Running 64-bit digests. Records store them, so they must never change. */
 #ifndef CLI_SUPPORT_DIGEST_H
 #define CLI_SUPPORT_DIGEST_H
 
 #include <stdint.h>
+#include <string.h>
 
 #define DIGEST_START UINT64_C(14695981039346656037)
 
+/* FNV-1a. */
 static inline uint64_t digest_byte(uint64_t digest, unsigned char byte)
 {
     return (digest ^ byte) * UINT64_C(1099511628211);
@@ -26,6 +28,23 @@ static inline uint64_t digest_text(uint64_t digest, const char *text)
         digest = digest_byte(digest, (unsigned char)*text);
     }
     return digest_byte(digest, 0);
+}
+
+/* For long stretches of bytes, which it takes a word at a time. Their length counts too. */
+static inline uint64_t checksum(uint64_t sum, const void *bytes, size_t size)
+{
+    sum = digest_number(sum, size);
+    for (size_t at = 0; at < size; at += sizeof sum) {
+        uint64_t word = 0;
+        if (size - at >= sizeof word) {
+            memcpy(&word, (const char *)bytes + at, sizeof word);
+        } else {
+            memcpy(&word, (const char *)bytes + at, size - at);
+        }
+        sum = (sum ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+        sum ^= sum >> 32;
+    }
+    return sum;
 }
 
 #endif

@@ -15,6 +15,7 @@
 static const struct timespec grace = {.tv_sec = 1, .tv_nsec = 500000000};
 
 static atomic_bool interrupted;
+static atomic_int extensions;
 static sigset_t signals;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -36,8 +37,9 @@ static void *await_signal(void *unused)
     }
     bool waits = deferred != NULL;
     pthread_mutex_unlock(&lock);
-    if (waits) {
-        sigtimedwait(&signals, NULL, &grace);
+    for (bool goes_on = waits; goes_on;) {
+        bool is_extended = atomic_load(&extensions) > 0;
+        goes_on = sigtimedwait(&signals, NULL, &grace) < 0 && is_extended;
     }
 
     pthread_mutex_lock(&lock);
@@ -74,6 +76,11 @@ void interrupt_defer(void (*last_words)(void *user), void *user)
     deferred = last_words;
     deferred_user = user;
     pthread_mutex_unlock(&lock);
+}
+
+void interrupt_extend(bool begins)
+{
+    atomic_fetch_add(&extensions, begins ? 1 : -1);
 }
 
 bool is_interrupted(void)

@@ -15,6 +15,9 @@ void interrupt_start(void);
  * and the command ends. */
 void interrupt_defer(void (*last_words)(void *user), void *user);
 
+/* Between true and false, that moment lasts until a second signal: an item is storing its state. */
+void interrupt_extend(bool begins);
+
 bool is_interrupted(void);
 
 /* False, with the problem recorded, once a signal has come. */

@@ -7,6 +7,7 @@
 
 #include <stdarg.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #define PRINTF_LIKE(position) __attribute__((format(printf, position, (position) + 1)))
 #define NEVER_NULL __attribute__((returns_nonnull))
@@ -20,6 +21,12 @@ static inline size_t smaller(size_t a, size_t b)
 static inline size_t larger(size_t a, size_t b)
 {
     return a > b ? a : b;
+}
+
+/* For qsort. */
+static inline int compare_numbers(uint64_t a, uint64_t b)
+{
+    return (a > b) - (a < b);
 }
 
 /* Passes on the result of another library's allocation. */

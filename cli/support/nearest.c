@@ -3,6 +3,7 @@
 
 #include <ctype.h>
 #include <string.h>
+#include <strings.h>
 
 enum { COMPARED_LETTERS = 40 };
 
@@ -29,10 +30,20 @@ static size_t edit_distance(const char *a, const char *b)
     return cost[rows][columns];
 }
 
+/* A slip of one letter in three, or one word as the start of the other. Anything further away would
+ * point at a word that has nothing to do with it. */
+static bool is_related(const char *word, const char *known, size_t distance)
+{
+    size_t shorter = smaller(strlen(word), strlen(known));
+    return distance * 3 <= strlen(word) || (distance == 1 && strlen(word) > 1) ||
+           (shorter >= 3 && strncasecmp(word, known, shorter) == 0);
+}
+
 void nearest_offer(nearest *search, const char *known)
 {
     size_t distance = edit_distance(search->word, known);
-    if (!search->best || distance < search->distance) {
+    if (is_related(search->word, known, distance) &&
+        (!search->best || distance < search->distance)) {
         search->best = known;
         search->distance = distance;
     }
@@ -40,10 +51,5 @@ void nearest_offer(nearest *search, const char *known)
 
 phrase nearest_hint(const nearest *search)
 {
-    if (!search->best) {
-        return (phrase){""};
-    }
-    return search->distance * 2 <= strlen(search->word)
-               ? phrase_of("; did you mean \"%s\"?", search->best)
-               : phrase_of("; the nearest known is \"%s\"", search->best);
+    return search->best ? phrase_of("; did you mean \"%s\"?", search->best) : (phrase){""};
 }

@@ -13,7 +13,7 @@ typedef struct nearest {
 
 void nearest_offer(nearest *search, const char *known);
 
-/* The end of a message, such as `; did you mean "range"?`. Empty if nothing was offered. */
+/* The end of a message, such as `; did you mean "range"?`. Empty if no word was near. */
 phrase nearest_hint(const nearest *search);
 
 #endif

@@ -62,7 +62,8 @@ static int open_draft(const char *path)
 /* Closes `descriptor`, as some file systems report a full disk only then. */
 static bool fill(int descriptor, const output *request, problem *trouble)
 {
-    FILE *file = descriptor < 0 ? NULL : fdopen(descriptor, "wb");
+    bool is_readable = descriptor >= 0 && (fcntl(descriptor, F_GETFL) & O_ACCMODE) == O_RDWR;
+    FILE *file = descriptor < 0 ? NULL : fdopen(descriptor, is_readable ? "w+b" : "wb");
     if (!file) {
         return false;
     }
@@ -71,6 +72,28 @@ static bool fill(int descriptor, const output *request, problem *trouble)
     bool closed = fclose(file) == 0;
     errno = written ? errno : cause;
     return written && closed;
+}
+
+/* Some file systems cannot flush a folder, and say so. */
+static bool flush(const char *path)
+{
+    int descriptor = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (descriptor < 0) {
+        return false;
+    }
+    bool flushed = fsync(descriptor) == 0 || errno == EINVAL;
+    int cause = errno;
+    close(descriptor);
+    errno = cause;
+    return flushed;
+}
+
+bool output_flush(const char *path)
+{
+    char *folder = text_format("%.*s.", path_folder_length(path), path);
+    bool flushed = flush(path) && flush(folder);
+    free(folder);
+    return flushed;
 }
 
 /* Before the rename, as afterwards the path may lead to another process's file. The system's own
@@ -101,7 +124,8 @@ static bool replace(const char *target, const struct stat *old, output *request,
     }
     bool written = descriptor >= 0 && fill(fcntl(descriptor, F_DUPFD_CLOEXEC, 0), request, trouble);
     request->stamp = written ? stamp_draft(descriptor) : 0;
-    written = written && rename(own.path, target) == 0;
+    written = written && (!request->is_durable || fsync(descriptor) == 0) &&
+              rename(own.path, target) == 0 && (!request->is_durable || output_flush(target));
     int cause = errno;
     if (descriptor >= 0) {
         if (!written) {
@@ -121,7 +145,7 @@ static bool replace(const char *target, const struct stat *old, output *request,
 bool output_store(output *request, problem *trouble)
 {
     const char *path = request->path;
-    char *target = path_resolve(path);
+    char *target = path_follow(path);
     struct stat old;
     bool exists = stat(path, &old) == 0;
     bool written = false;

@@ -13,6 +13,7 @@ typedef struct output {
     const char *path;
     output_writer writer;
     const void *contents;
+    bool is_durable; /* flushed to the disk before it replaces the old file, and its name after */
     uint64_t
         stamp; /* set to path_stamp of the very file that was written; 0 for a pipe or device */
 } output;
@@ -23,6 +24,9 @@ bool output_store(output *request, problem *trouble);
 
 /* The same, where the stamp is not needed. */
 bool output_write(const char *path, output_writer writer, const void *contents, problem *trouble);
+
+/* Flushes a file and its entry in its folder to the disk. False with errno set. */
+bool output_flush(const char *path);
 
 /* Removes the files that are being written, and lets no other start or finish: for a forced exit.
  */

@@ -65,13 +65,18 @@ void problem_append(problem *trouble, const char *format, ...)
     va_end(arguments);
 }
 
-outcome problem_report(problem *trouble)
+void problem_print(const problem *trouble)
 {
-    outcome result = trouble->outcome;
-    if (result != OUTCOME_DONE && result != OUTCOME_INTERRUPTED) {
+    if (trouble->outcome != OUTCOME_DONE && trouble->outcome != OUTCOME_INTERRUPTED) {
         say("%s%s: %s", trouble->file ? trouble->file : "clweave",
             trouble->file ? phrase_of(":%u", trouble->line).text : "", trouble->text);
     }
+}
+
+outcome problem_report(problem *trouble)
+{
+    outcome result = trouble->outcome;
+    problem_print(trouble);
     problem_clear(trouble);
     return result;
 }

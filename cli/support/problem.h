@@ -51,6 +51,8 @@ static inline cw_status problem_status(const problem *trouble)
     return CW_ERROR_TASK;
 }
 
+void problem_print(const problem *trouble);
+
 /* Prints the problem, if there is one, clears it and returns its outcome. */
 outcome problem_report(problem *trouble);
 void problem_clear(problem *trouble);

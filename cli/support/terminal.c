@@ -4,6 +4,7 @@
 #include "common/bytes.h"
 
 #include <pthread.h>
+#include <search.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
@@ -43,6 +44,20 @@ phrase seconds_phrase(double seconds)
                           : phrase_of("%.1f h", seconds / 3600);
 }
 
+char *spell_out(const char *text, bool only_ascii)
+{
+    char *spelled = allocate(strlen(text) * 4 + 1, 1);
+    char *end = spelled;
+    for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
+        if ((*at < ' ' && *at != '\n' && *at != '\t') || *at == 127 || (only_ascii && *at > 127)) {
+            end += snprintf(end, 5, "\\x%02x", *at);
+        } else {
+            *end++ = (char)*at;
+        }
+    }
+    return spelled;
+}
+
 void print_line(FILE *file, const char *format, ...)
 {
     va_list arguments;
@@ -50,21 +65,37 @@ void print_line(FILE *file, const char *format, ...)
     char *text = text_vformat(format, arguments);
     va_end(arguments);
 
-    char *line = allocate(strlen(text) * 4 + 1, 1);
-    char *end = line;
-    for (const unsigned char *at = (unsigned char *)text; *at; at++) {
-        if ((*at < ' ' && *at != '\n' && *at != '\t') || *at == 127) {
-            end += snprintf(end, 5, "\\x%02x", *at);
-        } else {
-            *end++ = (char)*at;
-        }
-    }
+    char *line = spell_out(text, false);
     pthread_mutex_lock(&lock);
     fprintf(file, "%s%s\n", shows_progress ? ERASE_LINE : "", line);
     shows_progress = false;
     pthread_mutex_unlock(&lock);
     free(line);
     free(text);
+}
+
+static int compare_topics(const void *a, const void *b)
+{
+    return strcmp(a, b);
+}
+
+void warn_once(const char *topic, const char *format, ...)
+{
+    static void *topics;
+    pthread_mutex_lock(&lock);
+    bool is_new = !tfind(topic, &topics, compare_topics);
+    if (is_new) {
+        allocated(tsearch(allocated(strdup(topic)), &topics, compare_topics));
+    }
+    pthread_mutex_unlock(&lock);
+    if (is_new) {
+        va_list arguments;
+        va_start(arguments, format);
+        char *text = text_vformat(format, arguments);
+        va_end(arguments);
+        say("%s", text);
+        free(text);
+    }
 }
 
 void show_progress(const char *text)

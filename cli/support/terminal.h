@@ -4,6 +4,7 @@
 
 #include "support/memory.h"
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 
@@ -21,9 +22,15 @@ static inline const char *plural(uint64_t count)
     return count == 1 ? "" : "s";
 }
 
+/* A copy to free, with \xNN for each control character, and for each byte beyond ASCII if asked. */
+char *spell_out(const char *text, bool only_ascii);
+
 /* Writes a line. Control characters, which a file's name may hold, are spelled out. */
 PRINTF_LIKE(2) void print_line(FILE *file, const char *format, ...);
 #define say(...) print_line(stderr, __VA_ARGS__)
+
+/* Says it only the first time that it is called with this `topic`, whichever item that is for. */
+PRINTF_LIKE(2) void warn_once(const char *topic, const char *format, ...);
 
 /* Shows `text` in place of the last progress line, until the next message. For terminals only. */
 void show_progress(const char *text);

@@ -1,4 +1,5 @@
 """Runs the real command in a scratch folder."""
+import csv
 import json
 import os
 import subprocess
@@ -44,6 +45,23 @@ def spun(seeds, rounds):
     return values
 
 
+def step_ring(values, amount):
+    """What the kernel of that name makes of the values."""
+    return np.roll(values, 1) + np.uint32(3) * np.roll(values, -1) + np.uint32(amount)
+
+
+def digest(contents, value=14695981039346656037):
+    """FNV-1a, by which the command names its hidden files."""
+    for byte in contents:
+        value = (value ^ byte) * 1099511628211 % 2**64
+    return value
+
+
+def read_table(path, **options):
+    with open(path, newline="", encoding="utf-8") as file:
+        return list(csv.reader(file, strict=True, **options))
+
+
 class CommandTest(unittest.TestCase):
     def setUp(self):
         scratch = tempfile.TemporaryDirectory()
@@ -68,7 +86,17 @@ class CommandTest(unittest.TestCase):
     def run_job(self, *arguments, job="job.yaml", **options):
         """Returns the statistics."""
         self.clweave("run", job, "--stats", "stats.json", *arguments, **options)
+        return self.read_stats()
+
+    def read_stats(self):
         return json.loads(Path("stats.json").read_text())
+
+    def start(self, *arguments, stderr=subprocess.PIPE, job="job.yaml", **options):
+        line = [COMMAND, "run", job, "--stats", "stats.json", *arguments]
+        process = subprocess.Popen(line, stderr=stderr, text=True, **options)
+        self.addCleanup(process.communicate)
+        self.addCleanup(process.kill)
+        return process
 
     def make_inputs(self, names, folder="in"):
         Path(folder).mkdir(parents=True, exist_ok=True)

@@ -40,7 +40,7 @@ class Batches(CommandTest):
             ("$(out)", "in", "an input of the batch"),
             ("$(out)", "absent/../alias", "an input of the batch"),
             ("load: $(item)", "load: $(item), shared: true", "depends on the item"),
-            ("load: $(item)", "load: $(item), format: rwa", "raw, npy or png"),
+            ("load: $(item)", "load: $(item), format: rwa", "raw, npy, png, tiff or jpeg"),
             ("  b:", "  t: {load: absent.npy}\n      b:", "cannot load absent.npy"),
         ]:
             with self.subTest(new):
@@ -98,8 +98,8 @@ class Batches(CommandTest):
         self.assert_saved("out/c.npy", 2 * inputs["c"])
 
         record = next(Path("out/.clweave").iterdir())
-        self.assertRegex(record.read_text(), r"^clweave-done 1 [0-9a-f]{16} [0-9a-f]{16}\n$")
-        record.write_text(record.read_text().replace("done 1", "done 2"))
+        self.assertRegex(record.read_text(), r"^clweave-done 2( [0-9a-f]{16}){3}\n$")
+        record.write_text(record.read_text().replace("done 2", "done 3"))
         self.assert_items(self.run_job("--resume"), done=1, skipped=4)
         self.assert_items(self.run_job("--resume", "--set", "factor=3"), done=5)
         self.write_job(SCALE_BATCH.replace("$(factor)]", "$(factor+1)]"))

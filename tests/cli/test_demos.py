@@ -7,12 +7,21 @@ import unittest
 
 import jsonschema
 import numpy as np
+import tifffile
 import yaml
 from PIL import Image
 
-from harness import ROOT, TWO_DEVICES, CommandTest, listed, total
+from harness import ROOT, TWO_DEVICES, CommandTest, listed, read_table, total
 
 DEMOS = ROOT / "demos/jobs"
+
+
+def black_scholes(spot, strike, sigma, years):
+    def below(x):
+        return math.erfc(-x / math.sqrt(2)) / 2
+    spread = sigma * math.sqrt(years)
+    high = (math.log(spot / strike) + 0.03 * years) / spread + spread / 2
+    return spot * below(high) - strike * math.exp(-0.03 * years) * below(high - spread)
 
 
 class Demos(CommandTest):
@@ -47,15 +56,49 @@ class Demos(CommandTest):
             np.testing.assert_array_equal(Image.open(f"edges/{name}"), np.minimum(slope // 2, 255))
 
     def test_monte_carlo(self):
-        def below(x):
-            return math.erfc(-x / math.sqrt(2)) / 2
         self.assert_items(self.run_demo("monte_carlo/job.yaml", "paths=32", "out=."), done=18)
         for sigma, strike, seed in itertools.product([0.1, 0.2, 0.4], [90, 100, 110], range(2)):
-            high = (math.log(100 / strike) + 0.03 + sigma ** 2 / 2) / sigma
-            formula = 100 * below(high) - strike * math.exp(-0.03) * below(high - sigma)
+            formula = black_scholes(100, strike, sigma, 1)
             price, error = np.load(f"sigma{sigma}-strike{strike}-seed{seed}.npy")
             self.assertLess(error, formula / 100)
             self.assertAlmostEqual(price, formula, delta=5 * error)
+
+    def test_a_book_of_options_ends_in_one_table(self):
+        self.run_demo("monte_carlo/book.yaml", "paths=32", "out=.")
+        book = read_table(DEMOS / "monte_carlo/book.csv")
+        prices = read_table("prices.csv")
+        self.assertEqual([row[0] for row in prices], [row[0] for row in book])
+        for option, (_, price, error, _) in zip(book[1:], prices[1:]):
+            formula = black_scholes(*map(float, option[1:]))
+            self.assertLess(float(error), formula / 100)
+            self.assertAlmostEqual(float(price), formula, delta=5 * float(error))
+
+    def test_frames_show_the_wave_decay(self):
+        self.run_demo("heat/frames.yaml", "size=128", "frames=3", "out=.")
+        y, x = np.indices((128, 128)) * np.pi / 127
+        step = 1 - 0.08 * (np.sin(np.pi * np.array([16, 10]) / 254) ** 2).sum()
+        for i, name in enumerate(["000.tif", "001.tif", "002.tif"], 1):
+            wave = step ** (100 * i) * np.sin(16 * x) * np.sin(10 * y)
+            np.testing.assert_allclose(tifffile.imread(f"frames/{name}"), wave, atol=1e-4)
+
+    def test_stacks(self):
+        self.run_demo("stacks/paint.yaml", "size=48", "out=scans")
+        self.assert_items(self.run_demo("stacks/job.yaml", "input=scans", "out=."), done=4)
+        flat = tifffile.imread("scans/flat.tif")
+        rows, projections = [["file", "slices", "area", "light"]], []
+        for name in ["monday/a", "monday/b", "single", "tuesday/control/a"]:
+            raw = tifffile.imread(f"scans/raw/{name}.tif").reshape(-1, 48, 48).astype(float)
+            padded = np.concatenate([raw[:1], raw, raw[-1:]])
+            clean = tifffile.imread(f"clean/{name}.tif").reshape(raw.shape)
+            expected = (padded[:-2] + raw + padded[2:]) / (3 * flat)
+            np.testing.assert_allclose(clean, expected, atol=0.51)
+            mask = np.array(Image.open(f"scans/masks/{name}.png"), bool)
+            projections.append(clean.max(0))
+            rows.append([name, *map(str, [len(raw), mask.sum(), projections[-1][mask].sum()])])
+        self.assertEqual(read_table("cells.csv"), rows)
+        np.testing.assert_array_equal(tifffile.imread("mean.tif"), np.mean(projections, 0))
+        self.assert_saved("histogram.npy",
+                          np.bincount(np.ravel(projections) >> 8, minlength=256).astype("u8"))
 
     def test_solver(self):
         stats = self.run_demo("solver/job.yaml", "size=24", "out=.")

@@ -1,7 +1,6 @@
 """Arrays as NumPy and image editors save them, read back by NumPy and Pillow."""
 import io
 import itertools
-import json
 import os
 import struct
 import unittest
@@ -11,7 +10,8 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from harness import CommandTest, listed
+from conversions import ConversionTest
+from harness import listed
 
 RANDOM = np.random.default_rng(1)
 
@@ -40,26 +40,7 @@ def npy_bytes(values, version=None):
     return stream.getvalue()
 
 
-class Files(CommandTest):
-    def setUp(self):
-        super().setUp()
-        self.data = {}
-        self.expected = {}
-
-    def expect(self, name, contents, expected, **keys):
-        """The file, loaded with these keys, must be saved as this array."""
-        Path(name).write_bytes(contents)
-        output = f"out/{len(self.data)}-{name}.npy"
-        self.data[output] = {"load": name, "save": output, **keys}
-        self.expected[output] = expected
-
-    def convert(self):
-        Path("job.json").write_text(json.dumps({"clweave": 1, "data": self.data}, indent="\t"))
-        self.run_job(job="job.json")
-        for output, expected in self.expected.items():
-            with self.subTest(output):
-                self.assert_saved(output, expected)
-
+class Files(ConversionTest):
     def test_npy_of_every_type_byte_order_axis_order_and_rank(self):
         types = "i1 u1 i2 u2 i4 u4 i8 u8 f2 f4 f8".split()
         shapes = [((7,), 1), ((5, 3), 1), ((5, 3), 3), ((4, 5, 3), 1), ((2, 4, 5, 2), 2),
@@ -86,6 +67,30 @@ class Files(CommandTest):
         self.data["back"] = {"load": "2.NPY", "save": "back.raw"}
         self.convert()
         self.assertEqual(Path("back.raw").read_bytes(), values.T.tobytes())
+
+    def test_convert_reshape_and_offset(self):
+        types = "i1 u1 i2 u2 i4 u4 i8 u8 f2 f4 f8".split()
+        whole = RANDOM.integers(0, 128, (50, 41))
+        for source, target in itertools.product(types, types):
+            self.expect(f"{source}.npy", npy_bytes(whole.astype(source)), whole.astype(target),
+                        convert=f"{target[0]}{8 * int(target[1])}")
+        self.expect("large.npy", npy_bytes(np.array([2**63 - 1])), np.array([2**63 - 1], "u8"),
+                    convert="u64")
+        values = RANDOM.normal(size=(2, 3, 4, 5))
+        self.expect("axes.npy", npy_bytes(values), values.reshape(6, 20).astype("f4"),
+                    reshape=[20, 6], convert="f32")
+        self.expect("fortran.npy", npy_bytes(values.T), values.T.ravel(), reshape=[120])
+        self.expect("ones.npy", npy_bytes(values.reshape(1, 6, 1, 4, 5, 1)),
+                    values.reshape(6, 4, 5))
+        for i, (code, order) in enumerate(itertools.product(["<c8", ">c16"], "CF")):
+            waves = np.array(values[0] * (1 + 2j), code, order=order)
+            self.expect(f"complex{i}.npy", npy_bytes(waves), np.stack([waves.real, waves.imag], -1)
+                        .astype("f4" if i < 2 else "f8"))
+        counts = whole.astype("u2")
+        self.expect("scan.dat", bytes(512) + counts.tobytes(), whole.astype("f4"), format="raw",
+                    offset=512, type="u16", size=[41, 50], convert="f32")
+        self.expect("bare.tif", counts.tobytes(), counts.ravel(), format="raw", type="u16")
+        self.convert()
 
     def test_png_of_every_mode_loads_with_any_channels(self):
         colours = Image.fromarray(RANDOM.integers(0, 256, (9, 13, 4), "u1"))
@@ -136,33 +141,35 @@ class Files(CommandTest):
             "archive.npy": (b"PK\3\4" + bytes(30), "numpy.savez"),
             "damaged.npy": (npy.replace(b"shape", b"shapo"), "damaged"),
             "huge.npy": (npy.replace(b"100,), }" + b" " * 20, b"9" * 23 + b",), }"), "limit"),
-            "complex.npy": (npy_bytes(np.zeros(2, "c8")), "pairs of floats"),
             "fields.npy": (npy_bytes(np.zeros(2, "i4,f4")), "structured"),
             "objects.npy": (npy_bytes(np.array([None])), "dtype '|O'"),
-            "axes.npy": (npy_bytes(np.zeros((1, 2, 3, 4))), "`channels`"),
+            "axes.npy": (npy_bytes(np.zeros((2, 2, 3, 4))), "`channels`"),
             "torn.png": (png[:-500], "cut short"),
             "flipped.png": (png[:200] + bytes([png[200] ^ 1]) + png[201:], "damaged"),
             "photo.png": (b"\xff\xd8\xff\xe0" + bytes(30), "JPEG"),
             "bomb.png": (claiming(900000), "too small"),
             "wide.png": (claiming(2000000), "limit"),
-            "other.txt": (b"", "format: raw"),
+            "scan.h5": (b"", "an HDF5 file, which is not loaded as data; convert it in Python"),
+            "grid.csv": (b"1,2", "numpy.loadtxt"),
+            "brain.nii.gz": (b"", "NIfTI"),
+            "other.dat": (b"", "`format`"),
         }
         os.mkdir("in")
-        for name, (contents, _) in files.items():
-            Path("in", name).write_bytes(contents)
         os.mkfifo("in/pipe.npy")
         os.symlink("nowhere", "in/link.npy")
-        files.update({"pipe.npy": (b"", "not a regular file"), "link.npy": (b"", "No such file")})
-        self.write_job("""
-            for_each: in/*
-            data: {a: {load: $(item)}}
-            tasks: []
-        """, kernels=False)
-        lines = self.clweave("run", "job.yaml", status=1).stderr.splitlines()
-        for name, (_, cause) in files.items():
-            with self.subTest(name):
-                [line] = [line for line in lines if f"in/{name} failed" in line]
-                self.assertIn(cause, line)
+        files.update({"pipe.npy": (None, "not a regular file"), "link.npy": (None, "No such file")})
+        self.assert_refused(files)
+
+    def test_a_value_that_the_type_cannot_hold_is_not_converted(self):
+        for kind, cases in [
+            ("u8", [("i2", 256, "256 is out of range"), ("i1", -1, "-1 is out of range"),
+                    ("f4", 0.5, "0.5 is not an integer"), ("f4", np.nan, "not an integer")]),
+            ("i64", [("u8", 2**63, "out of range"), ("f8", 2.0**63, "out of range")]),
+            ("f32", [("f8", 1e39, "out of range")]),
+        ]:
+            self.assert_refused({f"{i}.npy": (npy_bytes(np.array([0, value], code)), cause)
+                                 for i, (code, value, cause) in enumerate(cases)},
+                                f"convert: {kind}")
 
     def test_jobs_and_kernels_as_windows_editors_save_them(self):
         Path("k.cl").write_text("\ufeffkernel void one(global int *a)\n{\n*a = 1;\n}",

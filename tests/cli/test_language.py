@@ -5,11 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from harness import TWO_DEVICES, CommandTest, listed, total
-
-
-def step_ring(values, amount):
-    return np.roll(values, 1) + np.uint32(3) * np.roll(values, -1) + np.uint32(amount)
+from harness import TWO_DEVICES, CommandTest, listed, step_ring, total
 
 
 class Language(CommandTest):
@@ -24,6 +20,10 @@ class Language(CommandTest):
             ("f64", "$(-1.5%1)", 0.5), ("f64", "-.inf", -np.inf), ("f32", "0.1", 0.1),
             ("u64", "0xffffffffffffffff", 2**64 - 1), ("i8", "-128", -128), ("f16", "0.1", 0.1),
             ("f16", "65504", 65504), ("f16", "2049", 2048), ("f16", "-1e-7", -1e-7),
+            ("f64", "$(sqrt(2))", 2 ** 0.5), ("i64", "$(pow(3; 39))", 3 ** 39),
+            ("f64", "$(pow(2; -2))", 0.25), ("f64", "$(pow(n; 0.5))", 10 ** 0.5),
+            ("i64", "$(floor(-2.5)*100+ceil(n/4.0)*10+round(2.5))", -267),
+            ("i64", "$(round(7.6)/3)", 2), ("i64", "1$(n/2:03)$(whole:02)$(123:02)", 100502123),
         ]
         data = "".join(f"  c{i}: {{type: {kind}, size: [1], fill: {text}, save: {i}.npy}}\n"
                        for i, (kind, text, _) in enumerate(cases))
@@ -34,6 +34,24 @@ class Language(CommandTest):
             with self.subTest(text):
                 code = f"{kind[0]}{int(kind[1:]) // 8}"
                 self.assert_saved(f"{i}.npy", np.array([expected], code))
+
+    def test_a_remainder_that_is_dropped_on_the_way_to_a_float_is_warned_of_once(self):
+        self.write_job("""
+            params: {n: 7, half: $(n/2)}
+            for_each: {sigma: [0.5, 1, 1.5, 2]}
+            data:
+              a: {type: f32, size: [$(n/2)], fill: $(1/(2*sigma*sigma)), save: out/$(sigma).npy}
+              b: {type: f64, size: [$(ceil(n/4))], fill: $(half*1.5)}
+              quiet: {like: a, channels: 3, fill: [$(8/2), $(floor(n/2)), $(1.0/n)]}
+              whole: {type: i32, size: [1], fill: $(n/2)}
+        """, kernels=False)
+        lines = self.clweave("run", "job.yaml").stderr.splitlines()
+        self.assertCountEqual([line.split(" gives")[0].split("):")[0]
+                               for line in lines if "warning" in line],
+                              ["job.yaml:5: warning: $(1/(2*sigma*sigma))",
+                               "job.yaml:6: warning: $(half*1.5)",
+                               "clweave: warning: in $(ceil(n/4)"])
+        self.assert_saved("out/1.npy", np.zeros(3, "f4"))
 
     def test_paths_are_relative_to_whoever_gave_them_and_values_stay_text(self):
         self.write_job("""
@@ -79,14 +97,14 @@ class Language(CommandTest):
               - kernel: subtract_row
                 range: [16, 4]
                 split: 2
-                args: [{update: grid, at: [x, y+2], reads: [[all, 1]]}, 16, 1]
+                args: [{update: grid, at: [x, 3+y-1], reads: [[all, 1]]}, 16, 1]
               - kernel: sum_groups
                 range: [48]
                 local: [8]
                 split: 3
                 args:
-                  - {read: line, at: [2*x]}
-                  - {write: sums, at: [group.x]}
+                  - {read: line, at: [x*2]}
+                  - {write: sums, at: [group.x*1]}
                   - {reduce: largest, op: max}
                   - {local: 8, type: i32}
               - {kernel: add, range: [0], args: [line, 1]}

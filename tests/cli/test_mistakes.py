@@ -52,6 +52,10 @@ class Mistakes(CommandTest):
             ("tasks: []\nparams: {n: 1}\nfor_each: {n: [1]}", 4, "two things"),
             ("tasks: []\nfor_each: {n: 3..3}", 3, "no item"),
             ("tasks: []\nfor_each: {n: 0.1..0.5}", 3, "not an interval"),
+            ("tasks: []\nfor_each: {r: [{a: 1}, {b: 2}]}", 3, 'lacks "a"'),
+            ("tasks: []\nfor_each: {r: [{a: 1}], a: [1]}", 3, "two things"),
+            ("tasks: []\nfor_each: {r: {file: a}}", 3, 'did you mean "files"'),
+            ("tasks: []\nfor_each: {r: {table: none.csv}}", 3, "cannot read none.csv"),
             ("tasks: []\nfor_each: none/*.png", 3, "no file matches none/*.png"),
         ]:
             self.refuses(body, line, words)
@@ -62,12 +66,27 @@ class Mistakes(CommandTest):
         self.write_job("params: {steps: 1}\ntasks: []")
         self.clweave("run", "job.yaml", "--set", "stpes=2", status=2, says='did you mean "steps"')
 
+    def test_a_hint_is_given_only_for_a_word_that_is_near(self):
+        for body, words in [
+            ("tasks: [{kernel: a, range: a, save: b}]", "belongs to a save"),
+            ("tasks: [{kernel: a, range: a, same: b}]", 'did you mean "name"'),
+            ("tasks: [{kernel: a, range: a, size: b}]", "its keys are kernel, args, range,"),
+            ("tasks: [{run: a}]", "one of the keys kernel, copy,"),
+            ("tasks: []\nparams: {steps: 1, n: $(width)}", 'no parameter or index "width"\n'),
+            ("tasks: [{fill: mask, value: 0}]\ndata: {task1: {type: u8, size: 1}}", '"mask"\n'),
+        ]:
+            self.write_job(body, kernels=False)
+            self.clweave("plan", "job.yaml", status=2, says=words)
+
     def test_in_expressions(self):
         for text, words in [
             ("$(1/0)", "division by zero"), ("$(stpes)", 'did you mean "steps"'),
             ("$(0x7fffffffffffffff+1)", "overflows"), ("$(word+1)", "not a number"),
             ("$(2 3)", "expected an operator"), ("$(min(1, 2))", "min(a; b)"), ("$(1", "closing"),
-            ("$steps", "lone $"), ("$(sqrt(4))", "no function"),
+            ("$steps", "lone $"), ("$(sin(4))", "no function"), ("$(sqrt(-1))", "negative"),
+            ("$(pow(2; 63))", "overflows"), ("$(pow(-1.0; 0.5))", "no real number"),
+            ("$(round(1e19))", "overflows"), ("$(steps:3)", ":03"),
+            ("$(0.5:03)", "only an integer"),
         ]:
             self.refuses(f"tasks: []\nparams:\n  steps: 1\n  word: a\n  n: {text}", 6, words)
 
@@ -106,6 +125,11 @@ class Mistakes(CommandTest):
             ("load: rgb.npy, size: [5, 2]", "give `channels`"),
             ("load: rgb.npy, channels: 4", "last axis"),
             ("load: a.raw", "give `type`"),
+            ("load: rgb.npy, reshape: [31]", "it has 30 elements"),
+            ("load: rgb.npy, offset: 128", "for raw files"),
+            ("load: rgb.npy, save: a.h5", "an HDF5 file, which is not saved as data"),
+            ("load: rgb.npy, save: a.jpg", "two dimensions"),
+            ("load: rgb.npy, save: a.tif, compression: zip", "none, deflate or lzw"),
             ("load: rgb.npy, shared: true, save: a.npy", "read-only"),
             ("load: rgb.npy, save: job.yaml, format: raw", "the job file"),
         ]:
@@ -124,7 +148,7 @@ class Mistakes(CommandTest):
             (scale("b, a, 1"), '"b"'),
             (scale("a, table, 1"), "shared"),
             (scale("{read: a, at: [x, y]}, b, 1"), "one entry for each axis"),
-            (scale("{read: a, at: [x*2]}, b, 1"), "4*y+1"),
+            (scale("{read: a, at: [x*x]}, b, 1"), "4*y+1"),
             (scale("{read: a, at: [4..9]}, b, 1"), "outside"),
             (scale("{read: a, at: [group.x]}, b, 1"), "needs `local`"),
             (scale(keys="range: a, local: [3]"), "does not divide"),

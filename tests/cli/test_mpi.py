@@ -38,6 +38,7 @@ class Mpi(CommandTest):
         Path("in/b.npy").write_text("torn")
         stats = self.run_job("--resume", launcher=THREE_RANKS, status=1, says="in/b.npy failed")
         self.assert_items(stats, done=3, skipped=2, failed=1)
+        self.assertEqual([each["name"] for each in stats["failures"]], ["in/b.npy"])
         self.assertEqual(len(listed("out")), 5)
 
     def test_ranks_with_their_own_shards_must_say_that_they_work_alone(self):

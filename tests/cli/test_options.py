@@ -29,6 +29,7 @@ class Options(CommandTest):
             ("run job.yaml --stats --check", "needs its FILE"),
             ("run job.yaml --check=1", "takes no value"),
             ("run job.yaml --shard 3/3", "0 to N-1"),
+            ("run job.yaml --checkpoint 0", "SECONDS"),
             ("run job.yaml --set a=1 b=2", "its own --set"),
             ("run job.yaml --set a", "NAME=VALUE"),
             ("run job.yaml --memory-limit 1X", "K, M or G"),

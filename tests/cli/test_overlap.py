@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from harness import SCALE_BATCH, TWO_DEVICES, CommandTest, listed
+from harness import SCALE_BATCH, TWO_DEVICES, CommandTest, listed, read_table
 
 
 class Overlap(CommandTest):
@@ -41,6 +41,24 @@ class Overlap(CommandTest):
         self.assertEqual(listed("out"), ["d.npy", "e.npy", "f.npy"])
         self.assert_saved("out/f.npy", 2 * inputs["f"])
         self.assert_items(self.run_job("--resume", status=1), skipped=3, failed=3)
+
+    def test_frames_checkpoints_and_results_of_many_items_at_once(self):
+        self.write_job("""
+            for_each: {seed: 0..130}
+            data: {n: {type: i32, size: [40], fill: $(seed), across_items: sum, save: sum.npy}}
+            tasks:
+              - repeat: $(seed/125*6)
+                index: t
+                tasks:
+                  - {kernel: add, range: n, args: [n, 1]}
+                  - {save: n, to: frames/$(seed)-$(t).npy}
+            table: {save: table.csv, columns: {n: {data: n}}}
+        """)
+        self.run_job("--checkpoint", "0.001", *TWO_DEVICES)
+        ends = [seed + seed // 125 * 6 for seed in range(130)]
+        self.assertEqual(read_table("table.csv")[1:], [[str(end)] for end in ends])
+        self.assert_saved("sum.npy", np.full(40, sum(ends)))
+        self.assert_saved("frames/129-4.npy", np.full(40, 134, "i4"))
 
 
 unittest.main()

@@ -3,7 +3,9 @@ import os
 import unittest
 from pathlib import Path
 
-from harness import SCALE_BATCH, TWO_DEVICES, CommandTest, listed
+import numpy as np
+
+from harness import SCALE_BATCH, TWO_DEVICES, CommandTest, listed, total
 
 
 class Recovery(CommandTest):
@@ -32,6 +34,18 @@ class Recovery(CommandTest):
                 self.assert_items(stats, done=20)
                 self.assertCountEqual([each["lost"] for each in stats["devices"]], [True, False])
                 os.remove("faults.log")
+
+    def test_an_item_continues_from_its_checkpoint_and_counts_once(self):
+        self.write_job("""
+            data: {n: {type: i32, size: [1], fill: 0, across_items: sum, save: n.npy}}
+            tasks: [{repeat: 40, tasks: [{kernel: add, range: n, args: [n, 1]}]}]
+        """)
+        environment = {**os.environ, "OPENCL_LAYERS": os.environ["FAULT_LAYER"],
+                       "CLWEAVE_FAULTS": "lose:clEnqueueNDRangeKernel:30"}
+        stats = self.run_job("--checkpoint", "1e-6", *TWO_DEVICES, env=environment,
+                             says=["again", "continuing from"])
+        self.assertLessEqual(total(stats, "launches"), 41)
+        self.assert_saved("n.npy", np.array([40]))
 
     def test_a_suspect_is_not_run_in_the_hosts_memory(self):
         stats = self.run_with_faults("lose:clEnqueueNDRangeKernel:12", "--devices", "cpu/2",

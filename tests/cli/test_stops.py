@@ -1,18 +1,16 @@
 """Runs that are killed, interrupted or out of disk space, and what they show meanwhile."""
 import fcntl
-import json
 import os
 import pty
 import resource
 import signal
-import subprocess
 import time
 import unittest
 from pathlib import Path
 
 import numpy as np
 
-from harness import COMMAND, SCALE_BATCH, SPIN_SWEEP, TWO_DEVICES, CommandTest, listed, spun
+from harness import SCALE_BATCH, SPIN_SWEEP, TWO_DEVICES, CommandTest, digest, listed, spun
 
 MANY_ITEMS = ("--set", "count=600", "--set", "rounds=20000")
 
@@ -24,22 +22,7 @@ LONG_LOOP = """
 """
 
 
-def digest(text):
-    """FNV-1a, with the terminator."""
-    value = 14695981039346656037
-    for byte in text + b"\0":
-        value = (value ^ byte) * 1099511628211 % 2**64
-    return value
-
-
 class Stops(CommandTest):
-    def start(self, *arguments, stderr=subprocess.PIPE, **options):
-        line = [COMMAND, "run", "job.yaml", "--stats", "stats.json", *arguments]
-        process = subprocess.Popen(line, stderr=stderr, text=True, **options)
-        self.addCleanup(process.communicate)
-        self.addCleanup(process.kill)
-        return process
-
     def stop_midway(self, number):
         """Returns the stopped process, and how many items it has saved."""
         self.write_job(SPIN_SWEEP)
@@ -73,7 +56,7 @@ class Stops(CommandTest):
         process, saved = self.stop_midway(signal.SIGINT)
         self.assertEqual(process.returncode, 130)
         self.assertEqual(len(listed("out")), saved)
-        self.assert_items(json.loads(Path("stats.json").read_text()), done=saved)
+        self.assert_items(self.read_stats(), done=saved)
         self.assert_items(self.resume(), done=600 - saved, skipped=saved)
 
     def test_a_signal_ends_a_long_loop_and_a_long_kernel(self):
@@ -123,7 +106,7 @@ class Stops(CommandTest):
         self.write_job(data.replace("VALUE", "2"), "other.yaml", kernels=False)
 
         # The lock on its second output keeps the run between its first output and its record.
-        with open(f".clweave-{digest(b'b.npy'):016x}.part", "w") as draft:
+        with open(f".clweave-{digest(b'b.npy' + bytes(1)):016x}.part", "w") as draft:
             fcntl.flock(draft, fcntl.LOCK_EX)
             process = self.start()
             while process.poll() is None and not os.path.exists("a.npy"):
@@ -153,7 +136,7 @@ class Stops(CommandTest):
         self.assert_items(self.run_job(status=1, says="takes 13.6 TiB"), failed=1)
 
     def test_a_full_disk_is_named_for_every_format(self):
-        for name in ("a.npy", "a.png", "a.raw"):
+        for name in ("a.npy", "a.png", "a.raw", "a.tif", "a.jpg"):
             os.symlink("/dev/full", name)
             self.write_job(f"data: {{a: {{type: u8, size: [9, 9], fill: 0, save: {name}}}}}",
                            kernels=False)

@@ -4,7 +4,7 @@ endif()
 
 # With fuzzer-no-link among CLWEAVE_SANITIZE these are libFuzzer programs (see README.md here).
 # Otherwise they only replay the inputs that are kept in corpus/.
-foreach(name npy png expression region device_list job trace)
+foreach(name npy png tiff jpeg csv expression region device_list job trace)
   add_executable(fuzz_${name} ${name}.c)
   if(name STREQUAL device_list)
     target_link_libraries(fuzz_${name} PRIVATE clweave_internal)

@@ -1,6 +1,7 @@
 /* Fuzzes $(...) and the conversion of numbers. A result must read back as the same number. */
 #include "fuzz.h"
 
+#include "common/kinds.h"
 #include "job/expression.h"
 
 static bool size_of(scope *names, const char *name, cw_size *size)
@@ -26,7 +27,7 @@ static void check_conversions(const char *text)
         problem trouble = {0};
         uint64_t stored = 0;
         number value;
-        if (number_store(text, type, &stored, &trouble) && type < CW_F16) {
+        if (number_store(text, type, &stored, &trouble) && !cwi_is_float(type)) {
             REQUIRE(number_parse(text, &value) && number_load(type, &stored) == value.real);
         }
         problem_clear(&trouble);
@@ -36,9 +37,9 @@ static void check_conversions(const char *text)
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
     char *text = as_text(bytes, size);
-    variable word = {.name = "word", .text = "$(n)"};
-    variable real = {.name = "r", .text = "-0.5", .outer = &word};
-    variable integer = {.name = "n", .text = "7", .outer = &real};
+    variable word = {.name = "word", .value.text = "$(n)"};
+    variable real = {.name = "r", .value.text = "-0.5", .outer = &word};
+    variable integer = {.name = "n", .value.text = "7", .outer = &real};
     problem trouble = {0};
     scope names = {.variables = &integer, .size_of = size_of, .trouble = &trouble};
 

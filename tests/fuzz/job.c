@@ -30,6 +30,10 @@ static void set_up(void)
 static bool stays_inside(const job *work)
 {
     bool is_inside = !work->for_each || work->for_each->kind == NODE_MAP;
+    for (size_t i = 0; is_inside && work->for_each && i < work->for_each->count; i++) {
+        is_inside = work->for_each->entries[i].value->kind != NODE_MAP;
+    }
+    is_inside &= !tasks_have(work->tasks, "load");
     for (size_t i = 0; i < node_count(work->data); i++) {
         const node *data = work->data->entries[i].value;
         is_inside &= !node_find(data, "load") && !node_find(data, "shared");
@@ -49,7 +53,8 @@ static void rehearse(session *all)
     program_set set;
     item_open(&subject, &all->work, &all->items, all->items.count - 1, NULL);
     all->work.programs = kernels.programs;
-    if (item_describe(&subject)) {
+    if (item_describe(&subject) && result_plan_locate(&all->results, &subject) &&
+        result_plan_describe(&all->results, &subject, all->items.count)) {
         REQUIRE(programs_find(&programs, runtime, &subject, &set));
         unroll_rehearse(all, &subject, &set, NULL);
     }
