@@ -9,7 +9,7 @@ outcome command_run(const options *given);
 outcome command_plan(const options *given);
 outcome command_report(const options *given);
 
-/* The device list in force: the option's, the variable's, or "all". */
+/* The device list in force: the option's, the variable's, or "default". */
 const char *chosen_devices(const options *given);
 
 /* Opens the devices of `list`, with the library's warnings shown. Destroy the runtime also after a

@@ -3,10 +3,15 @@
 
 #include <stdlib.h>
 
-const char *chosen_devices(const options *given)
+static const char *list_or(const options *given, const char *otherwise)
 {
     const char *list = given->runtime.devices ? given->runtime.devices : getenv("CLWEAVE_DEVICES");
-    return list && *list ? list : "all";
+    return list && *list ? list : otherwise;
+}
+
+const char *chosen_devices(const options *given)
+{
+    return list_or(given, "default");
 }
 
 static void show_warning(const char *message, void *user)
@@ -24,7 +29,7 @@ bool open_devices(const options *given, const char *list, cw_runtime **runtime, 
     cw_status status = cw_runtime_status(*runtime);
 
     /* To ask for a device that is not there is the user's mistake; to have none at all is not. */
-    if (status == CW_ERROR_NO_DEVICE && strcmp(list, "all") != 0) {
+    if (status == CW_ERROR_NO_DEVICE && strcmp(list, "all") != 0 && strcmp(list, "default") != 0) {
         status = CW_ERROR_INVALID;
     }
     return status == CW_OK || fail_with_status(trouble, status, cw_runtime_error(*runtime));
@@ -71,7 +76,7 @@ outcome command_devices(const options *given)
 {
     problem trouble = {0};
     cw_runtime *runtime = NULL;
-    if (open_devices(given, chosen_devices(given), &runtime, &trouble)) {
+    if (open_devices(given, list_or(given, "all"), &runtime, &trouble)) {
         (given->wants_json ? print_json : print_table)(runtime);
     }
     cw_runtime_destroy(runtime);
