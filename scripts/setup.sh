@@ -36,6 +36,16 @@ install_npm() {
     command -v npm >/dev/null || install_packages npm
 }
 
+# A second driver to test on. It is proprietary, so it stays in build/ and nothing of it is shipped.
+install_intel_runtime() {
+    [[ ! -d build/intel/etc/OpenCL/vendors ]] || return 0
+    if [[ $(uname -m) != x86_64 ]] || ! command -v micromamba >/dev/null ||
+        ! micromamba create -qy -p "$PWD/build/intel" --override-channels -c conda-forge intel-opencl-rt; then
+        rm -rf build/intel
+        echo "The tests on Intel's CPU runtime are left out: it needs x86-64, micromamba and conda-forge" >&2
+    fi
+}
+
 # configure FOLDER [CMAKE OPTION]...: a folder that is already configured keeps its generator.
 configure() {
     CMAKE_GENERATOR=Ninja cmake -S . -B "$@" --log-level=WARNING

@@ -81,6 +81,10 @@ static void typedefs_are_resolved(void **state)
 static void a_log_names_the_users_files_and_lines(void **state)
 {
     rig *own = *state;
+    /* Intel's logs cut a file's name off at a quotation mark. */
+    if (strstr(own->device->info.platform, "Intel")) {
+        skip();
+    }
     save("once.h", "\xef\xbb\xbf#pragma once\r\n#include \"guard.h\"\r\nstruct s { int a; };\r\n"
                    "int f(void) { return wrong_a; }");
     save("guard.h", "#ifndef G\n#define G\n#include \"once.h\"\n#include \"guard.h\"\n#endif\n");

@@ -1,0 +1,43 @@
+# The API tests and the demos on a second driver, which .ci/run installs where it can.
+set(CLWEAVE_INTEL_RUNTIME ${PROJECT_SOURCE_DIR}/build/intel
+    CACHE PATH "Where conda-forge's intel-opencl-rt is, for the tests on it")
+file(GLOB icd CONFIGURE_DEPENDS ${CLWEAVE_INTEL_RUNTIME}/etc/OpenCL/vendors/intel*.icd)
+if(NOT icd OR CLWEAVE_SANITIZE)
+  message(STATUS "The tests on Intel's CPU runtime are left out")
+  return()
+endif()
+
+set(intel OCL_ICD_VENDORS=${CLWEAVE_INTEL_RUNTIME}/etc/OpenCL/vendors)
+
+function(intel_test name)
+  clweave_add_test(intel_${name} COMMAND ${ARGN} LABELS intel
+                   ENVIRONMENT ${intel} CLWEAVE_TEST_DEVICES=cpu,cpu CLWEAVE_DEVICES=cpu,cpu)
+  set_tests_properties(intel_${name} PROPERTIES WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+endfunction()
+
+foreach(name api_results api_threads api_differential opencl_parts opencl_programs)
+  intel_test(${name} test_${name})
+endforeach()
+
+# This driver keeps no builds, and each set-up makes them again.
+intel_test(api_random test_api_random one_device_on_a_tight_budget)
+
+foreach(name vector_add heat matrix_product histogram)
+  if(TARGET demo_${name})
+    intel_test(demo.${name} demo_${name})
+  endif()
+endforeach()
+if(TARGET clweave_command)
+  intel_test(demo.job clweave_command run demos/jobs/heat/job.yaml)
+endif()
+
+# Beside PoCL it needs its own C++ library.
+find_file(POCL_ICD pocl.icd PATHS /etc/OpenCL/vendors)
+if(POCL_ICD)
+  set(vendors ${CMAKE_CURRENT_BINARY_DIR}/vendors)
+  file(COPY ${POCL_ICD} ${icd} DESTINATION ${vendors})
+  set(libraries ${CLWEAVE_INTEL_RUNTIME}/lib)
+  clweave_test(intel_beside_pocl beside_pocl.c LIBRARIES test_support LABELS intel
+               ENVIRONMENT OCL_ICD_VENDORS=${vendors}
+                           LD_PRELOAD=${libraries}/libstdc++.so.6:${libraries}/libgcc_s.so.1)
+endif()
