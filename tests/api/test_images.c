@@ -88,9 +88,11 @@ TEST(every_type_and_channel_count_passes_through_images_unchanged)
         cw_graph *graph = cw_graph_create(f->runtime);
         add_mirror(graph, kernel_named(f, forms[i / 4].kernel), data_of(f, &p), out,
                    forms[i / 4].as_integer, ANYWHERE);
-        if (p.type == CW_F16 && cw_graph_status(graph) != CW_OK) {
+        /* These formats are optional. */
+        bool may_lack = p.type == CW_F16 || ((p.type == CW_I8 || p.type == CW_I16) && !forms[i / 4].as_integer);
+        if (may_lack && cw_graph_status(graph) != CW_OK) {
             assert_outcome(cw_graph_status(graph), CW_ERROR_INVALID, cw_graph_error(graph),
-                           "no image format", "f16");
+                           "no image format", cw_type_name(p.type));
             continue;
         }
         assert_runs(graph);
@@ -189,7 +191,8 @@ static void assert_sample(cw_arg sampler, float x, float red)
         assert_runs(graph);
         float pixel[4];
         assert_ok(cw_data_read(out, cw_box_all(), pixel));
-        assert_float_equal(pixel[0] * 255, red, 0.1F);
+        /* rusticl rounds what it has filtered to 8 bits. */
+        assert_float_equal(pixel[0] * 255, red, 0.51F);
         if (red > 0) {
             assert_float_equal(pixel[2] * 255, 2, 0.1F);
             assert_float_equal(pixel[3], 1, 0.001F);

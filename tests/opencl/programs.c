@@ -63,9 +63,9 @@ static void a_signature_comes_from_the_driver(void **state)
     }
     kernel = rig_kernel(own, "tiled");
     assert_memory_equal(kernel->required_local, ((size_t[]){4, 2, 1}), sizeof(size_t[3]));
-    /* PoCL 5 does not count a kernel's local variables. */
+    /* PoCL 5 does not count a kernel's local variables, and rusticl counts them twice. */
     assert_in_range(kernel->own_local_bytes[0],
-                    strncmp(own->device->info.driver, "5.", 2) ? 256 : 0, 272);
+                    strncmp(own->device->info.driver, "5.", 2) ? 256 : 0, 512);
 }
 
 static void typedefs_are_resolved(void **state)
