@@ -89,7 +89,8 @@ TEST(every_type_and_channel_count_passes_through_images_unchanged)
         add_mirror(graph, kernel_named(f, forms[i / 4].kernel), data_of(f, &p), out,
                    forms[i / 4].as_integer, ANYWHERE);
         /* These formats are optional. */
-        bool may_lack = p.type == CW_F16 || ((p.type == CW_I8 || p.type == CW_I16) && !forms[i / 4].as_integer);
+        bool may_lack =
+            p.type == CW_F16 || ((p.type == CW_I8 || p.type == CW_I16) && !forms[i / 4].as_integer);
         if (may_lack && cw_graph_status(graph) != CW_OK) {
             assert_outcome(cw_graph_status(graph), CW_ERROR_INVALID, cw_graph_error(graph),
                            "no image format", cw_type_name(p.type));

@@ -215,6 +215,14 @@ static void try_seeds(const char *devices, bool zero_copy, size_t budget, size_t
     objects.runtime =
         cw_runtime_create(cw_runtime_params(.devices = test_devices(devices),
                                             .no_zero_copy = !zero_copy, .memory_limit = budget));
+    /* Mesa 22's emulator crashes on these kernels, in plain OpenCL too. */
+    for (size_t i = 0; i < cw_runtime_device_count(objects.runtime); i++) {
+        const cw_device_info *info = cw_device_describe(cw_runtime_device(objects.runtime, i));
+        if (strstr(info->name, "llvmpipe") && strncmp(info->driver, "22.", 3) == 0) {
+            cw_runtime_destroy(objects.runtime);
+            skip();
+        }
+    }
     plan_limits limits = prepare(&objects);
     size_t runs = 0;
     for (size_t seed = first; seed < first + count; seed++) {

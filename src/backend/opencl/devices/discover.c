@@ -162,8 +162,9 @@ static void add_pieces(search *own, const found_device *found, const cwi_device_
     /* rusticl has no such function to call. */
     cwi_cl_inquiry inquiry = {.device = found->id};
     bool divides = cwi_cl_ask_uint(&inquiry, CL_DEVICE_PARTITION_MAX_SUB_DEVICES) > 1;
-    cl_int code = divides ? clCreateSubDevices(found->id, properties, pieces, ids, NULL)
-                  : inquiry.code ? inquiry.code : CL_DEVICE_PARTITION_FAILED;
+    cl_int code = divides        ? clCreateSubDevices(found->id, properties, pieces, ids, NULL)
+                  : inquiry.code ? inquiry.code
+                                 : CL_DEVICE_PARTITION_FAILED;
     if (code != CL_SUCCESS) {
         cwi_fail(own->error, CW_ERROR_NO_DEVICE,
                  "the driver of '%s' does not cut it into %u sub-devices: %s; list the device "

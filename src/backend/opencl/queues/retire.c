@@ -31,7 +31,6 @@ static void observe(cwi_cl_queue *queue, uint64_t before)
 
 static void poll_queue(cwi_cl_device *device, cwi_cl_queue *queue)
 {
-    uint64_t before = queue->seen;
     for (uint64_t sequence = queue->seen + 1; sequence <= queue->issued; sequence++) {
         cwi_cl_queued *queued = cwi_cl_queued_at(queue, sequence);
         bool is_vouched_for = device->quirks.fails_later_commands && !queued->prompt &&
@@ -47,9 +46,6 @@ static void poll_queue(cwi_cl_device *device, cwi_cl_queue *queue)
             break;
         }
         queue->seen = sequence;
-    }
-    if (queue->seen != before) {
-        observe(queue, before);
     }
 }
 
@@ -75,17 +71,44 @@ static cwi_interval host_times(cwi_cl_pipeline *pipeline, const cwi_cl_queued *q
     return times;
 }
 
-static void read_times(cwi_cl_pipeline *pipeline, cwi_cl_queue *queue, const cwi_cl_queued *queued)
+static bool driver_times(cwi_cl_clock *clock, const cwi_cl_queue *queue,
+                         const cwi_cl_queued *queued, cwi_interval *times)
 {
     cl_event first = queued->events.earlier ? queued->events.earlier[0] : queued->events.last;
     cwi_cl_stamps stamps = {.issued_at = queued->issued_at, .seen_at = queue->progress_at};
-    if (!cwi_cl_is_calibrated(&pipeline->clock)) {
+    if (!cwi_cl_is_calibrated(clock)) {
         (void)read_stamp(first, CL_PROFILING_COMMAND_QUEUED, &stamps.queued);
     }
+    return read_stamp(first, CL_PROFILING_COMMAND_START, &stamps.start) &&
+           read_stamp(queued->events.last, CL_PROFILING_COMMAND_END, &stamps.end) &&
+           cwi_cl_convert_stamps(clock, &stamps, times);
+}
+
+static bool has_times(const cwi_cl_queued *queued)
+{
+    return queued->command->timed && queued->events.last &&
+           queued->command->outcome.status == CW_OK;
+}
+
+/* Of the commands that were seen at once, the last says most about the clock. If the first set it,
+ * that could seem to end when it was seen, and leave the others no time. */
+static void set_clock(cwi_cl_pipeline *pipeline, cwi_cl_queue *queue, uint64_t before)
+{
+    const cwi_cl_queued *last = NULL;
+    for (uint64_t sequence = queue->seen; sequence > before; sequence--) {
+        const cwi_cl_queued *queued = cwi_cl_queued_at(queue, sequence);
+        if (has_times(queued) && last) {
+            (void)driver_times(&pipeline->clock, queue, last, &(cwi_interval){0});
+            return;
+        }
+        last = has_times(queued) ? queued : last;
+    }
+}
+
+static void read_times(cwi_cl_pipeline *pipeline, cwi_cl_queue *queue, const cwi_cl_queued *queued)
+{
     cwi_interval times;
-    if (!read_stamp(first, CL_PROFILING_COMMAND_START, &stamps.start) ||
-        !read_stamp(queued->events.last, CL_PROFILING_COMMAND_END, &stamps.end) ||
-        !cwi_cl_convert_stamps(&pipeline->clock, &stamps, &times)) {
+    if (!driver_times(&pipeline->clock, queue, queued, &times)) {
         times = host_times(pipeline, queued);
     }
     cwi_command *command = queued->command;
@@ -111,7 +134,7 @@ static void retire_next(cwi_cl_pipeline *pipeline, unsigned index)
     cwi_cl_queued *queued = cwi_cl_queued_at(queue, ++queue->retired);
     cwi_command *command = queued->command;
     if (command->outcome.status == CW_OK) {
-        if (command->timed && queued->events.last) {
+        if (has_times(queued)) {
             read_times(pipeline, queue, queued);
         }
         if (queued->bounce) {
@@ -132,7 +155,13 @@ static void retire_next(cwi_cl_pipeline *pipeline, unsigned index)
 void cwi_cl_retire(cwi_cl_pipeline *pipeline)
 {
     for (unsigned mask = pipeline->busy; mask; mask &= mask - 1) {
-        poll_queue(pipeline->device, &pipeline->queues[cwi_cl_lowest_queue(mask)]);
+        cwi_cl_queue *queue = &pipeline->queues[cwi_cl_lowest_queue(mask)];
+        uint64_t before = queue->seen;
+        poll_queue(pipeline->device, queue);
+        if (queue->seen != before) {
+            observe(queue, before);
+            set_clock(pipeline, queue, before);
+        }
     }
     for (bool progress = true; progress;) {
         progress = false;
