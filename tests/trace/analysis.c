@@ -47,7 +47,7 @@ static void independent_tasks_in_one_queue_are_no_chain(void **state)
     }
     end_trace(trace);
     assert_summary("50.0 ms, with a critical path of 10.0 ms");
-    assert_summary("- Nothing stands out");
+    assert_summary("- Nothing to advise");
 }
 
 static void time_before_a_submission_is_out_of_work(void **state)

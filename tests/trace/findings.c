@@ -20,7 +20,7 @@ static void assert_alarm(const char *outcome, const char *sentence)
     assert_string_equal(text_at(report, "outcome"), outcome);
     assert_string_equal(text_at(report, "findings/0"), sentence);
     assert_null(strstr(text_at(report, "findings/1"), "failed"));
-    assert_null(strstr(text_at(report, "findings/1"), "Nothing stands out"));
+    assert_null(strstr(text_at(report, "findings/1"), "Nothing to advise"));
     json_decref(report);
 }
 
@@ -109,6 +109,8 @@ static void a_file_that_the_device_does_not_wait_for_is_no_fault(void **state)
     end_trace(trace);
     json_t *report = report_json(trace_path());
     assert_int_equal(json_array_size(value_at(report, "bottlenecks")), 0);
+    assert_contains(text_at(report, "findings/1"),
+                    "The slowest file was \"save log\", at 80.0 ms, but");
     json_decref(report);
 }
 

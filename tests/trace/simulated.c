@@ -105,7 +105,7 @@ static json_t *report_of(program planned)
 static long healthy_microseconds(program planned)
 {
     json_t *report = report_of(planned);
-    assert_contains(text_at(report, "findings/0"), "Nothing stands out");
+    assert_contains(text_at(report, "findings/0"), "Nothing to advise");
     assert_int_equal(json_array_size(value_at(report, "bottlenecks")), 0);
     long length = microseconds_at(report, "seconds");
     json_decref(report);

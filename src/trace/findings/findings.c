@@ -47,6 +47,29 @@ static bool remark_on_items(const cwi_timeline *timeline, const cwi_analysis *an
                              cwi_time_units(items[count / 2].length).text));
 }
 
+/* A file that takes a tenth of the run is worth naming even where it is no bottleneck. */
+static bool remark_on_files(const cwi_timeline *timeline, cwi_findings *findings)
+{
+    const cwi_event *events = timeline->events.items;
+    const cwi_event *longest = NULL;
+    for (size_t i = 0; i < timeline->events.count; i++) {
+        if (events[i].category == CWI_CATEGORY_FILE &&
+            (!longest || cwi_event_length(&events[i]) > cwi_event_length(longest))) {
+            longest = &events[i];
+        }
+    }
+    bool is_told = !longest || cwi_event_length(longest) <= timeline->length / 10;
+    for (size_t i = 0; i < findings->list.count; i++) {
+        const cwi_finding *finding = &findings->list.items[i];
+        is_told |= finding->advice && events[finding->lead].category == CWI_CATEGORY_FILE;
+    }
+    return is_told || remark(findings, "slowest_file", (size_t)(longest - events),
+                             cwi_format("The slowest file was \"%s\", at %s, but other work or "
+                                        "larger causes outweigh it.",
+                                        cwi_word_text(timeline, longest->name),
+                                        cwi_time_units(cwi_event_length(longest)).text));
+}
+
 bool cwi_draw_findings(const cwi_timeline *timeline, const cwi_analysis *analysis,
                        cwi_findings *findings)
 {
@@ -58,8 +81,8 @@ bool cwi_draw_findings(const cwi_timeline *timeline, const cwi_analysis *analysi
     return (!is_healthy ||
             remark(findings, "healthy", CWI_NO_EVENT,
                    cwi_strdup(
-                       "Nothing stands out: no one cause of waiting costs a tenth of the run."))) &&
-           remark_on_items(timeline, analysis, findings) &&
+                       "Nothing to advise: no one cause of waiting costs a tenth of the run."))) &&
+           remark_on_files(timeline, findings) && remark_on_items(timeline, analysis, findings) &&
            remark_on_kernels(timeline, analysis, findings) &&
            (!timeline->simulated ||
             remark(findings, "simulated", CWI_NO_EVENT,
