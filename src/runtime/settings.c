@@ -50,7 +50,7 @@ cw_status cwi_settings_read(cwi_settings *settings, const cw_runtime_params *par
     if (cwi_read_params(known, sizeof *known, params, "cw_runtime_params", error) != CW_OK) {
         return error->status;
     }
-    known->devices = known->devices ? known->devices : variable("CLWEAVE_DEVICES", "all");
+    known->devices = known->devices ? known->devices : variable("CLWEAVE_DEVICES", "default");
     known->trace = known->trace ? known->trace : variable("CLWEAVE_TRACE", NULL);
     known->policy = known->policy ? known->policy : variable("CLWEAVE_POLICY", "earliest");
     known->no_zero_copy = known->no_zero_copy || !read_switch("CLWEAVE_ZERO_COPY", true, error);

@@ -14,16 +14,21 @@ static cwi_device_set roomy_devices(const cwi_core *core, const cwi_body *body)
     return roomy;
 }
 
-static const char *advice_for(const cwi_task *task)
+static cwi_phrase advice_for(const cwi_task *task)
 {
     if (task->kind != CWI_TASK_KERNEL) {
-        return "give it smaller boxes";
+        return cwi_phrase_of("give it smaller boxes");
+    }
+    if (task->kernel->facts->unsplittable) {
+        return cwi_phrase_of("it cannot be split, as %s; change that",
+                             task->kernel->facts->unsplittable);
     }
     if (task->split != CW_SPLIT_AUTO) {
-        return "let it be split into more parts";
+        return cwi_phrase_of("let it be split into more parts");
     }
-    return task->split_axes ? "narrow the regions that do not follow the launch"
-                            : "say which elements a work-item touches, so that it can be split";
+    return cwi_phrase_of(task->split_axes
+                             ? "narrow the regions that do not follow the launch"
+                             : "say which elements a work-item touches, so that it can be split");
 }
 
 static cw_status refuse_size(cwi_core *core, cwi_work work, cwi_device_set allowed,
@@ -49,7 +54,7 @@ static cw_status refuse_size(cwi_core *core, cwi_work work, cwi_device_set allow
         over_budget ? "at once" : "in one allocation",
         over_budget ? "budget" : "largest allocation", info->name,
         cwi_bytes_phrase(over_budget ? info->budget_bytes : info->max_allocation_bytes).text,
-        advice_for(work.task), over_budget ? ", or raise the memory limit" : "");
+        advice_for(work.task).text, over_budget ? ", or raise the memory limit" : "");
 }
 
 static cw_status check_task(cwi_core *core, const cwi_body *body, const cwi_task *task,

@@ -181,3 +181,48 @@ TEST(a_refused_allocation_is_tried_again_after_eviction)
     assert_true(stats_of(runtime, 0).evicted_bytes > 0);
     close_runtime(runtime);
 }
+
+/* With rules it asks for two parts. */
+static cw_status run_bump(cw_runtime *runtime, const char *text, const char *rules,
+                          uint32_t *values, size_t count, char message[1024])
+{
+    cw_kernel *kernel = cw_kernel_create(runtime, cw_kernel_params(.source = text, .name = "bump"));
+    cw_data *data = counters(runtime, count, values);
+    cw_graph *graph = cw_graph_create(runtime);
+    cw_graph_add_kernel(graph, cw_task_params(.kernel = kernel, .range = cw_size1(count),
+                                              .split = rules ? 2 : CW_SPLIT_AUTO,
+                                              .args = CW_ARGS(cw_update(data, cw_same()))));
+    fault_set_rules(rules ? rules : "");
+    cw_status status = cw_graph_run(graph);
+    (void)snprintf(message, 1024, "%s", cw_graph_error(graph));
+    return status;
+}
+
+TEST(a_launch_whose_variant_does_not_build_runs_whole)
+{
+    static const char sized[] =
+        "kernel void bump(global uint *a) { a[get_global_id(0)] += get_global_size(0); }";
+    uint32_t values[256] = {0};
+    char message[1024];
+    cw_runtime *runtime = open_runtime("", "cpu/2");
+    assert_outcome(run_bump(runtime, sized, "refuse:clBuildProgram:2", values, 256, message), CW_OK,
+                   message, "");
+    for (size_t i = 0; i < 256; i++) {
+        assert_int_equal(values[i], 256);
+    }
+    assert_int_equal(totals_of(runtime).launches, 1);
+    close_runtime(runtime);
+    assert_non_null(strstr(logged, "variant"));
+}
+
+TEST(a_kernel_that_cannot_be_split_to_fit_is_refused_with_that_cause)
+{
+    static uint32_t values[4096];
+    char message[1024];
+    cw_runtime *runtime = cw_runtime_create(
+        cw_runtime_params(.devices = "cpu", .no_zero_copy = true, .memory_limit = 4096));
+    const char *text = "#define LATER enqueue_kernel\nkernel void bump(global uint *a) {}";
+    assert_outcome(run_bump(runtime, text, NULL, values, 4096, message), CW_ERROR_TOO_LARGE,
+                   message, "cannot be split", "enqueues kernels");
+    assert_ok(cw_runtime_destroy(runtime));
+}

@@ -89,6 +89,8 @@ bool cwi_part_retired(cwi_parts *parts, const cwi_node *node)
     cwi_lane_finished(parts, part);
     if (status == CW_OK && part->kind == CWI_INSPECTION) {
         cwi_task_inspected(parts->runs, part->run, part->task, node->serial);
+    } else if (status == CW_OK && part->kind == CWI_AWAITED_BUILD) {
+        cwi_task_inspected(parts->runs, part->run, part->task, 0);
     } else if (status == CW_OK) {
         cwi_task_part_done(parts->runs, part->run, part->task, node->serial);
     }

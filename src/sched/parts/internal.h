@@ -6,7 +6,12 @@
 #include "sched/parts/cut.h"
 #include "sched/parts/parts.h"
 
-typedef enum cwi_part_kind { CWI_OWN_WORK, CWI_INSPECTION, CWI_COMBINATION } cwi_part_kind;
+typedef enum cwi_part_kind {
+    CWI_OWN_WORK,
+    CWI_INSPECTION,
+    CWI_AWAITED_BUILD,
+    CWI_COMBINATION
+} cwi_part_kind;
 
 struct cwi_part {
     cwi_link link; /* pending or distant */
@@ -33,7 +38,8 @@ struct cwi_part {
     bool writes_back;        /* its results will be evicted before they are used */
     size_t most_bytes;       /* if its device refused more */
     cwi_device_set excluded; /* the devices that refused it altogether */
-    unsigned inspected_on;
+    unsigned inspected_on;   /* or the device of the build that it awaits */
+    cwi_backend *backend;    /* of that build */
 
     cwi_comparison *comparison;
     cwi_reduction *reduction;

@@ -132,7 +132,7 @@ static void unblock(cwi_lane *lane, const cwi_part *part)
 static void report_near(cwi_parts *parts, cwi_part *part, double ends_at)
 {
     part->near = true;
-    if (part->kind != CWI_INSPECTION) {
+    if (part->kind != CWI_INSPECTION && part->kind != CWI_AWAITED_BUILD) {
         cwi_task_part_near(parts->runs, part->run, part->task, part->lane, ends_at, part->guessed);
     }
 }

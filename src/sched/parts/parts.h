@@ -88,6 +88,16 @@ void cwi_comparison_release(cwi_comparison *comparison);
 void cwi_start_transfer_task(cwi_parts *parts, cw_run *run, uint32_t task);
 void cwi_start_host_task(cwi_parts *parts, cw_run *run, uint32_t task);
 
+/* How it stands with the variant that these items of a kernel task need; ASK or START. */
+cwi_variant_status cwi_part_variant(const cwi_parts *parts, const cw_run *run, uint32_t task,
+                                    unsigned device, const cw_box *items,
+                                    cwi_variant_request request);
+
+/* Instead of placing a ready task: makes it ready again once that variant is built or has failed.
+ */
+void cwi_await_variant(cwi_parts *parts, cw_run *run, uint32_t task, unsigned device,
+                       const cw_box *items);
+
 /* The task that `inspect` is called for, and a device that can run it. */
 const cwi_task *cwi_part_inspected(const cwi_part *part, const cwi_body **body, unsigned *device);
 

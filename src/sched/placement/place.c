@@ -45,7 +45,66 @@ static unsigned deal(cwi_placement *placement, const cwi_choice *choice, const c
     return cwi_lowest_device(fitting);
 }
 
-/* Without a partition, the parts are those that the user asked for. */
+/* Returns the part's device. Without a partition, the parts are those that the user asked for. */
+static unsigned part_of(cwi_placement *placement, const cwi_choice *choice, size_t index,
+                        cw_box *items)
+{
+    const cwi_partition *partition = choice->partition;
+    if (!partition) {
+        *items = cwi_forced_items(choice->run->body, choice->task, index);
+        return deal(placement, choice, items, index);
+    }
+    *items = cwi_task_range(choice->task);
+    items->origin[partition->axis] = partition->cuts[index];
+    items->extent[partition->axis] = partition->cuts[index + 1] - partition->cuts[index];
+    return partition->devices[index];
+}
+
+/* Once one part has run, a launch can no longer go whole. So all variants are built first, while
+ * the task waits and is then placed anew. */
+static cwi_variant_state prepare_parts(cwi_placement *placement, const cwi_choice *choice,
+                                       size_t count)
+{
+    cw_box items;
+    size_t awaited = count;
+    for (size_t index = 0; index < count; index++) {
+        unsigned device = part_of(placement, choice, index, &items);
+        cwi_variant_state state =
+            cwi_part_variant(placement->parts, choice->run, choice->entry->task, device, &items,
+                             CWI_VARIANT_START)
+                .state;
+        if (state == CWI_VARIANT_FAILED) {
+            return state;
+        }
+        awaited = state == CWI_VARIANT_READY ? awaited : index;
+    }
+    if (awaited == count) {
+        return CWI_VARIANT_READY;
+    }
+    unsigned device = part_of(placement, choice, awaited, &items);
+    cwi_await_variant(placement->parts, choice->run, choice->entry->task, device, &items);
+    return CWI_VARIANT_BUILDING;
+}
+
+/* False if it fits nowhere, in which case a part will fail with the cause. */
+static bool choose_whole(cwi_placement *placement, cwi_choice *choice)
+{
+    cw_run *run = choice->run;
+    cwi_work work = {
+        .body = run->body, .task = choice->task, .items = cwi_task_range(choice->task)};
+    cwi_device_set fitting = cwi_fitting_devices(placement->mem, work, choice->allowed, run->roomy);
+    if (!fitting) {
+        return false;
+    }
+    choice->device =
+        fitting & cwi_device_bit(choice->device) ? choice->device : cwi_lowest_device(fitting);
+    choice->reason = "whole, as the variant for its parts did not build";
+    if (run->unsplit) {
+        run->unsplit[choice->entry->task] = CWI_UNSPLIT_KERNEL;
+    }
+    return true;
+}
+
 static void assign_parts(cwi_placement *placement, const cwi_choice *choice, size_t count)
 {
     cw_run *run = choice->run;
@@ -56,15 +115,8 @@ static void assign_parts(cwi_placement *placement, const cwi_choice *choice, siz
         choice->task->sums ? cwi_reduction_create(placement->parts, run, entry.task, count) : NULL;
     cwi_comparison *comparison = partition ? cwi_comparison_create(count) : NULL;
     for (size_t index = 0; index < count && !placement->stream->broken; index++) {
-        cw_box items = cwi_task_range(choice->task);
-        if (partition) {
-            items.origin[partition->axis] = partition->cuts[index];
-            items.extent[partition->axis] = partition->cuts[index + 1] - partition->cuts[index];
-        } else {
-            items = cwi_forced_items(run->body, choice->task, index);
-        }
-        unsigned device =
-            partition ? partition->devices[index] : deal(placement, choice, &items, index);
+        cw_box items;
+        unsigned device = part_of(placement, choice, index, &items);
         cwi_forecast forecast = cwi_forecast_of(placement, run, choice->task, &items, device);
         cwi_assignment part = {
             .device = device,
@@ -163,8 +215,17 @@ void cwi_place_task(cwi_placement *placement, cwi_entry entry)
         run->unsplit[entry.task] = why_whole(placement, &choice);
     }
     entry.seconds = (float)choice.seconds;
-    if (forced > 1 || choice.partition) {
-        assign_parts(placement, &choice, choice.partition ? choice.partition->count : forced);
+    size_t count = choice.partition ? choice.partition->count : forced;
+    bool splits = forced > 1 || choice.partition;
+    cwi_variant_state variants =
+        splits ? prepare_parts(placement, &choice, count) : CWI_VARIANT_READY;
+    if (variants == CWI_VARIANT_BUILDING) {
+        return;
+    }
+    if (variants == CWI_VARIANT_FAILED && choose_whole(placement, &choice)) {
+        cwi_assign(placement, &entry, choice.device, choice.reason);
+    } else if (splits) {
+        assign_parts(placement, &choice, count);
     } else if (placement->device_count > 1 && !choice.is_trial && would_stall(placement, &choice)) {
         cwi_task_defer(run, entry.task);
     } else if (cwi_open_devices(placement->parts) & cwi_device_bit(choice.device)) {
