@@ -1,6 +1,7 @@
 /* The folder in which all processes of a batch keep what they add to its results. */
 #include "records/folder.h"
 
+#include "support/output.h"
 #include "support/path.h"
 
 #include <dirent.h>
@@ -97,5 +98,13 @@ void result_folder_close(result_folder *folder)
 bool result_folder_take_turn(const result_folder *folder)
 {
     flock(folder->turn, LOCK_EX);
-    return flock(folder->users, LOCK_EX | LOCK_NB) == 0;
+    if (flock(folder->users, LOCK_EX | LOCK_NB) != 0) {
+        return false;
+    }
+    path_list drafts = result_folder_list(folder, OUTPUT_DRAFT_ENDING);
+    for (size_t i = 0; i < drafts.count; i++) {
+        unlink(drafts.paths[i]);
+    }
+    arena_clear(&drafts.memory);
+    return true;
 }

@@ -28,7 +28,8 @@ void result_folder_close(result_folder *folder);
 path_list result_folder_list(const result_folder *folder, const char *ending);
 
 /* Waits for this process's turn, which lasts until it closes the folder. Returns whether no other
- * process has the folder open; then none can open it meanwhile. */
+ * process has the folder open; then none can open it meanwhile, and the drafts of killed ones go.
+ */
 bool result_folder_take_turn(const result_folder *folder);
 
 #endif

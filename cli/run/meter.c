@@ -52,6 +52,12 @@ void meter_begin_loop(meter *gauge, meter_reading start, size_t kernels, double 
     pthread_mutex_unlock(&gauge->lock);
 }
 
+void meter_reset(meter *gauge)
+{
+    meter_begin_loop(gauge, (meter_reading){0}, 0, 0);
+    atomic_store(&gauge->kernels_run, 0);
+}
+
 void meter_built(meter *gauge, size_t passes, size_t kernels)
 {
     pthread_mutex_lock(&gauge->lock);

@@ -21,8 +21,10 @@ meter *meter_create(void);
 /* After the runtime has been destroyed. */
 void meter_destroy(meter *gauge);
 
-/* These four are for the item's thread. `kernels` counts all that it has built, with repetitions.
- */
+/* These are for the item's thread. `kernels` counts all that it has built, with repetitions. */
+
+/* Before each attempt at the job. */
+void meter_reset(meter *gauge);
 
 void meter_begin_loop(meter *gauge, meter_reading start, size_t kernels, double now);
 void meter_built(meter *gauge, size_t passes, size_t kernels);

@@ -113,6 +113,9 @@ bool unroll_run(session *all, item *subject, const program_set *programs, const 
     run_queue runs;
     run_queue_start(&runs, QUEUED_RUNS, how->devices);
     runs.gauge = all->gauge;
+    if (all->gauge) {
+        meter_reset(all->gauge);
+    }
     runs.outlasts_signal = stores;
     file_log files = {.job_path = all->work.path};
     pace timing = pace_start(how->progress->interval, cw_runtime_seconds(all->runtime));

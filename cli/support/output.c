@@ -110,8 +110,9 @@ static uint64_t stamp_draft(int descriptor)
 static bool replace(const char *target, const struct stat *old, output *request, problem *trouble)
 {
     draft own = {
-        .path = text_format("%.*s.clweave-%016" PRIx64 ".part", path_folder_length(target), target,
-                            digest_text(DIGEST_START, path_name(target))),
+        .path =
+            text_format("%.*s.clweave-%016" PRIx64 OUTPUT_DRAFT_ENDING, path_folder_length(target),
+                        target, digest_text(DIGEST_START, path_name(target))),
     };
     pthread_mutex_lock(&lock);
     LIST_INSERT_HEAD(&drafts, &own, links);

@@ -6,6 +6,8 @@
 
 #include <stdio.h>
 
+#define OUTPUT_DRAFT_ENDING ".part"
+
 /* Writes the contents. It returns false with errno set, or after recording a problem itself. */
 typedef bool (*output_writer)(FILE *file, const void *contents, problem *trouble);
 
