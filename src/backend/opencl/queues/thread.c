@@ -78,6 +78,24 @@ static bool advance(cwi_cl_pipeline *pipeline)
     return more;
 }
 
+/* Does one step of what the first commands would otherwise wait for, and says whether there are
+ * more. Pinning takes 0.7 ms a MiB, and the program is usually still building its kernels now. */
+static bool prepare(cwi_cl_pipeline *pipeline)
+{
+    static const unsigned usual[] = {0, CWI_UPLOAD_QUEUE, CWI_DOWNLOAD_QUEUE,
+                                     CWI_CL_ALLOCATION_QUEUE};
+    cwi_cl_device *device = pipeline->device;
+    cwi_cl_enter(&device->quirks);
+    for (size_t i = 0; i < sizeof usual / sizeof *usual; i++) {
+        (void)cwi_cl_need_queue(device, &pipeline->queues[usual[i]].queue, true);
+    }
+    bool more = cwi_cl_bounce_ready(device, &pipeline->queues[CWI_UPLOAD_QUEUE].bounce) &&
+                cwi_cl_bounce_ready(device, &pipeline->queues[CWI_DOWNLOAD_QUEUE].bounce) &&
+                cwi_cl_stager_prepare(pipeline->stager);
+    cwi_cl_leave(&device->quirks);
+    return more;
+}
+
 static void run(void *argument)
 {
     cwi_cl_queues *queues = argument;
@@ -86,6 +104,7 @@ static void run(void *argument)
     cwi_cl_bind_near(pipeline->device);
     /* The default slack, 50 microseconds, is longer than many of the sleeps. */
     (void)prctl(PR_SET_TIMERSLACK, (unsigned long)TIMER_SLACK_NANOSECONDS, 0UL, 0UL, 0UL);
+    bool prepares = !pipeline->device->shares_host_memory;
     while (!atomic_load(&queues->stopping)) {
         take_inbox(queues);
         bool more = advance(pipeline);
@@ -94,7 +113,9 @@ static void run(void *argument)
             bool idle = !pipeline->waiting.first && !pipeline->admitted.first &&
                         !atomic_load(&queues->has_input);
             backend->report(backend->receiver, finished, idle);
-        } else if (!more) {
+        } else if (!more && prepares && !pipeline->busy && !atomic_load(&pipeline->device->lost)) {
+            prepares = prepare(pipeline);
+        } else if (!more && (pipeline->busy || !cwi_cl_stager_help(pipeline->stager))) {
             cwi_cl_wait(pipeline);
         }
     }

@@ -247,19 +247,7 @@ static void move_on_host(const cwi_cl_copy *copy, const cwi_cl_end *to, const cw
     }
 }
 
-cl_int cwi_cl_enqueue_copy_through(cwi_cl_enqueue *enqueue, const cwi_cl_copy *copy, char *packed)
-{
-    cwi_cl_copy leg = *copy;
-    if (copy->from.host) {
-        leg.from = packed_end(copy, packed);
-        move_on_host(copy, &leg.from, &copy->from);
-    } else {
-        leg.to = packed_end(copy, packed);
-    }
-    return cwi_cl_enqueue_copy(enqueue, &leg);
-}
-
-/* Large downloads are bound by the host's memory, and ordinary stores would first read each line
+/* Large copies are bound by the host's memory, and ordinary stores would first read each line
  * that they overwrite. memcpy avoids that only for sizes far above a chunk's. */
 static void copy_uncached(char *to, const char *from, size_t bytes)
 {
@@ -275,12 +263,39 @@ static void copy_uncached(char *to, const char *from, size_t bytes)
     memcpy(to + done, from + done, bytes - done);
 }
 
+static bool is_one_long_row(const cwi_cl_copy *copy)
+{
+    return !copy->image && cwi_cl_copy_bytes(copy) == copy->extent[0] &&
+           copy->extent[0] >= SHORTEST_UNCACHED_ROW;
+}
+
+void cwi_cl_pack_copy(const cwi_cl_copy *copy, char *packed)
+{
+    if (copy->from.host && is_one_long_row(copy)) {
+        copy_uncached(packed, copy->from.host + copy->from.offset, copy->extent[0]);
+    } else if (copy->from.host) {
+        cwi_cl_end to = packed_end(copy, packed);
+        move_on_host(copy, &to, &copy->from);
+    }
+}
+
+cl_int cwi_cl_enqueue_packed(cwi_cl_enqueue *enqueue, const cwi_cl_copy *copy, char *packed)
+{
+    cwi_cl_copy leg = *copy;
+    *(copy->from.host ? &leg.from : &leg.to) = packed_end(copy, packed);
+    return cwi_cl_enqueue_copy(enqueue, &leg);
+}
+
+cl_int cwi_cl_enqueue_copy_through(cwi_cl_enqueue *enqueue, const cwi_cl_copy *copy, char *packed)
+{
+    cwi_cl_pack_copy(copy, packed);
+    return cwi_cl_enqueue_packed(enqueue, copy, packed);
+}
+
 void cwi_cl_unpack_copy(const cwi_cl_copy *copy, char *packed)
 {
-    size_t bytes = cwi_cl_copy_bytes(copy);
-    if (copy->to.host && !copy->image && bytes == copy->extent[0] &&
-        bytes >= SHORTEST_UNCACHED_ROW) {
-        copy_uncached(copy->to.host + copy->to.offset, packed, bytes);
+    if (copy->to.host && is_one_long_row(copy)) {
+        copy_uncached(copy->to.host + copy->to.offset, packed, copy->extent[0]);
     } else if (copy->to.host) {
         cwi_cl_end from = packed_end(copy, packed);
         move_on_host(copy, &copy->to, &from);

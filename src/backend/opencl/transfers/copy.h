@@ -39,6 +39,10 @@ cl_int cwi_cl_enqueue_copy(cwi_cl_enqueue *enqueue, const cwi_cl_copy *copy);
 cl_int cwi_cl_enqueue_copy_through(cwi_cl_enqueue *enqueue, const cwi_cl_copy *copy, char *packed);
 void cwi_cl_unpack_copy(const cwi_cl_copy *copy, char *packed);
 
+/* The two steps of cwi_cl_enqueue_copy_through. The first calls no driver. */
+void cwi_cl_pack_copy(const cwi_cl_copy *copy, char *packed);
+cl_int cwi_cl_enqueue_packed(cwi_cl_enqueue *enqueue, const cwi_cl_copy *copy, char *packed);
+
 cl_int cwi_cl_enqueue_fill(cwi_cl_enqueue *enqueue, const cwi_transfer *fill);
 
 #endif

@@ -1,177 +1,282 @@
 /* Carries large copies of unpinned memory, and padded images, through small pinned chunks.
  *
- * One thread cannot move memory as fast as the link, so several each take the next piece. A thread
- * has two chunks: it fills or empties one while the device works on the other. */
+ * One thread cannot move memory as fast as the link, so several pack and unpack the pieces. Only
+ * one of them at a time calls the driver, and the others never wait for it: threads that meet in
+ * the driver put each other to sleep, for longer than a piece takes. */
 #include "backend/opencl/transfers/stage.h"
 
 #include "backend/opencl/devices/locality.h"
-#include "backend/opencl/transfers/copy.h"
+#include "backend/opencl/transfers/cutter.h"
 #include "backend/opencl/transfers/memory.h"
+#include "backend/queue.h"
+#include "base/futex.h"
 #include "base/list.h"
 
+#include <math.h>
 #include <uv.h>
 
-enum { CHUNK_BYTES = 2 << 20, MOST_THREADS = 14, DIRECTIONS = 2 };
+enum { UP, DOWN, DIRECTIONS };
+enum { MOST_THREADS = 14, CHUNKS_A_THREAD = 2 /* in each direction */ };
+enum { CHUNK_BYTES = 512 << 10 };
 
 /* A short copy is cut finer, to share it among the threads; below this the driver's cost rules. */
-enum { FEWEST_PIECES = 8, SMALLEST_PIECE_BYTES = 512 << 10 };
+enum { PIECES_A_THREAD = 3, PAGE_BYTES = 4096, SMALLEST_PIECE_BYTES = 128 << 10 };
+
+/* Copies come in bursts, and waking a thread takes as long as a small piece does. */
+static const double LINGER_SECONDS = 200e-6;
+static const double SLOW_POLL_SECONDS = 50e-6;
 
 typedef struct job {
     cwi_link link;
     cwi_command *command;
-    cwi_cl_copy copy;
-    size_t step[3]; /* the extent of a whole piece */
-    size_t next[3]; /* where the next piece starts */
-    size_t unfinished;
+    cwi_cl_cutter cutter;
+    size_t unfinished; /* pieces */
+    bool has_begun;
 } job;
 
+/* A chunk, and what it is being used for. */
 typedef struct piece {
-    job *owner; /* NULL if there is none */
+    cwi_link link;
+    char *chunk;
+    job *owner;
     cwi_cl_copy copy;
     cwi_cl_enqueue enqueue;
-    char *chunk;
+    unsigned direction;
+    bool is_void; /* its copy was cancelled, or failed */
 } piece;
 
 struct cwi_cl_stager {
     cwi_cl_device *device;
     cl_command_queue queues[DIRECTIONS];
-    uv_thread_t threads[MOST_THREADS];
-    unsigned thread_count;
     unsigned most_threads;
-    cwi_buffer chunks[MOST_THREADS];
+    unsigned thread_count;
+    uv_thread_t threads[MOST_THREADS];
+    cwi_buffer memories[MOST_THREADS];
+    piece pieces[MOST_THREADS][DIRECTIONS * CHUNKS_A_THREAD];
 
-    pthread_mutex_t lock; /* for what follows, and for the jobs */
-    pthread_cond_t work;
-    cwi_list jobs[DIRECTIONS]; /* those with pieces left to take */
-    size_t pieces_left;
-    unsigned turn;
-    unsigned chunks_claimed;
-    bool closing;
+    atomic_bool lock;          /* for the lists that follow, and for the jobs */
+    cwi_list jobs[DIRECTIONS]; /* those with pieces left to cut */
+    cwi_list spare[DIRECTIONS];
+    cwi_list packed;  /* uploads, to be enqueued */
+    cwi_list arrived; /* downloads, to be unpacked */
+
+    atomic_bool is_driven;         /* by the thread that alone uses the next list */
+    cwi_list enqueued[DIRECTIONS]; /* in the order of their queues */
+    atomic_size_t under_way;       /* the pieces in those, or on their way there */
+
+    atomic_size_t open_jobs;
+    atomic_uint news; /* counts the times that there was new work for threads, which sleep on it */
+    atomic_uint sleepers;
+    atomic_bool has_poller;
+    atomic_bool closing;
 };
 
-/* Cuts the job into pieces of whole planes, or else whole rows, that fit a chunk. */
-static void plan_pieces(job *own)
+static void announce(cwi_cl_stager *stager, size_t pieces)
 {
-    size_t share = CWI_MAX(cwi_cl_copy_bytes(&own->copy) / FEWEST_PIECES, SMALLEST_PIECE_BYTES);
-    size_t room = CWI_MIN(share, CHUNK_BYTES) / cwi_cl_copy_unit(&own->copy);
-    own->unfinished = 1;
-    for (size_t axis = 0; axis < 3; axis++) {
-        size_t extent = own->copy.extent[axis];
-        own->step[axis] = CWI_MIN(extent, CWI_MAX(room, 1));
-        room /= extent;
-        own->unfinished *= (extent + own->step[axis] - 1) / own->step[axis];
+    stager->news++;
+    if (stager->sleepers) {
+        cwi_futex_wake(&stager->news, (int)CWI_MIN(pieces, MOST_THREADS));
     }
 }
 
-/* The directions take turns, so that both halves of the link stay busy. */
-static void take_piece(cwi_cl_stager *stager, piece *taken)
+static piece *take_from(cwi_cl_stager *stager, cwi_list *list)
 {
-    stager->turn ^= stager->jobs[stager->turn ^ 1].first != NULL;
-    job *own = CWI_MEMBER(stager->jobs[stager->turn].first, job, link);
-    cwi_command *command = own->command;
-    if ((own->next[0] | own->next[1] | own->next[2]) == 0) {
-        if (command->halted && atomic_load(command->halted)) {
-            command->outcome.status = CW_CANCELLED;
-        }
-        command->start = command->timed ? cwi_wall_seconds() : 0;
-    }
-    size_t extent[3];
-    for (size_t axis = 0; axis < 3; axis++) {
-        extent[axis] = CWI_MIN(own->step[axis], own->copy.extent[axis] - own->next[axis]);
-    }
-    taken->owner = own;
-    taken->copy = cwi_cl_copy_piece(&own->copy, own->next, extent);
-    taken->enqueue = (cwi_cl_enqueue){
-        .device = stager->device, .queue = stager->queues[stager->turn], .wants_events = true};
-    stager->pieces_left--;
-    for (size_t axis = 0; axis < 3; axis++) {
-        own->next[axis] += own->step[axis];
-        if (own->next[axis] < own->copy.extent[axis]) {
-            return;
-        }
-        own->next[axis] = 0;
-    }
-    cwi_list_take(&stager->jobs[stager->turn]);
+    cwi_spin_lock(&stager->lock);
+    piece *taken = CWI_MEMBER(cwi_list_take(list), piece, link);
+    cwi_spin_unlock(&stager->lock);
+    return taken;
 }
 
-static void begin_piece(cwi_cl_device *device, piece *own)
+static void put_on(cwi_cl_stager *stager, cwi_list *list, piece *own)
 {
-    if (own->owner->command->outcome.status != CW_OK || atomic_load(&device->lost)) {
+    cwi_spin_lock(&stager->lock);
+    cwi_list_append(list, &own->link);
+    cwi_spin_unlock(&stager->lock);
+}
+
+/* The next piece of the first job, if there is one and a chunk for it. */
+static piece *cut_piece(cwi_cl_stager *stager, unsigned direction)
+{
+    cwi_spin_lock(&stager->lock);
+    job *own = CWI_MEMBER(stager->jobs[direction].first, job, link);
+    piece *next = own ? CWI_MEMBER(cwi_list_take(&stager->spare[direction]), piece, link) : NULL;
+    if (next) {
+        cwi_command *command = own->command;
+        if (!own->has_begun) {
+            own->has_begun = true;
+            command->outcome.status = cwi_is_halted(command) ? CW_CANCELLED : CW_OK;
+            command->start = command->timed ? cwi_wall_seconds() : 0;
+        }
+        next->owner = own;
+        next->copy = cwi_cl_cut_next(&own->cutter);
+        next->is_void = command->outcome.status != CW_OK;
+        if (own->cutter.left == 0) {
+            cwi_list_take(&stager->jobs[direction]);
+        }
+    }
+    cwi_spin_unlock(&stager->lock);
+    return next;
+}
+
+/* Gives the chunk back, and adds the command to `finished` if this was its last piece. */
+static void end_piece(cwi_cl_stager *stager, piece *own, cwi_command_queue *finished)
+{
+    job *owner = own->owner;
+    cwi_spin_lock(&stager->lock);
+    bool is_last = --owner->unfinished == 0;
+    bool is_wanted = stager->jobs[own->direction].first != NULL;
+    cwi_list_append(&stager->spare[own->direction], &own->link);
+    cwi_spin_unlock(&stager->lock);
+    if (is_wanted) {
+        announce(stager, 1);
+    }
+    if (!is_last) {
         return;
     }
-    cwi_cl_enter(&device->quirks);
-    cl_int code = cwi_cl_enqueue_copy_through(&own->enqueue, &own->copy, own->chunk);
+    cwi_command *command = owner->command;
+    free(owner);
+    stager->open_jobs--;
+    if (atomic_load(&stager->device->lost)) {
+        cwi_cl_fail_lost(stager->device, &command->outcome, CW_ERROR_DEVICE_LOST);
+    }
+    bool is_timed = command->timed && command->outcome.status == CW_OK;
+    command->end = is_timed ? cwi_wall_seconds() : 0;
+    command->start = is_timed ? command->start : 0;
+    cwi_commands_push(finished, command);
+}
+
+static void report(const cwi_cl_stager *stager, const cwi_command_queue *finished)
+{
+    const cwi_backend *backend = &stager->device->backend->public;
+    if (finished->first) {
+        backend->report(backend->receiver, finished->first, stager->open_jobs == 0);
+    }
+}
+
+/* ---- The thread that drives ---- */
+
+static void enqueue_piece(cwi_cl_stager *stager, piece *own)
+{
+    cwi_cl_device *device = stager->device;
+    own->enqueue = (cwi_cl_enqueue){
+        .device = device, .queue = stager->queues[own->direction], .wants_events = true};
+    cwi_list_append(&stager->enqueued[own->direction], &own->link);
+    if (own->is_void || atomic_load(&device->lost)) {
+        return;
+    }
+    cl_int code = cwi_cl_enqueue_packed(&own->enqueue, &own->copy, own->chunk);
     if (code == CL_SUCCESS) {
         code = clFlush(own->enqueue.queue);
     }
-    cwi_cl_leave(&device->quirks);
     if (code != CL_SUCCESS) {
         cwi_cl_lose(device, "a copy", code);
     }
 }
 
-static void report_job(cwi_cl_device *device, job *own)
+/* Passes on the first piece of a queue if the driver has done with it. */
+static bool collect(cwi_cl_stager *stager, unsigned direction, cwi_command_queue *finished)
 {
-    cwi_command *command = own->command;
-    free(own);
-    if (atomic_load(&device->lost)) {
-        cwi_cl_fail_lost(device, &command->outcome, CW_ERROR_DEVICE_LOST);
+    piece *own = CWI_MEMBER(stager->enqueued[direction].first, piece, link);
+    if (!own || (own->enqueue.events.last && !atomic_load(&stager->device->lost) &&
+                 cwi_cl_status(&own->enqueue.events) > 0)) {
+        return false;
     }
-    if (command->timed && command->outcome.status == CW_OK) {
-        command->end = cwi_wall_seconds();
+    cwi_list_take(&stager->enqueued[direction]);
+    own->is_void |= !cwi_cl_finish(&own->enqueue);
+    stager->under_way--;
+    if (direction == UP) {
+        end_piece(stager, own, finished);
     } else {
-        command->start = 0;
+        put_on(stager, &stager->arrived, own);
+        announce(stager, 1);
     }
-    command->next = NULL;
-    const cwi_backend *backend = &device->backend->public;
-    backend->report(backend->receiver, command, false);
+    return true;
 }
 
-static void end_piece(cwi_cl_stager *stager, piece *own)
+/* Does all that there is for the driver to do, unless another thread is at it. */
+static bool drive(cwi_cl_stager *stager, cwi_command_queue *finished)
 {
-    cwi_cl_device *device = stager->device;
-    bool begun = own->enqueue.events.last != NULL;
-    cwi_cl_enter(&device->quirks);
-    bool done = cwi_cl_finish(&own->enqueue);
-    cwi_cl_leave(&device->quirks);
-    if (begun && done) {
-        cwi_cl_unpack_copy(&own->copy, own->chunk);
+    if (stager->is_driven || atomic_exchange(&stager->is_driven, true)) {
+        return false;
     }
-    pthread_mutex_lock(&stager->lock);
-    bool last = --own->owner->unfinished == 0;
-    pthread_mutex_unlock(&stager->lock);
-    if (last) {
-        report_job(device, own->owner);
+    cwi_cl_enter(&stager->device->quirks);
+    bool did_any = false;
+    for (bool did = true; did && !finished->first; did_any |= did) {
+        piece *next[DIRECTIONS] = {take_from(stager, &stager->packed), cut_piece(stager, DOWN)};
+        stager->under_way += next[DOWN] != NULL;
+        did = false;
+        for (unsigned direction = 0; direction < DIRECTIONS; direction++) {
+            if (next[direction]) {
+                enqueue_piece(stager, next[direction]);
+            }
+            did |= collect(stager, direction, finished) || next[direction];
+        }
     }
-    own->owner = NULL;
+    cwi_cl_leave(&stager->device->quirks);
+    stager->is_driven = false;
+    return did_any;
+}
+
+/* ---- All threads ---- */
+
+/* The directions take turns, so that both halves of the link stay busy. */
+static bool move_piece(cwi_cl_stager *stager, unsigned direction, cwi_command_queue *finished)
+{
+    piece *own = direction == UP ? cut_piece(stager, UP) : take_from(stager, &stager->arrived);
+    if (own && !own->is_void) {
+        (direction == UP ? cwi_cl_pack_copy : cwi_cl_unpack_copy)(&own->copy, own->chunk);
+    }
+    if (own && direction == UP) {
+        stager->under_way++;
+        put_on(stager, &stager->packed, own);
+    } else if (own) {
+        end_piece(stager, own, finished);
+    }
+    return own != NULL;
+}
+
+/* Returns when there may be work. While pieces are under way, one thread keeps asking. */
+static void wait_for_news(cwi_cl_stager *stager, unsigned known, double idle_since, bool *polls)
+{
+    /* A device that computes on the host's cores needs them more. */
+    double awake_until = stager->device->shares_host_memory ? 0 : idle_since + LINGER_SECONDS;
+    if (*polls && !stager->under_way) {
+        stager->has_poller = false;
+        *polls = false;
+    }
+    *polls = *polls || (stager->under_way && !atomic_exchange(&stager->has_poller, true));
+    while (cwi_wall_seconds() < awake_until) {
+        if (*polls || stager->news != known) {
+            return;
+        }
+    }
+    stager->sleepers++;
+    cwi_futex_wait(&stager->news, known, *polls ? SLOW_POLL_SECONDS : INFINITY);
+    stager->sleepers--;
 }
 
 static void work(void *argument)
 {
     cwi_cl_stager *stager = argument;
     cwi_cl_bind_near(stager->device);
-    pthread_mutex_lock(&stager->lock);
-    char *chunks = stager->chunks[stager->chunks_claimed++].host;
-    piece pieces[2] = {{.chunk = chunks}, {.chunk = chunks + CHUNK_BYTES}};
-    for (size_t turn = 0; !stager->closing; turn ^= 1) {
-        piece *fresh = &pieces[turn];
-        piece *earlier = &pieces[turn ^ 1];
-        if (stager->pieces_left > 0) {
-            take_piece(stager, fresh);
-        } else if (!earlier->owner) {
-            pthread_cond_wait(&stager->work, &stager->lock);
-            continue;
+    double idle_since = 0;
+    bool polls = false;
+    for (unsigned turn = 0, known; known = stager->news, !stager->closing; turn ^= 1) {
+        cwi_command_queue finished = {0};
+        bool did = drive(stager, &finished);
+        if (polls && did) {
+            /* It may be away for a while now. */
+            stager->has_poller = polls = false;
         }
-        pthread_mutex_unlock(&stager->lock);
-        if (fresh->owner) {
-            begin_piece(stager->device, fresh);
+        did |= !finished.first &&
+               (move_piece(stager, turn, &finished) || move_piece(stager, turn ^ 1, &finished));
+        report(stager, &finished);
+        if (did) {
+            idle_since = cwi_wall_seconds();
+        } else {
+            wait_for_news(stager, known, idle_since, &polls);
         }
-        if (earlier->owner) {
-            end_piece(stager, earlier);
-        }
-        pthread_mutex_lock(&stager->lock);
     }
-    pthread_mutex_unlock(&stager->lock);
 }
 
 /* Leaves cores for the device's thread and the core, and shares the rest among the devices. */
@@ -192,64 +297,85 @@ cwi_cl_stager *cwi_cl_stager_open(cwi_cl_device *device)
 {
     cwi_cl_stager *stager = cwi_alloc(1, sizeof *stager);
     if (stager) {
-        *stager = (cwi_cl_stager){.device = device,
-                                  .most_threads = thread_limit(device),
-                                  .lock = PTHREAD_MUTEX_INITIALIZER,
-                                  .work = PTHREAD_COND_INITIALIZER};
+        stager->device = device;
+        stager->most_threads = thread_limit(device);
     }
     return stager;
 }
 
-/* Threads, and the memory that they pin, come only when there are pieces for them. */
-static void add_threads(cwi_cl_stager *stager, size_t wanted)
+/* Each thread brings some chunks, which all of them share. */
+static bool add_thread(cwi_cl_stager *stager)
 {
-    while (stager->thread_count < CWI_MIN(wanted, stager->most_threads)) {
-        cwi_buffer *chunks = &stager->chunks[stager->thread_count];
-        chunks->bytes = 2 * (size_t)CHUNK_BYTES;
-        if (!cwi_cl_allocate_pinned(stager->device, chunks)) {
-            return;
-        }
-        /* Whichever thread claims these chunks must see them. */
-        pthread_mutex_lock(&stager->lock);
-        int failure = uv_thread_create(&stager->threads[stager->thread_count], work, stager);
-        pthread_mutex_unlock(&stager->lock);
-        if (failure) {
-            cwi_cl_free_pinned(chunks);
-            return;
-        }
-        stager->thread_count++;
+    unsigned number = stager->thread_count;
+    if (number == stager->most_threads) {
+        return false;
     }
+    cwi_buffer *memory = &stager->memories[number];
+    memory->bytes = (size_t)DIRECTIONS * CHUNKS_A_THREAD * CHUNK_BYTES;
+    if (!cwi_cl_allocate_pinned(stager->device, memory)) {
+        return false;
+    }
+    if (uv_thread_create(&stager->threads[number], work, stager) != 0) {
+        cwi_cl_free_pinned(memory);
+        return false;
+    }
+    stager->thread_count++;
+    for (unsigned i = 0; i < DIRECTIONS * CHUNKS_A_THREAD; i++) {
+        piece *own = &stager->pieces[number][i];
+        *own = (piece){.chunk = (char *)memory->host + (size_t)i * CHUNK_BYTES,
+                       .direction = i % DIRECTIONS};
+        put_on(stager, &stager->spare[own->direction], own);
+    }
+    announce(stager, 1);
+    return true;
+}
+
+bool cwi_cl_stager_help(cwi_cl_stager *stager)
+{
+    if (stager->open_jobs == 0 || stager->device->shares_host_memory) {
+        return false;
+    }
+    cwi_command_queue finished = {0};
+    bool did = drive(stager, &finished);
+    report(stager, &finished);
+    /* The caller may not come back, so one of the threads has to be watching. */
+    if (did && stager->under_way && !stager->has_poller) {
+        announce(stager, 1);
+    }
+    return true;
+}
+
+bool cwi_cl_stager_prepare(cwi_cl_stager *stager)
+{
+    return cwi_cl_need_queue(stager->device, &stager->queues[UP], false) == CL_SUCCESS &&
+           cwi_cl_need_queue(stager->device, &stager->queues[DOWN], false) == CL_SUCCESS &&
+           add_thread(stager);
 }
 
 bool cwi_cl_stage(cwi_cl_stager *stager, cwi_command *command)
 {
-    cwi_cl_device *device = stager->device;
-    job *own = cwi_alloc(1, sizeof *own);
+    cwi_cl_copy copy = cwi_cl_copy_of(&command->transfer);
+    unsigned direction = copy.to.host ? DOWN : UP;
+    cl_int code = cwi_cl_need_queue(stager->device, &stager->queues[direction], false);
+    if (code != CL_SUCCESS) {
+        cwi_cl_lose(stager->device, "making a queue", code);
+        return false;
+    }
+    job *own = stager->thread_count || add_thread(stager) ? cwi_alloc(1, sizeof *own) : NULL;
     if (!own) {
         return false;
     }
-    *own = (job){.command = command, .copy = cwi_cl_copy_of(&command->transfer)};
-    plan_pieces(own);
-    size_t pieces = own->unfinished;
-    size_t direction = own->copy.to.host != NULL;
-    cl_int code = cwi_cl_need_queue(device, &stager->queues[direction], false);
-    add_threads(stager, 1);
-    if (code != CL_SUCCESS || stager->thread_count == 0) {
-        if (code != CL_SUCCESS) {
-            cwi_cl_lose(device, "making a queue", code);
-        }
-        free(own);
-        return false;
-    }
-    pthread_mutex_lock(&stager->lock);
+    size_t share = cwi_cl_copy_bytes(&copy) / PIECES_A_THREAD / stager->most_threads;
+    share = CWI_MIN(CWI_MAX(share / PAGE_BYTES * PAGE_BYTES, SMALLEST_PIECE_BYTES), CHUNK_BYTES);
+    *own = (job){.command = command, .cutter = cwi_cl_cutter_of(&copy, share)};
+    size_t pieces = own->unfinished = own->cutter.left;
+    stager->open_jobs++;
+    cwi_spin_lock(&stager->lock);
     cwi_list_append(&stager->jobs[direction], &own->link);
-    stager->pieces_left += pieces;
-    size_t waiting = stager->pieces_left;
-    for (size_t i = 0; i < CWI_MIN(pieces, stager->thread_count); i++) {
-        pthread_cond_signal(&stager->work);
+    cwi_spin_unlock(&stager->lock);
+    announce(stager, direction == UP ? pieces : CWI_MAX(pieces / 2, 1));
+    while (stager->thread_count < pieces && add_thread(stager)) {
     }
-    pthread_mutex_unlock(&stager->lock);
-    add_threads(stager, waiting);
     return true;
 }
 
@@ -258,16 +384,14 @@ void cwi_cl_stager_close(cwi_cl_stager *stager)
     if (!stager) {
         return;
     }
-    pthread_mutex_lock(&stager->lock);
     stager->closing = true;
-    pthread_cond_broadcast(&stager->work);
-    pthread_mutex_unlock(&stager->lock);
+    announce(stager, MOST_THREADS);
     for (unsigned i = 0; i < stager->thread_count; i++) {
         uv_thread_join(&stager->threads[i]);
     }
     cwi_cl_enter(&stager->device->quirks);
     for (unsigned i = 0; i < stager->thread_count; i++) {
-        cwi_cl_free_pinned(&stager->chunks[i]);
+        cwi_cl_free_pinned(&stager->memories[i]);
     }
     for (size_t direction = 0; direction < DIRECTIONS; direction++) {
         cwi_cl_release_queue(stager->device, stager->queues[direction]);
