@@ -160,6 +160,7 @@ typedef struct cwi_command {
     bool timed;                      /* fill in `start` and `end` */
     double predicted_seconds;
     atomic_bool *halted; /* the run's flag, or NULL for a command that must be done regardless */
+    const atomic_bool *leader_halted; /* that of a run which this one fails with, or NULL */
 
     union {
         cwi_buffer *buffer; /* ALLOCATE, FREE */
@@ -174,6 +175,15 @@ typedef struct cwi_command {
     cwi_interval building; /* LAUNCH: while variants of its program were built for it */
     unsigned worker;       /* which host worker ran it */
 } cwi_command;
+
+/* Whether the command is to be left out. */
+static inline bool cwi_is_halted(const cwi_command *command)
+{
+    if (command->leader_halted && atomic_load(command->leader_halted)) {
+        atomic_store(command->halted, true);
+    }
+    return command->halted && atomic_load(command->halted);
+}
 
 /* What the function of a host task or library task is given. */
 struct cw_call {

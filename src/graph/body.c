@@ -68,6 +68,8 @@ cwi_body *cwi_body_copy(const cwi_body *body)
     }
     copy->footprint = body->footprint;
     copy->largest = body->largest;
+    copy->lineage = body->lineage;
+    copy->has_succeeded = atomic_load(&body->has_succeeded);
     copy->naming = body->naming;
     for (size_t i = 0; i < body->uses.count; i++) {
         cwi_retain(&body->uses.items[i].data->object);

@@ -144,6 +144,9 @@ typedef struct cwi_body {
     CWI_ARRAY(uint32_t) order; /* the vertices, sorted along the edges; empty if the tasks are */
     size_t footprint;          /* the bytes of all its data, with room for images of it */
     size_t largest;            /* the bytes of its largest data or image */
+    uint64_t lineage; /* shared by the bodies of one graph that differ only in values; 0 unless all
+                         tasks are launches */
+    atomic_bool has_succeeded; /* some run of that lineage */
     cwi_naming naming;
     const char *data_name; /* for CWI_BY_DATA */
 } cwi_body;

@@ -63,6 +63,17 @@ static void sort_tasks(cw_graph *graph)
     free(waiting);
 }
 
+static void begin_lineage(cwi_body *body)
+{
+    static _Atomic(uint64_t) last_lineage;
+    bool only_launches = true;
+    for (size_t i = 0; i < body->tasks.count; i++) {
+        only_launches &= body->tasks.items[i].kind == CWI_TASK_KERNEL;
+    }
+    body->lineage = only_launches ? ++last_lineage : 0;
+    body->has_succeeded = false;
+}
+
 cw_status cwi_graph_seal(cw_graph *graph)
 {
     if (graph->object.error.status == CW_OK && !graph->sealed) {
@@ -70,6 +81,7 @@ cw_status cwi_graph_seal(cw_graph *graph)
             sort_tasks(graph);
         }
         cwi_graph_mark_final(graph);
+        begin_lineage(graph->body);
         graph->sealed = true;
     }
     return graph->object.error.status;

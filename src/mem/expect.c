@@ -1,14 +1,13 @@
 /* Downloads the small results that the user reads after each run, as part of that run. */
 #include "mem/internal.h"
 
-enum { MOST_BYTES = 4 << 10, MOST_UNREAD = 2 };
+enum { MOST_UNREAD = 2 };
 
 void cwi_expect_read(cwi_data_state *state, const cw_box *box)
 {
-    if (!state->data->host && cwi_box_volume(box) * state->data->element_bytes <= MOST_BYTES) {
-        state->expected = *box;
-        state->unread = 0;
-    }
+    bool is_small = cwi_box_volume(box) * state->data->element_bytes <= CWI_MOST_SMALL_BYTES;
+    state->expected = is_small && !state->data->host ? *box : (cw_box){0};
+    state->unread = 0;
 }
 
 void cwi_fetch_expected(cwi_mem *mem, cwi_purpose *purpose, cwi_data_state *state,

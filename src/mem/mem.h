@@ -9,6 +9,9 @@
 /* A smaller copy says little about the rate of a link. */
 enum { CWI_LEAST_TIMED_BYTES = 1 << 20 };
 
+/* A read or write of so little costs next to nothing beside its latency. */
+enum { CWI_MOST_SMALL_BYTES = 4 << 10 };
+
 /* Up to this many, small copies move exactly what is missing. More are merged, or made larger. */
 enum { CWI_FEW_COPIES = 8 };
 
@@ -138,6 +141,10 @@ void cwi_state_return(cwi_mem *mem, cwi_data_state *state);
 /* Drops all replicas of owned data that nothing will read again. */
 void cwi_state_discard(cwi_mem *mem, cwi_data_state *state);
 
+/* The host's copy of owned data, if no command uses it and a read finds the box there, or else
+ * NULL. With `writes`, the box is only there from now on. */
+void *cwi_state_at_hand(cwi_mem *mem, cwi_data_state *state, const cw_box *box, bool writes);
+
 /* The host's replica, made if need be; NULL if the stream is broken. */
 cwi_replica *cwi_state_host(cwi_mem *mem, cwi_data_state *state);
 
@@ -166,6 +173,9 @@ bool cwi_works_in_place(const cw_device *device, const cw_data *data);
 
 /* The boxes that the work touches through an access. */
 size_t cwi_work_boxes(const cwi_work *work, const cwi_access *access, cw_box boxes[CWI_MAX_BOXES]);
+
+/* Fills in all of a launch but its arguments. */
+void cwi_describe_launch(const cwi_work *work, cwi_launch *launch);
 
 /* Returns the least memory that the work takes on its device, and in `largest` its largest
  * allocation. Without that, SIZE_MAX if the device cannot make it. */

@@ -72,7 +72,7 @@ static void bind_arguments(cwi_mem *mem, const cwi_work *work, const cwi_needs *
     node->command.launch.arg_count = task->slot_count;
 }
 
-static void describe_launch(const cwi_work *work, cwi_launch *launch)
+void cwi_describe_launch(const cwi_work *work, cwi_launch *launch)
 {
     const cwi_task *task = work->task;
     const cwi_functions *functions = cwi_task_functions(work->body, task);
@@ -132,7 +132,7 @@ static cwi_node *plan_call(cwi_mem *mem, const cwi_work *work, const cwi_needs *
     }
     if (kind != CWI_BARRIER) {
         bind_arguments(mem, work, needs, node);
-        describe_launch(work, &node->command.launch);
+        cwi_describe_launch(work, &node->command.launch);
     }
     cwi_record_purpose(purpose, node);
     order_accesses(mem, work, needs, node);
@@ -169,6 +169,7 @@ cwi_node *cwi_plan(cwi_mem *mem, const cwi_work *work, cwi_purpose *purpose, con
         return NULL;
     }
     node->command.halted = &purpose->owner->halted;
+    node->command.leader_halted = purpose->owner->leader_halted;
     const cwi_access *accesses = cwi_task_accesses(work->body, work->task);
     for (size_t i = 0; i < needs->touches.count && !work->inspects; i++) {
         cwi_replica *replica = replica_of(needs, i);

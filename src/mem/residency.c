@@ -166,6 +166,20 @@ void cwi_state_write(cwi_mem *mem, cwi_data_state *state, cwi_replica *writer, c
     }
 }
 
+void *cwi_state_at_hand(cwi_mem *mem, cwi_data_state *state, const cw_box *box, bool writes)
+{
+    cwi_replica *host = state->host;
+    if (!host || !host->block->present || mem->stream->broken || !cwi_block_is_idle(host->block)) {
+        return NULL;
+    }
+    if (writes) {
+        cwi_state_write(mem, state, host, box);
+    } else if (cwi_region_map_count(&host->valid, box) < cwi_box_volume(box)) {
+        return NULL;
+    }
+    return mem->stream->broken ? NULL : host->block->buffer.host;
+}
+
 void cwi_state_blame(cwi_data_state *state, const cwi_error *cause)
 {
     cwi_error_clear(&state->loss);

@@ -32,6 +32,18 @@ static cw_status end_view_access(cw_data *data, cw_status status, cwi_error *err
     return status;
 }
 
+static cw_view view_of(const cw_data *data, cw_box box, char *array)
+{
+    const size_t *size = data->whole.extent;
+    return (cw_view){
+        .pointer =
+            cwi_box_volume(&box) ? array + cwi_box_first(&box, size) * data->element_bytes : NULL,
+        .box = box,
+        .row_pitch = size[0],
+        .slice_pitch = size[0] * size[1],
+    };
+}
+
 static cw_status map(cw_data *data, cw_box box, cw_mode mode, cw_view *view)
 {
     if (data->view) {
@@ -56,15 +68,8 @@ static cw_status map(cw_data *data, cw_box box, cw_mode mode, cw_view *view)
         cw_run_release(run);
         return status;
     }
-    const size_t *size = data->whole.extent;
-    size_t offset = cwi_box_first(&box, size) * data->element_bytes;
-    *view = (cw_view){
-        .pointer = cwi_box_volume(&box) ? (char *)run->mapped + offset : NULL,
-        .box = box,
-        .row_pitch = size[0],
-        .slice_pitch = size[0] * size[1],
-        .token = run,
-    };
+    *view = view_of(data, box, run->mapped);
+    view->token = run;
     return CW_OK;
 }
 
@@ -121,6 +126,35 @@ static bool complete_box(const cw_data *data, cw_box *box)
     return is_inside;
 }
 
+static void copy_view(const cw_data *data, const cw_view *view, void *to, const void *from)
+{
+    size_t bytes = data->element_bytes;
+    const size_t *extent = view->box.extent;
+    const size_t packed[2] = {extent[0] * bytes, extent[0] * extent[1] * bytes};
+    const size_t pitched[2] = {view->row_pitch * bytes, view->slice_pitch * bytes};
+    if (view->pointer && to) {
+        cwi_copy_box(to, packed, view->pointer, pitched, extent, bytes);
+    } else if (view->pointer) {
+        cwi_copy_box(view->pointer, pitched, from, packed, extent, bytes);
+    }
+}
+
+/* A few elements that nothing stands in the way of need no run. */
+static bool copy_at_once(cw_data *data, cw_box box, void *to, const void *from)
+{
+    size_t bytes = cwi_box_volume(&box) * data->element_bytes;
+    if (bytes == 0 || bytes > CWI_MOST_SMALL_BYTES) {
+        return false;
+    }
+    char *array = cwi_core_at_hand(cwi_enter(data->object.runtime), data, &box, !to);
+    if (array) {
+        cw_view view = view_of(data, box, array);
+        copy_view(data, &view, to, from);
+    }
+    cwi_leave(data->object.runtime);
+    return array != NULL;
+}
+
 static bool run_copy(cw_data *data, const cw_box *box, cw_data *packed, cwi_device_set writes_to)
 {
     cw_graph graph = {.object = {.runtime = data->object.runtime}};
@@ -139,7 +173,7 @@ static bool run_copy(cw_data *data, const cw_box *box, cw_data *packed, cwi_devi
 static bool copy_directly(cw_data *data, cw_box box, void *to, const void *from)
 {
     cw_runtime *runtime = data->object.runtime;
-    if (data->host || data->keeps_host_copy || !complete_box(data, &box) ||
+    if (data->keeps_host_copy ||
         cwi_box_volume(&box) * data->element_bytes <= runtime->largest_unstaged) {
         return false;
     }
@@ -160,25 +194,18 @@ cw_status cwi_data_transfer(cw_data *data, cw_box box, void *to, const void *fro
         cwi_error error = {0};
         return end_view_access(data, cwi_view_transfer(data, box, to, from, &error), &error);
     }
-    if (copy_directly(data, box, to, from)) {
+    cw_box known = box;
+    if (!data->host && complete_box(data, &known) &&
+        (copy_at_once(data, known, to, from) || copy_directly(data, known, to, from))) {
         return CW_OK;
     }
     cw_view view;
     cw_status status = map(data, box, to ? CW_READ : CW_WRITE, &view);
-    if (status != CW_OK) {
-        return status;
+    if (status == CW_OK) {
+        copy_view(data, &view, to, from);
+        cw_data_unmap(&view);
     }
-    size_t bytes = data->element_bytes;
-    const size_t *extent = view.box.extent;
-    const size_t packed[2] = {extent[0] * bytes, extent[0] * extent[1] * bytes};
-    const size_t pitched[2] = {view.row_pitch * bytes, view.slice_pitch * bytes};
-    if (view.pointer && to) {
-        cwi_copy_box(to, packed, view.pointer, pitched, extent, bytes);
-    } else if (view.pointer) {
-        cwi_copy_box(view.pointer, pitched, from, packed, extent, bytes);
-    }
-    cw_data_unmap(&view);
-    return CW_OK;
+    return status;
 }
 
 static bool is_empty(const cw_data *data, cw_box box)

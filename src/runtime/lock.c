@@ -8,9 +8,25 @@ double cwi_runtime_now(cw_runtime *runtime)
                                : cwi_wall_seconds();
 }
 
+/* The core is usually left again sooner than a thread could fall asleep and be woken. */
+static void lock(cw_runtime *runtime)
+{
+    static const double SPIN_SECONDS = 40e-6;
+    if (uv_mutex_trylock(&runtime->lock) == 0) {
+        return;
+    }
+    double until = runtime->spin_seconds > 0 ? cwi_wall_seconds() + SPIN_SECONDS : 0;
+    while (cwi_wall_seconds() < until) {
+        if (uv_mutex_trylock(&runtime->lock) == 0) {
+            return;
+        }
+    }
+    uv_mutex_lock(&runtime->lock);
+}
+
 cwi_core *cwi_enter(cw_runtime *runtime)
 {
-    uv_mutex_lock(&runtime->lock);
+    lock(runtime);
     runtime->core.stream.now = cwi_runtime_now(runtime);
     return &runtime->core;
 }

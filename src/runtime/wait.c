@@ -1,18 +1,15 @@
 /* Waits for a run. Each waiter sleeps on its own run's status, so an ending wakes nobody else. */
 #include "backend/host.h"
+#include "base/futex.h"
 #include "runtime/runtime.h"
 
-#include <linux/futex.h>
 #include <math.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 /* Falling asleep and being woken takes about as long as the first, which is too much for a run that
  * is expected within the second. A GPU's run is waited for awake so long; a CPU's needs the core.
  */
 static const double WAKE_SECONDS = 60e-6;
 static const double LONGEST_SPIN_SECONDS = 1e-3;
-static const double LONGEST_SLEEP_SECONDS = 3600;
 
 uint64_t cwi_this_thread(void)
 {
@@ -37,7 +34,7 @@ double cwi_spin_seconds(const cwi_backend *backend)
 void cwi_run_wake(cw_run *run)
 {
     if (run->has_sleepers) {
-        syscall(SYS_futex, &run->status, FUTEX_WAKE_PRIVATE, INT32_MAX, NULL, NULL, 0);
+        cwi_futex_wake(&run->status, INT32_MAX);
     }
 }
 
@@ -46,9 +43,7 @@ static void sleep_on(cw_run *run, double deadline)
     _Static_assert(sizeof run->status == sizeof(uint32_t), "a futex is one word");
     run->has_sleepers = true;
     for (double left; run->status == CW_PENDING && (left = deadline - cwi_wall_seconds()) > 0;) {
-        left = CWI_MIN(left, LONGEST_SLEEP_SECONDS);
-        struct timespec limit = {(time_t)left, (long)(fmod(left, 1) * 1e9)};
-        syscall(SYS_futex, &run->status, FUTEX_WAIT_PRIVATE, CW_PENDING, &limit, NULL, 0);
+        cwi_futex_wait(&run->status, CW_PENDING, left);
     }
 }
 

@@ -70,7 +70,7 @@ static void reset_if_idle(cwi_core *core)
 
 void cwi_core_cancel(cwi_core *core, cw_run *run)
 {
-    if (run->phase == CWI_ACTIVE) {
+    if (run->phase == CWI_ACTIVE && !run->follower) {
         cwi_run_stop(core->runs, run, (cwi_error){.status = CW_CANCELLED}, 0);
     }
 }
@@ -181,13 +181,15 @@ static bool step(cwi_core *core)
  * so they grow about as much as planning is quicker than enqueueing. */
 void cwi_core_advance(cwi_core *core)
 {
-    enum { GROWTH = 6 };
+    enum { GROWTH = 5, LARGEST_BATCH = 32 };
     cwi_stream *stream = &core->stream;
-    size_t batch = stream->outstanding || stream->backend->functions->step ? SIZE_MAX : 1;
+    bool is_real = !stream->backend->functions->step;
+    size_t flushed = stream->outstanding;
     while (step(core)) {
-        if (stream->outstanding >= batch && !stream->retired.first) {
+        size_t batch = CWI_MIN(GROWTH * flushed, LARGEST_BATCH);
+        if (is_real && stream->outstanding > flushed + batch && !stream->retired.first) {
             cwi_stream_flush_devices(stream);
-            batch = GROWTH * stream->outstanding;
+            flushed = stream->outstanding;
         }
     }
 }

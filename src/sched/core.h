@@ -46,6 +46,10 @@ void cwi_core_remove_data(cwi_core *core, const cw_data *data);
 cwi_device_set cwi_core_direct_devices(const cwi_core *core, const cw_data *data, const cw_box *box,
                                        bool writes);
 
+/* The host's copy of owned data, if the box can be read or written there before the core is left.
+ */
+void *cwi_core_at_hand(cwi_core *core, const cw_data *data, const cw_box *box, bool writes);
+
 /* Says whether a run of the body on these devices would be refused, and for which task. */
 cw_status cwi_core_admit(cwi_core *core, const cwi_body *body, cwi_device_set devices,
                          cwi_error *error, cw_task *task);

@@ -1,4 +1,4 @@
-/* Decides whether the user's read or write bypasses the host's copy of the data. */
+/* Finds the short ways for the user's reads and writes: past the host's copy, or without a run. */
 #include "sched/core.h"
 
 /* The device that new data will probably be used on: the only one, or by far the fastest. */
@@ -47,4 +47,16 @@ cwi_device_set cwi_core_direct_devices(const cwi_core *core, const cw_data *data
         }
     }
     return writes && cwi_device_total(devices) > 1 ? 0 : devices;
+}
+
+void *cwi_core_at_hand(cwi_core *core, const cw_data *data, const cw_box *box, bool writes)
+{
+    cwi_data_state *state = cwi_state_of(&core->mem, data);
+    void *array = cwi_runs_is_unclaimed(core->runs, data)
+                      ? cwi_state_at_hand(&core->mem, state, box, writes)
+                      : NULL;
+    if (array && !writes) {
+        cwi_expect_read(state, box);
+    }
+    return array;
 }

@@ -233,8 +233,7 @@ static void retire(cwi_stream *stream, cwi_node *node)
 {
     cwi_command *command = &node->command;
     cwi_fail_from(&command->outcome, &node->cause);
-    if (node->spoiled && command->halted && atomic_load(command->halted) &&
-        command->outcome.status == CW_OK) {
+    if (node->spoiled && cwi_is_halted(command) && command->outcome.status == CW_OK) {
         command->outcome.status = CW_CANCELLED;
     }
     node->state = CWI_RETIRED;

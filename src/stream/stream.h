@@ -18,7 +18,8 @@ typedef struct cwi_owner {
     uint64_t id;
     uint64_t item; /* of the trace */
     double submitted;
-    size_t commands; /* that have not retired */
+    size_t commands;                  /* that have not retired */
+    const atomic_bool *leader_halted; /* for its commands */
 
     /* Devices' threads read this for every command, so it shares no cache line with the above. */
     char before[CWI_CACHE_LINE];

@@ -40,6 +40,19 @@ static obstacles obstacles_of(const world *w, const run_record *record)
     return found;
 }
 
+/* A run may have started behind an earlier one of its graph, and then fails with it. */
+static bool may_follow_failure(const world *w, const run_record *record)
+{
+    for (size_t number = 1; record->graph && number < record->number; number++) {
+        const run_record *earlier = w->runs[number];
+        if (earlier->graph == record->graph && earlier->status != CW_OK &&
+            earlier->status != CW_CANCELLED) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static bool has_cause(const world *w, const run_record *record)
 {
     bool source_failed = false;
@@ -64,7 +77,7 @@ static bool has_cause(const world *w, const run_record *record)
     case CW_ERROR_NO_MEMORY:
         return starved;
     case CW_ERROR_UNDEFINED:
-        return may_lack_contents;
+        return may_lack_contents || may_follow_failure(w, record);
     case CW_ERROR_TOO_LARGE:
         /* It must be refused at once, unless only some odd part of a launch is too large. */
         return (found.no_room && (record->refused || w->lost || w->device_was_full)) ||

@@ -112,7 +112,7 @@ static void admit(cwi_sim *sim, const cwi_sim_lane *lane, cwi_command *command)
     }
     if (lane->lost) {
         cwi_fail(&command->outcome, CW_ERROR_DEVICE_LOST, "the simulated device is lost");
-    } else if (command->halted && atomic_load_explicit(command->halted, memory_order_relaxed)) {
+    } else if (cwi_is_halted(command)) {
         command->outcome.status = CW_CANCELLED;
     } else if (sim->machine.hooks.admitted) {
         sim->machine.hooks.admitted(sim->machine.user, command);

@@ -9,13 +9,8 @@ static cwi_variant_status ask(const cw_run *run, uint32_t task, unsigned device,
     if (!backend->functions->variant) {
         return (cwi_variant_status){CWI_VARIANT_READY, 0};
     }
-    cwi_launch part = {.kernel = record->kernel->facts->handle, .rank = record->rank};
-    for (size_t axis = 0; axis < 3; axis++) {
-        part.range[axis] = record->range[axis];
-        part.local[axis] = record->local[axis];
-        part.offset[axis] = items->origin[axis];
-        part.extent[axis] = items->extent[axis];
-    }
+    cwi_launch part = {0};
+    cwi_describe_launch(&(cwi_work){.body = run->body, .task = record, .items = *items}, &part);
     bool sliced = record->kernel->facts->sliceable & ~run->roomy & cwi_device_bit(device);
     return backend->functions->variant(backend, device, &part, sliced, request);
 }

@@ -61,25 +61,32 @@ static unsigned part_of(cwi_placement *placement, const cwi_choice *choice, size
 }
 
 /* Once one part has run, a launch can no longer go whole. So all variants are built first, while
- * the task waits and is then placed anew. */
+ * the task waits and is then placed anew. ABSENT says that it is quicker run whole meanwhile. */
 static cwi_variant_state prepare_parts(cwi_placement *placement, const cwi_choice *choice,
                                        size_t count)
 {
     cw_box items;
     size_t awaited = count;
+    double seconds = 0;
     for (size_t index = 0; index < count; index++) {
         unsigned device = part_of(placement, choice, index, &items);
-        cwi_variant_state state =
-            cwi_part_variant(placement->parts, choice->run, choice->entry->task, device, &items,
-                             CWI_VARIANT_START)
-                .state;
-        if (state == CWI_VARIANT_FAILED) {
-            return state;
+        cwi_variant_status status = cwi_part_variant(
+            placement->parts, choice->run, choice->entry->task, device, &items, CWI_VARIANT_START);
+        if (status.state == CWI_VARIANT_FAILED) {
+            return status.state;
         }
-        awaited = state == CWI_VARIANT_READY ? awaited : index;
+        if (status.state != CWI_VARIANT_READY) {
+            awaited = index;
+            seconds = CWI_MAX(seconds, status.seconds);
+        }
     }
     if (awaited == count) {
         return CWI_VARIANT_READY;
+    }
+    double gain = choice->seconds * (double)(count - 1) / (double)count;
+    if (choice->partition && (choice->run->roomy & cwi_device_bit(choice->device)) &&
+        gain < seconds) {
+        return CWI_VARIANT_ABSENT;
     }
     unsigned device = part_of(placement, choice, awaited, &items);
     cwi_await_variant(placement->parts, choice->run, choice->entry->task, device, &items);
@@ -221,6 +228,10 @@ void cwi_place_task(cwi_placement *placement, cwi_entry entry)
         splits ? prepare_parts(placement, &choice, count) : CWI_VARIANT_READY;
     if (variants == CWI_VARIANT_BUILDING) {
         return;
+    }
+    if (variants == CWI_VARIANT_ABSENT) {
+        splits = false;
+        choice.reason = "whole, while the variant for its parts is built";
     }
     if (variants == CWI_VARIANT_FAILED && choose_whole(placement, &choice)) {
         cwi_assign(placement, &entry, choice.device, choice.reason);

@@ -97,6 +97,15 @@ void cwi_claims_join(cwi_runs *runs, cw_run *run)
     }
 }
 
+void cwi_claims_grant_early(cwi_runs *runs, cw_run *run)
+{
+    for (size_t i = 0; i < run->body->uses.count; i++) {
+        if (!run->claims[i].granted) {
+            grant_late(runs, &run->claims[i]);
+        }
+    }
+}
+
 void cwi_claims_leave(cwi_runs *runs, cw_run *run)
 {
     for (size_t i = 0; i < run->body->uses.count; i++) {
@@ -114,6 +123,11 @@ void cwi_claims_leave(cwi_runs *runs, cw_run *run)
             next = !next->writes && after && !after->writes ? after : NULL;
         }
     }
+}
+
+bool cwi_runs_is_unclaimed(const cwi_runs *runs, const cw_data *data)
+{
+    return !cwi_turns_of(runs, data)->claims.first;
 }
 
 cw_run *cwi_runs_writer(const cwi_runs *runs, const cw_data *data)

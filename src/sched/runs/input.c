@@ -1,12 +1,6 @@
 /* Finds the inputs of a run that have no contents. */
 #include "sched/runs/internal.h"
 
-cw_status cwi_status_of_loss(const cwi_error *loss)
-{
-    bool by_device = loss->status == CW_ERROR_DEVICE_LOST || loss->status == CW_ERROR_DEVICE_FAULT;
-    return by_device ? CW_ERROR_DEVICE_LOST : CW_ERROR_UNDEFINED;
-}
-
 /* Sets the error if an input has no contents, and returns their loss if they have had some. */
 static const cwi_error *check_input(cwi_runs *runs, const cwi_body *body, const cwi_access *access,
                                     const cw_box *box, cwi_error *error)

@@ -100,6 +100,9 @@ static inline bool cwi_claim_is_last(const cwi_claim *claim)
 
 /* ---- status.c ---- */
 
+/* The status of a run that needs contents which went for this cause. */
+cw_status cwi_status_of_loss(const cwi_error *loss);
+
 /* Has the run reviewed, as it may be able to end. */
 void cwi_run_touch(cwi_runs *runs, cw_run *run);
 void cwi_run_post(cwi_runs *runs, cwi_notice *notice, cwi_notice contents);
@@ -113,9 +116,6 @@ void cwi_run_stop_for_loss(cwi_runs *runs, cw_run *run, cwi_error error, cw_task
 
 cw_status cwi_check_borrows(cwi_runs *runs, const cwi_body *body, cwi_error *error, cw_task *task);
 
-/* The status of a run that needs contents which went for this cause. */
-cw_status cwi_status_of_loss(const cwi_error *loss);
-
 void cwi_rank(cwi_runs *runs, cw_run *run, const cwi_ranking *ranking);
 
 void cwi_task_release(cwi_runs *runs, cw_run *run, uint32_t task);
@@ -125,5 +125,12 @@ void cwi_task_enqueue(cwi_runs *runs, cw_run *run, uint32_t task);
 
 void cwi_claims_join(cwi_runs *runs, cw_run *run);
 void cwi_claims_leave(cwi_runs *runs, cw_run *run);
+void cwi_claims_grant_early(cwi_runs *runs, cw_run *run);
+
+/* ---- follow.c ---- */
+
+/* For a run that has just joined the lines, and for one that is reviewed. */
+void cwi_run_seek_leader(cwi_runs *runs, const cw_run *run);
+void cwi_run_lead(cwi_runs *runs, cw_run *run);
 
 #endif

@@ -70,7 +70,7 @@ bool cwi_run_start(cwi_runs *runs, cw_run *run, const cwi_ranking *ranking)
     runs->maps += run->mapper != 0;
     run->owner.id = ++runs->last_run;
     run->owner.submitted = runs->stream->now;
-    run->unfinished = body->tasks.count;
+    run->unfinished = run->distant = body->tasks.count;
     run->roomy = ranking->roomy;
     run->margin = widest_halo(body);
     for (size_t vertex = 0; vertex < cwi_vertex_count(body); vertex++) {
@@ -83,6 +83,7 @@ bool cwi_run_start(cwi_runs *runs, cw_run *run, const cwi_ranking *ranking)
     }
     cwi_rank(runs, run, ranking);
     cwi_claims_join(runs, run);
+    cwi_run_seek_leader(runs, run);
     for (uint32_t task = 0; task < body->tasks.count; task++) {
         if (run->tasks[task].waiting == 0) {
             cwi_task_enqueue(runs, run, task);
@@ -185,6 +186,15 @@ static void end(cwi_runs *runs, cw_run *run)
         cwi_list_remove(&runs->output->touched, &run->touch);
     }
     cwi_claims_leave(runs, run);
+    if (run->follower) {
+        cwi_run_touch(runs, run->follower);
+    }
+    if (run->leader) {
+        cwi_release(&run->leader->object);
+    }
+    if (run->error.status == CW_OK && run->body->lineage) {
+        run->body->has_succeeded = true;
+    }
     runs->maps -= run->mapper != 0;
     free_records(run);
     cwi_list_remove(&runs->pending, &run->link);
@@ -219,10 +229,11 @@ static void review(cwi_runs *runs, cw_run *run)
 {
     if (run->phase == CWI_ACTIVE) {
         bool over = run->stopped ? run->parts == 0 : run->unfinished == 0;
-        if (!over || run->ungranted) {
+        cwi_run_lead(runs, run);
+        if (!over || run->ungranted || (run->leader && run->leader->phase != CWI_ENDED)) {
             return;
         }
-        runs->working_runs--;
+        runs->working_runs -= !run->follower;
         run->phase = CWI_RETURNING;
         if (run->stopped) {
             abandon_tasks(runs, run);

@@ -56,7 +56,10 @@ struct cw_run {
     cwi_notice *notices;          /* one for each task with callbacks, and the run's own */
     size_t ungranted;
     size_t unfinished;
-    size_t entries; /* in ready queues, which alone count them */
+    size_t distant;   /* tasks that are not near */
+    cw_run *leader;   /* whose claims it got early; retained */
+    cw_run *follower; /* that got its claims early */
+    size_t entries;   /* in ready queues, which alone count them */
     size_t parts;
     size_t progress;      /* tasks that have been placed */
     cwi_device_set roomy; /* the devices that can hold all of its data */

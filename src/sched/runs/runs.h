@@ -51,6 +51,8 @@ cw_status cwi_runs_admit(cwi_runs *runs, const cwi_body *body, cwi_error *error,
 /* A cwi_next_use_function. */
 double cwi_runs_next_use(void *context, const cwi_replica *replica, bool *dead);
 
+bool cwi_runs_is_unclaimed(const cwi_runs *runs, const cw_data *data);
+
 /* The active run whose turn it is to write the data, or NULL. */
 cw_run *cwi_runs_writer(const cwi_runs *runs, const cw_data *data);
 

@@ -1,6 +1,12 @@
 /* Stops a run, and says when it should be reviewed or its callbacks are due. */
 #include "sched/runs/internal.h"
 
+cw_status cwi_status_of_loss(const cwi_error *loss)
+{
+    bool by_device = loss->status == CW_ERROR_DEVICE_LOST || loss->status == CW_ERROR_DEVICE_FAULT;
+    return by_device ? CW_ERROR_DEVICE_LOST : CW_ERROR_UNDEFINED;
+}
+
 void cwi_run_touch(cwi_runs *runs, cw_run *run)
 {
     if (!run->touched && run->phase != CWI_ENDED && run->phase != CWI_MAPPED) {
@@ -9,7 +15,7 @@ void cwi_run_touch(cwi_runs *runs, cw_run *run)
     }
 }
 
-void cwi_run_stop(cwi_runs *runs, cw_run *run, cwi_error error, cw_task task)
+static void stop_one(cwi_runs *runs, cw_run *run, cwi_error error, cw_task task)
 {
     /* That one of its own kernels may have caused a loss matters more than the loss. */
     bool sharper =
@@ -37,6 +43,22 @@ void cwi_run_stop(cwi_runs *runs, cw_run *run, cwi_error error, cw_task task)
         }
     }
     cwi_run_touch(runs, run);
+}
+
+void cwi_run_stop(cwi_runs *runs, cw_run *run, cwi_error error, cw_task task)
+{
+    bool is_news = run->error.status == CW_OK && error.status != CW_OK;
+    stop_one(runs, run, error, task);
+    for (cw_run *next = is_news ? run->follower : NULL; next && next->error.status == CW_OK;
+         next = next->follower) {
+        cwi_error shared = {0};
+        cwi_fail(&shared,
+                 run->error.status == CW_ERROR_NO_MEMORY ? CW_ERROR_NO_MEMORY
+                                                         : cwi_status_of_loss(&run->error),
+                 "it had started behind an earlier run of its graph, which failed: %s",
+                 cwi_error_text(&run->error));
+        stop_one(runs, next, shared, 0);
+    }
 }
 
 void cwi_run_stop_for_loss(cwi_runs *runs, cw_run *run, cwi_error error, cw_task task,

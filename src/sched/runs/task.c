@@ -104,6 +104,9 @@ static void draw_near(cwi_runs *runs, cw_run *run, uint32_t vertex)
     cwi_task_state *state = &run->tasks[vertex];
     const cwi_edge *edges = body->edges.items;
     state->phase = CWI_NEAR;
+    if (vertex < body->tasks.count && --run->distant == 0 && body->lineage) {
+        cwi_run_touch(runs, run);
+    }
     for (uint32_t at = cwi_vertex(body, vertex).first_edge; at != CWI_NONE; at = edges[at].next) {
         if (!waits_for_the_end(body, vertex, &edges[at])) {
             uint32_t to = cwi_edge_target(body, &edges[at]);

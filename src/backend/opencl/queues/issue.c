@@ -191,7 +191,7 @@ static void enqueue_allocation(cwi_cl_enqueue *enqueue, cwi_command *command)
 static void enqueue_command(cwi_cl_enqueue *enqueue, const cwi_cl_queued *queued)
 {
     cwi_command *command = queued->command;
-    if (command->halted && atomic_load(command->halted)) {
+    if (cwi_is_halted(command)) {
         command->outcome.status = CW_CANCELLED;
     } else if (command->kind == CWI_LAUNCH || command->kind == CWI_LIBRARY) {
         if (command->kind == CWI_LAUNCH) {
@@ -337,9 +337,8 @@ static bool must_wait_for_build(cwi_cl_pipeline *pipeline, const cwi_command *co
         unsigned other = cwi_cl_lowest_queue(mask);
         waits |= command->after[other] > pipeline->queues[other].issued;
     }
-    return waits ||
-           (command->kind == CWI_LAUNCH && !(command->halted && atomic_load(command->halted)) &&
-            cwi_cl_lacks_variant(pipeline->device, &command->launch));
+    return waits || (command->kind == CWI_LAUNCH && !cwi_is_halted(command) &&
+                     cwi_cl_lacks_variant(pipeline->device, &command->launch));
 }
 
 /* Puts the deferred commands back in front, once the first of a queue can go. */
