@@ -52,7 +52,8 @@ fetch_content)
 debian_package)
     unset LD_LIBRARY_PATH
     cpack --config "$build/CPackConfig.cmake" -B .
-    for package in libuv1 libhwloc libjansson libyaml libpng libopencl; do
+    for package in libuv1 libhwloc libjansson libyaml libpng libtiff libjpeg libcsv libexpat \
+        libopencl; do
         [[ $(dpkg-deb --field clweave_*.deb Depends) == *"$package"* ]]
     done
     dpkg-deb --extract clweave_*.deb root
