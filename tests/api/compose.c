@@ -94,8 +94,8 @@ static void write_body(cwi_text *text, const composed *program, dice *luck, cons
                        shape form)
 {
     cwi_text body = {0};
-    /* Only some drivers let a kernel with local variables be called. */
-    bool has_tile = program->local[0] && form != CALLED && form != APART;
+    bool has_tile =
+        program->local[0] && form != CALLED && (form != APART || program->may_call_local_kernels);
     cwi_text_add(&body, has_tile ? "{ local uint tile[16];\n" : "{\n");
     cwi_text_add(&body, "    size_t at = get_global_id(0) + width * (get_global_id(1) + "
                         "height * get_global_id(2));\n    ulong hash = in[at];\n");
@@ -138,8 +138,8 @@ static void write_kernel(cwi_text *text, const composed *program, dice *luck, co
         cwi_text_print(text, "kernel void k%u" PARAMETERS ";\n", number);
     }
     if (form == PASTED) {
-        cwi_text_print(text, "#define MAKE%u(n) %s %s __kernel void k##n" PARAMETERS, number, sized,
-                       attributes.text);
+        cwi_text_print(text, "#define MAKE%u(number) %s %s __kernel void k##number" PARAMETERS,
+                       number, sized, attributes.text);
     } else if (form == APART) {
         cwi_text_print(text, "#define HEAD%u %s kernel void k%u" PARAMETERS "\nHEAD%u ", number,
                        attributes.text, number, number);
@@ -184,10 +184,11 @@ static composed draw_launch(uint64_t seed, dice *luck, const char *standard)
     return program;
 }
 
-composed compose(uint64_t seed, const char *standard, const scratch *folder)
+composed compose(uint64_t seed, const abilities *driver, const scratch *folder)
 {
     dice luck = {seed};
-    composed program = draw_launch(seed, &luck, standard);
+    composed program = draw_launch(seed, &luck, driver->standard);
+    program.may_call_local_kernels = driver->calls_local_kernels;
     cwi_text text = {0};
     cwi_text shown = {0};
     for (size_t i = 0; i < COUNT_OF(preambles); i++) {

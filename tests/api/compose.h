@@ -14,12 +14,18 @@ enum { COMPOSED_KERNELS = 3 };
 typedef struct composed {
     char *text; /* of main.cl */
     char options[128];
+    bool may_call_local_kernels;
     size_t rank;
     size_t range[3];
     size_t local[3]; /* all 0 if no kernel can observe it */
 } composed;
 
-/* Writes main.cl and the files that it includes. `standard` is an option that may be used. */
-composed compose(uint64_t seed, const char *standard, const scratch *folder);
+typedef struct abilities {
+    const char *standard; /* an option for the newest language, or "" */
+    bool calls_local_kernels;
+} abilities;
+
+/* Writes main.cl and the files that it includes. */
+composed compose(uint64_t seed, const abilities *driver, const scratch *folder);
 
 #endif

@@ -143,7 +143,9 @@ static void try_seed(uint64_t seed, const char *device)
     cw_runtime *runtime = cw_runtime_create(cw_runtime_params(.devices = device));
     cl_device_id id = cw_device_opencl_id(cw_runtime_device(runtime, 0));
     own.folder = scratch_make();
-    own.program = compose(seed, newest_standard(id), &own.folder);
+    const char *platform = cw_device_describe(cw_runtime_device(runtime, 0))->platform;
+    const abilities driver = {newest_standard(id), strstr(platform, "NVIDIA") != NULL};
+    own.program = compose(seed, &driver, &own.folder);
     run_plainly(&own, id);
     cw_program *program = load(&own, runtime);
     assert_int_equal(assert_same(&own, runtime, program, CW_SPLIT_OFF, "whole"), COMPOSED_KERNELS);

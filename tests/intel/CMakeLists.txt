@@ -7,7 +7,10 @@ if(NOT icd OR CLWEAVE_SANITIZE)
   return()
 endif()
 
-set(intel OCL_ICD_VENDORS=${CLWEAVE_INTEL_RUNTIME}/etc/OpenCL/vendors)
+# It needs its own C++ library, which would come too late if PoCL or libtiff brought the system's.
+set(libraries ${CLWEAVE_INTEL_RUNTIME}/lib)
+set(preload LD_PRELOAD=${libraries}/libstdc++.so.6:${libraries}/libgcc_s.so.1)
+set(intel ${preload} OCL_ICD_VENDORS=${CLWEAVE_INTEL_RUNTIME}/etc/OpenCL/vendors)
 
 function(intel_test name)
   clweave_add_test(intel_${name} COMMAND ${ARGN} LABELS intel
@@ -31,13 +34,10 @@ if(TARGET clweave_command)
   intel_test(demo.job clweave_command run demos/jobs/heat/job.yaml)
 endif()
 
-# Beside PoCL it needs its own C++ library.
 find_file(POCL_ICD pocl.icd PATHS /etc/OpenCL/vendors)
 if(POCL_ICD)
   set(vendors ${CMAKE_CURRENT_BINARY_DIR}/vendors)
   file(COPY ${POCL_ICD} ${icd} DESTINATION ${vendors})
-  set(libraries ${CLWEAVE_INTEL_RUNTIME}/lib)
   clweave_test(intel_beside_pocl beside_pocl.c LIBRARIES test_support LABELS intel
-               ENVIRONMENT OCL_ICD_VENDORS=${vendors}
-                           LD_PRELOAD=${libraries}/libstdc++.so.6:${libraries}/libgcc_s.so.1)
+               ENVIRONMENT OCL_ICD_VENDORS=${vendors} ${preload})
 endif()

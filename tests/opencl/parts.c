@@ -25,6 +25,9 @@ static const char source[] =
     "    size_t i = get_global_id(0) + get_global_size(0) *\n"
     "               (get_global_id(1) + get_global_size(1) * get_global_id(2));\n"
     "    if (i >= first) atomic_inc(seen + (i - first)); }\n"
+    "kernel void reverse(global const int *in, global int *out) {\n"
+    "    local int t[32]; size_t i = get_global_id(0), l = get_local_id(0);\n"
+    "    t[l] = in[i]; barrier(CLK_LOCAL_MEM_FENCE); out[i] = t[31 - l]; }\n"
     "kernel void flip(global const int *in, constant int *add, global int *out, local int *t,\n"
     "                 global int *unused, float4 scale) {\n"
     "    local int u[32]; size_t i = get_global_id(0), l = get_local_id(0);\n"
@@ -214,6 +217,33 @@ static void an_isolated_launch_takes_shared_buffers_and_negative_shifts(void **s
     assert_flipped(*state, 0, true);
 }
 
+/* Were it called from an entry kernel, PoCL's threads would share its tile. */
+static void each_work_group_on_a_slice_has_local_variables_of_its_own(void **state)
+{
+    enum { ITEMS = 1 << 20, FIRST = 1024 };
+    rig *own = *state;
+    const cwi_kernel_facts *kernel = rig_kernel(own, "reverse");
+    int32_t *values = test_malloc(ITEMS * sizeof *values);
+    for (int32_t i = 0; i < ITEMS; i++) {
+        values[i] = i;
+    }
+    cwi_buffer *input = rig_device_buffer(own, ITEMS * sizeof *values);
+    cwi_buffer *output = rig_device_buffer(own, ITEMS * sizeof *values);
+    rig_write(own, input, values);
+    const cwi_launch_arg args[] = {rig_data(input, FIRST * sizeof *values),
+                                   rig_data(output, FIRST * sizeof *values)};
+    cwi_launch *launch = &rig_launch(own, 0, kernel, FIRST + ITEMS, args)->launch;
+    launch->local[0] = GROUP;
+    launch->offset[0] = FIRST;
+    launch->extent[0] = ITEMS;
+    rig_run(own);
+    rig_read(own, output, values);
+    for (int32_t i = 0; i < ITEMS; i++) {
+        assert_int_equal(values[i], i ^ (GROUP - 1));
+    }
+    test_free(values);
+}
+
 static int open_rig(void **state)
 {
     *state = rig_open(false, source, getenv("CLWEAVE_TEST_OPTIONS"));
@@ -228,6 +258,7 @@ int main(void)
         cmocka_unit_test(without_a_group_size_each_item_runs_once),
         cmocka_unit_test(a_small_part_far_into_a_launch_has_the_right_ids),
         cmocka_unit_test(a_part_runs_on_slices_with_local_memory_and_barriers),
+        cmocka_unit_test(each_work_group_on_a_slice_has_local_variables_of_its_own),
         cmocka_unit_test(an_isolated_launch_takes_shared_buffers_and_negative_shifts),
     };
     return cmocka_run_group_tests(tests, open_rig, rig_teardown);

@@ -109,6 +109,7 @@ TEST(tables_types_and_functions_are_no_variables)
         "typedef struct { int a; } pair; struct s; struct s { int a; }; enum { A = 1 };",
         "struct __attribute__((packed)) s { int a; };",
         "int *f(int *p); static inline int g(void) { static constant int t = 1; return t; }",
+        "#define STEP(x) x++;\n#define M(T) T f_##T(T x) { STEP(x) }\nM(int); M(float)",
         "#define REAL float\nREAL f(REAL x) { return x; } kernel void k(global REAL *a) {}",
         "#define STEP(x) x++;\n__attribute__((a(1))) kernel void k(global int *a) { STEP(*a) }",
     };
@@ -133,6 +134,9 @@ TEST(whatever_may_be_a_variable_counts_as_one)
         "void f(void) { static constant int *p; }",
         "#define D(x) global int x\nD(n);",
         "#define D global int n;\nD void f(void) {}",
+        "#define D global int n;\n#define E D\nE void f(void) {}",
+        "#define I(x) x\nI(int n;) void f(void) {}",
+        "#define T global int t[] =\nT {1};",
         "#define S static\nvoid f(void) { S int n; }",
         "#define const\nconst int n = 0;",
         "#if A\nvoid f(int a) {\n#else\nvoid f(void) {\n#endif\n}\nint n;",

@@ -158,7 +158,8 @@ static void write_entry(cwi_text *text, const cwi_cl_signature *signature)
         cwi_text_print(text, "__attribute__((reqd_work_group_size(%zu, %zu, %zu))) ", local[0],
                        local[1], local[2]);
     }
-    cwi_text_add(text, "__kernel void " CWI_CL_ENTRY "(");
+    /* PoCL 3 crashes on some barriers if it is left to inline the call itself. */
+    cwi_text_add(text, "__attribute__((flatten)) __kernel void " CWI_CL_ENTRY "(");
     for (size_t i = 0; i < signature->parameter_count; i++) {
         declare_parameter(text, &signature->parameters[i], i);
     }

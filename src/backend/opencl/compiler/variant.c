@@ -79,9 +79,11 @@ static const char *why_uncallable(const cwi_cl_build *build, const cwi_cl_signat
     if (build->uses & CWI_USES_SUB_GROUP_SIZE) {
         return "a required sub-group size";
     }
-    return signature->own_local_bytes && !build->device->quirks.calls_local_kernels
-               ? "local variables"
-               : NULL;
+    /* On PoCL all work-groups would share them. */
+    const cwi_cl_quirks *quirks = &build->device->quirks;
+    bool may_have_locals = signature->own_local_bytes ||
+                           (quirks->omits_local_bytes && (build->uses & CWI_USES_GROUPS));
+    return may_have_locals && !quirks->calls_local_kernels ? "local variables" : NULL;
 }
 
 static void compile_own(target *own)

@@ -11,7 +11,7 @@ cwi_cl_quirks cwi_cl_quirks_of(const char *platform, const char *version, cw_dev
         long major = strtol(version, NULL, 10);
         return (cwi_cl_quirks){.works_in_place = cpu,
                                .cheap_callbacks = cpu,
-                               .calls_local_kernels = cpu,
+                               .omits_local_bytes = major == 5,
                                .releases_late = cpu,
                                .miscounts_launches = cpu && major <= 5,
                                .misreads_halves = cpu,
@@ -42,11 +42,11 @@ static bool *quirk_named(cwi_cl_quirks *quirks, const char *name, size_t length)
         const char *name;
         bool *value;
     } known[] = {
-        QUIRK(works_in_place),      QUIRK(fails_later_commands),  QUIRK(cheap_callbacks),
-        QUIRK(calls_local_kernels), QUIRK(assumes_small_offsets), QUIRK(understates_groups),
-        QUIRK(toggles_profiling),   QUIRK(mirrors_pinned),        QUIRK(chooses_slowly),
-        QUIRK(releases_late),       QUIRK(miscounts_launches),    QUIRK(misreads_halves),
-        QUIRK(waits_unflushed),     QUIRK(single_threaded),
+        QUIRK(works_in_place),      QUIRK(fails_later_commands), QUIRK(cheap_callbacks),
+        QUIRK(calls_local_kernels), QUIRK(omits_local_bytes),    QUIRK(assumes_small_offsets),
+        QUIRK(understates_groups),  QUIRK(toggles_profiling),    QUIRK(mirrors_pinned),
+        QUIRK(chooses_slowly),      QUIRK(releases_late),        QUIRK(miscounts_launches),
+        QUIRK(misreads_halves),     QUIRK(waits_unflushed),      QUIRK(single_threaded),
     };
     _Static_assert(sizeof known / sizeof *known == sizeof *quirks, "each quirk has a name");
     for (size_t i = 0; i < sizeof known / sizeof *known; i++) {

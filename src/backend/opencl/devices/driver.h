@@ -12,6 +12,7 @@ typedef struct cwi_cl_quirks {
     bool fails_later_commands;  /* so that one event vouches for all before it on its queue */
     bool cheap_callbacks;       /* no thread spins while an event has one */
     bool calls_local_kernels;   /* a kernel may call one that declares local variables */
+    bool omits_local_bytes;     /* it does not count those */
     bool assumes_small_offsets; /* it miscompiles a small launch at a large offset */
     bool understates_groups;    /* CL_KERNEL_WORK_GROUP_SIZE is below what really runs */
     bool toggles_profiling;     /* clSetCommandQueueProperty works, and profiled events are dear */

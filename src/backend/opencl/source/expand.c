@@ -10,6 +10,7 @@
 #include "base/hash.h"
 
 #include <inttypes.h>
+#include <unistd.h>
 
 enum {
     DEEPEST_INCLUDE = 200,
@@ -55,7 +56,6 @@ typedef struct output {
     size_t conditionals; /* that enclose the end of the text */
     unsigned uses, conditional_uses;
     unsigned branch_uses; /* since the last conditional directive */
-    bool leaves_includes;
 } output;
 
 static void write_file(expansion *own, output *out, site *pasted);
@@ -136,7 +136,6 @@ static void leave_to_driver(output *out, const cwi_cl_directive *directive)
 {
     cwi_text_add_bytes(&out->text, directive->start, (size_t)(directive->end - directive->start));
     out->branch_uses |= CWI_USES_ANY_ID;
-    out->leaves_includes = true;
 }
 
 /* A file that its guard would leave empty need not be asked for. */
@@ -344,11 +343,11 @@ static char *write_round(expansion *own, output *out, site *program, cwi_cl_sour
     cwi_cl_release_source(prepared);
     *prepared = (cwi_cl_source){
         .text = cwi_text_finish(&out->text),
-        .options = cwi_cl_full_options(&own->files, out->leaves_includes),
         .fingerprint = out->fingerprint,
         .uses = out->uses,
         .conditional_uses = out->conditional_uses & ~out->uses,
     };
+    cwi_cl_set_options(&own->files, prepared);
     char *question = cwi_text_finish(&out->question);
     if (!prepared->text || !prepared->options || !question) {
         cwi_fail_memory(own->files.error);
@@ -406,6 +405,10 @@ cw_status cwi_cl_prepare_source(const cwi_source *source, cwi_cl_ask_function as
 
 void cwi_cl_release_source(cwi_cl_source *prepared)
 {
+    for (size_t i = 0; i < prepared->folders.count; i++) {
+        (void)close(prepared->folders.items[i]);
+    }
+    free(prepared->folders.items);
     free(prepared->text);
     free(prepared->options);
 }

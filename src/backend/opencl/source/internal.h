@@ -130,8 +130,8 @@ void cwi_cl_release_files(cwi_cl_files *files);
 /* The length of the "name" or <name> at `at`, with its delimiters; 0 if there is none. */
 size_t cwi_cl_header_name_length(const char *at);
 
-/* The options for the driver, with the folders that it may have to search itself. */
-char *cwi_cl_full_options(const cwi_cl_files *files, bool leaves_includes);
+/* Sets the options for the driver, or NULL, with the folders that it may have to search itself. */
+void cwi_cl_set_options(const cwi_cl_files *files, cwi_cl_source *prepared);
 
 /* The path of the file that a "name" or <name> means, or NULL. */
 char *cwi_cl_find_file(const cwi_cl_files *files, const cwi_cl_file *includer, const char *name,

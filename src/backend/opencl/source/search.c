@@ -2,6 +2,7 @@
 #include "backend/opencl/source/internal.h"
 #include "base/hash.h"
 
+#include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -102,21 +103,33 @@ char *cwi_cl_find_file(const cwi_cl_files *files, const cwi_cl_file *includer, c
     return own.path;
 }
 
-/* Options have no way to write a quotation mark. */
-static void add_folder(cwi_text *text, const char *file)
+/* PoCL and rusticl cannot take a folder with a space in its name, and the current folder may change
+ * before a variant is built. So a folder is named by a descriptor, which the source keeps open. */
+static void add_folder(cwi_text *options, cwi_cl_source *prepared, const char *file)
 {
-    size_t length = cwi_cl_folder_length(file);
-    if (length > 0 && !memchr(file, '"', length)) {
-        const char *quote = memchr(file, ' ', length) ? "\"" : "";
-        cwi_text_print(text, " -I %s%.*s%s", quote, (int)length, file, quote);
+    char *folder = cwi_format("%.*s.", (int)cwi_cl_folder_length(file), file);
+    options->failed |= !folder || !CWI_RESERVE(prepared->folders, 1);
+    int descriptor = options->failed ? -1 : open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (descriptor >= 0) {
+        prepared->folders.items[prepared->folders.count++] = descriptor;
+        cwi_text_print(options, " -I /proc/self/fd/%d", descriptor);
     }
+    free(folder);
+}
+
+static bool is_first_in_folder(const cwi_cl_file *file)
+{
+    const cwi_cl_file *earlier = file->next;
+    while (earlier && earlier->folder_identity != file->folder_identity) {
+        earlier = earlier->next;
+    }
+    return !earlier;
 }
 
 /* Without -w, clang counts its warnings on the process's standard error. */
-char *cwi_cl_full_options(const cwi_cl_files *files, bool leaves_includes)
+void cwi_cl_set_options(const cwi_cl_files *files, cwi_cl_source *prepared)
 {
-    const cwi_source *source = files->source;
-    const char *options = source->options ? source->options : "";
+    const char *options = files->source->options ? files->source->options : "";
     cwi_text text = {0};
     cwi_text_print(&text, "-cl-kernel-arg-info %s%s", strstr(options, "-Werror") ? "" : "-w ",
                    options);
@@ -125,11 +138,10 @@ char *cwi_cl_full_options(const cwi_cl_files *files, bool leaves_includes)
         tests |= file->tests_by_macro;
     }
     /* The macro that makes such a test may be used in any file. */
-    for (const cwi_cl_file *file = files->newest; file; file = file->next) {
-        bool is_first = !file->next || file->next->folder_identity != file->folder_identity;
-        if ((tests && is_first) || (leaves_includes && !file->next)) {
-            add_folder(&text, file->path);
+    for (const cwi_cl_file *file = files->newest; tests && file; file = file->next) {
+        if (is_first_in_folder(file)) {
+            add_folder(&text, prepared, file->path);
         }
     }
-    return cwi_text_finish(&text);
+    prepared->options = cwi_text_finish(&text);
 }

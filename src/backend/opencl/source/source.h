@@ -6,6 +6,7 @@
 #define CWI_BACKEND_OPENCL_SOURCE_SOURCE_H
 
 #include "backend/backend.h"
+#include "base/alloc.h"
 
 /* What a source may do that matters when it is launched in parts. */
 enum {
@@ -22,6 +23,7 @@ enum {
 typedef struct cwi_cl_source {
     char *text; /* with the included files in place, and #line directives */
     char *options;
+    CWI_ARRAY(int) folders; /* descriptors that the options name */
     uint64_t fingerprint;
     unsigned uses;
     unsigned conditional_uses; /* further ones, in branches that the compiler may skip */
