@@ -36,10 +36,15 @@ static bool choose_format(scope *names, file_keys keys, const char *path, const 
     bool is_for_this = keys.task ? node_find(keys.task, "format") != NULL
                                  : !other || format_of_path(other) ||
                                        (!is_saved && strchr(path_extension(other), '$'));
-    if (!*format ||
-        (given && is_for_this && (*format == &format_tiff || *format == &format_jpeg))) {
+    bool may_yield = *format == &format_tiff || *format == &format_jpeg;
+    if (given && given != *format && may_yield && is_for_this) {
+        const node *key = file_key(keys, "format");
+        warn_once(phrase_of("format %u", key->line).text,
+                  "%s:%u: warning: `format` makes %s %s; leave it out for %s", key->file, key->line,
+                  path, given->name, (*format)->name);
         *format = given;
     }
+    *format = *format ? *format : given;
     return *format || refuse_extension(path, is_saved, names->trouble);
 }
 

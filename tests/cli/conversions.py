@@ -19,9 +19,9 @@ class ConversionTest(CommandTest):
         self.data[output] = {"load": name, "save": output, **keys}
         self.expected[output] = expected
 
-    def convert(self):
+    def convert(self, **options):
         Path("job.json").write_text(json.dumps({"clweave": 1, "data": self.data}, indent="\t"))
-        self.run_job(job="job.json")
+        self.run_job(job="job.json", **options)
         for output, expected in self.expected.items():
             with self.subTest(output):
                 self.assert_saved(output, expected)

@@ -90,7 +90,10 @@ class Files(ConversionTest):
         self.expect("scan.dat", bytes(512) + counts.tobytes(), whole.astype("f4"), format="raw",
                     offset=512, type="u16", size=[41, 50], convert="f32")
         self.expect("bare.tif", counts.tobytes(), counts.ravel(), format="raw", type="u16")
-        self.convert()
+        self.data["picture"] = {"load": "scan.dat", "format": "raw", "offset": 512, "type": "u16",
+                                "size": [41, 50], "save": "scan.tif"}
+        self.convert(says="warning: `format` makes bare.tif raw")
+        np.testing.assert_array_equal(Image.open("scan.tif"), counts)
 
     def test_png_of_every_mode_loads_with_any_channels(self):
         colours = Image.fromarray(RANDOM.integers(0, 256, (9, 13, 4), "u1"))
