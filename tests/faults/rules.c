@@ -69,7 +69,8 @@ static bool read_rule(char *text, rule *read)
         return true;
     }
     if (strcmp(action, "count-code") == 0) {
-        return counts_code = true;
+        counts_code = true;
+        return true;
     }
     for (read->action = REFUSE; read->action <= DELAY; read->action++) {
         if (strcmp(action, actions[read->action]) == 0) {

@@ -169,9 +169,6 @@ static cwi_cl_variant *variant_for(cwi_cl_build *build, const cwi_cl_variant_key
     size_t count = own_count(build, key);
     if (!variant && (variant = cwi_alloc(1, sizeof *variant + count * sizeof(target)))) {
         *variant = (cwi_cl_variant){build->variants, build, *key, .shared.variant = variant};
-        for (size_t i = 0; i < count; i++) {
-            variant->own[i] = (target){.variant = variant, .subject = &build->signatures[i]};
-        }
         build->variants = variant;
     }
     return variant;
@@ -185,6 +182,10 @@ static target *target_for(cwi_cl_variant *variant, const cwi_cl_signature *signa
         return shared;
     }
     target *own = &variant->own[signature - variant->build->signatures];
+    if (own->progress == ABSENT) {
+        own->variant = variant;
+        own->subject = signature;
+    }
     return (shared->program ? own->is_needless : is_final(shared)) ? shared : own;
 }
 
