@@ -209,7 +209,9 @@ composed compose(uint64_t seed, const abilities *driver, const scratch *folder)
                         "#else\n#define SUB_GROUP_SIZE\n#define SUB_GROUPS\n#endif\n");
     char *expressions = cwi_text_finish(&shown);
     for (unsigned number = 0; number < COMPOSED_KERNELS; number++) {
-        size_t shapes = !program.local[0] ? PASTED : has_sub_groups ? APART : SHAPES;
+        size_t shapes = !program.local[0]                               ? PASTED
+                        : has_sub_groups || !driver->counts_local_bytes ? APART
+                                                                        : SHAPES;
         write_kernel(&text, &program, &luck, expressions, number, (shape)roll_below(&luck, shapes));
     }
     for (size_t i = 0; i < COUNT_OF(endings); i++) {

@@ -23,6 +23,7 @@ typedef struct composed {
 typedef struct abilities {
     const char *standard; /* an option for the newest language, or "" */
     bool calls_local_kernels;
+    bool counts_local_bytes; /* or else no kernel of a program that has some may be called */
 } abilities;
 
 /* Writes main.cl and the files that it includes. */

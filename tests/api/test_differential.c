@@ -143,8 +143,12 @@ static void try_seed(uint64_t seed, const char *device)
     cw_runtime *runtime = cw_runtime_create(cw_runtime_params(.devices = device));
     cl_device_id id = cw_device_opencl_id(cw_runtime_device(runtime, 0));
     own.folder = scratch_make();
-    const char *platform = cw_device_describe(cw_runtime_device(runtime, 0))->platform;
-    const abilities driver = {newest_standard(id), strstr(platform, "NVIDIA") != NULL};
+    const cw_device_info *info = cw_device_describe(cw_runtime_device(runtime, 0));
+    const abilities driver = {
+        .standard = newest_standard(id),
+        .calls_local_kernels = strstr(info->platform, "NVIDIA") != NULL,
+        .counts_local_bytes = strncmp(info->driver, "5.", 2) != 0, /* PoCL 5 */
+    };
     own.program = compose(seed, &driver, &own.folder);
     run_plainly(&own, id);
     cw_program *program = load(&own, runtime);

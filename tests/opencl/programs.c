@@ -139,10 +139,10 @@ static void the_fingerprint_covers_files_that_macros_name(void **state)
 {
     const char *text = "#define S(x) #x\n#define Q(x) S(x)\n#include Q(NAME.h)\n";
     save("outer.h", "#define INNER <inner.h>\n#include INNER\n");
-    save("inner.h", "kernel void k(void) {} // 1\n");
+    save("inner.h", "kernel void k(int a) {} // 1\n");
     uint64_t before = fingerprint_of(*state, text, "-DNAME=outer");
     assert_int_equal(fingerprint_of(*state, text, "-DNAME=outer"), before);
-    save("inner.h", "kernel void k(void) {} // 2\n");
+    save("inner.h", "kernel void k(int a) {} // 2\n");
     assert_int_not_equal(fingerprint_of(*state, text, "-DNAME=outer"), before);
 }
 
@@ -160,7 +160,7 @@ static void headers_that_all_include_each_other_build(void **state)
         for (unsigned other = 0; other < HEADERS; other++) {
             cwi_text_print(&text, "#include \"h%u.h\"\n", other);
         }
-        cwi_text_print(&text, "kernel void k%u(void) {}\n#endif\n", i);
+        cwi_text_print(&text, "kernel void k%u(int a) {}\n#endif\n", i);
         char *contents = cwi_text_finish(&text);
         save(cwi_phrase_of("h%u.h", i).text, contents);
         free(contents);
@@ -187,7 +187,7 @@ static void only_what_is_compiled_keeps_a_kernel_whole(void **state)
 {
     rig *own = *state;
     const char *text = "#ifdef WANTED\n#define GROUP \"mov.u32 %0, %ctaid.x;\" barrier\n#endif\n"
-                       "kernel void k(void) {}\n";
+                       "kernel void k(int a) {}\n";
     for (int wanted = 0; wanted < 2; wanted++) {
         cwi_program_facts *program = build(own, text, wanted ? "-DWANTED" : NULL);
         assert_int_equal(program->kernel_count, 1);

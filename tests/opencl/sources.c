@@ -76,7 +76,8 @@ TEST(the_words_say_what_a_part_could_notice)
     } cases[] = {
         {"get_global_id(0) // get_group_id\n\"barrier\" locale", NULL, 0, 0},
         {"get_glo\\\nbal_size(0)", NULL, CWI_USES_SIZE, 0},
-        {"'\"' __local int a;", NULL, CWI_USES_GROUPS, 0},
+        {"'\"' __local int a;", NULL, CWI_USES_GROUPS | CWI_USES_LOCALS, 0},
+        {"local const int *a", NULL, CWI_USES_GROUPS, 0},
         {"", "-DID=get_group_id", CWI_USES_OFFSET | CWI_USES_GROUPS, 0},
         {"", "-D \"N=get_global_size(0)\"", CWI_USES_SIZE, 0},
         {"", "-Dget_global_id(d)=0", CWI_USES_ID_OPTION, 0},

@@ -82,7 +82,7 @@ static const char *why_uncallable(const cwi_cl_build *build, const cwi_cl_signat
     /* On PoCL all work-groups would share them. */
     const cwi_cl_quirks *quirks = &build->device->quirks;
     bool may_have_locals = signature->own_local_bytes ||
-                           (quirks->omits_local_bytes && (build->uses & CWI_USES_GROUPS));
+                           (quirks->omits_local_bytes && (build->uses & CWI_USES_LOCALS));
     return may_have_locals && !quirks->calls_local_kernels ? "local variables" : NULL;
 }
 

@@ -15,9 +15,10 @@ enum {
     CWI_USES_GROUPS = 4, /* it would notice another work-group size */
     CWI_USES_ANY_ID = 7,
     CWI_USES_SUB_GROUP_SIZE = 8, /* a kernel requires one */
-    CWI_USES_ENQUEUE = 16,
-    CWI_USES_ID_REGISTERS = 32, /* in assembly */
-    CWI_USES_ID_OPTION = 64     /* the options define a work-item function */
+    CWI_USES_LOCALS = 16,        /* variables, as opposed to pointers */
+    CWI_USES_ENQUEUE = 32,
+    CWI_USES_ID_REGISTERS = 64, /* in assembly */
+    CWI_USES_ID_OPTION = 128    /* the options define a work-item function */
 };
 
 typedef struct cwi_cl_source {

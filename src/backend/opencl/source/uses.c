@@ -37,6 +37,17 @@ static unsigned uses_of_word(cwi_cl_token word)
     return grouped ? CWI_USES_GROUPS : 0;
 }
 
+static bool declares_local(cwi_cl_token word, cwi_cl_reader reader)
+{
+    if (!cwi_cl_token_is(word, "local") && !cwi_cl_token_is(word, "__local")) {
+        return false;
+    }
+    while (word.kind == CWI_TOKEN_WORD) {
+        word = cwi_cl_read_token(&reader);
+    }
+    return !cwi_cl_token_is(word, "*");
+}
+
 unsigned cwi_cl_uses_of_text(const char *start, const char *end)
 {
     unsigned uses = 0;
@@ -44,7 +55,7 @@ unsigned cwi_cl_uses_of_text(const char *start, const char *end)
     cwi_cl_token last = {CWI_TOKEN_END, start, 0};
     for (cwi_cl_token token; (token = cwi_cl_read_token(&reader)).at < end; last = token) {
         if (token.kind == CWI_TOKEN_WORD) {
-            uses |= uses_of_word(token);
+            uses |= uses_of_word(token) | (declares_local(token, reader) ? CWI_USES_LOCALS : 0);
         } else if (token.kind == CWI_TOKEN_HASH && last.kind == CWI_TOKEN_HASH) {
             /* Pasted tokens can spell anything. */
             uses |= CWI_USES_ANY_ID;
@@ -79,12 +90,14 @@ void cwi_cl_write_uses(cwi_text *text, unsigned uses)
     }
 }
 
+/* NVIDIA's assembler rejects a kernel that has no parameters. */
 char *cwi_cl_write_use_kernels(const cwi_cl_source *source)
 {
     cwi_text text = {0};
     for (unsigned uses = source->conditional_uses; uses; uses &= uses - 1) {
-        cwi_text_print(&text, "#ifdef clweave_uses_%u\n__kernel void %s%u(void) {}\n#endif\n",
-                       uses & -uses, kernel_prefix, uses & -uses);
+        cwi_text_print(
+            &text, "#ifdef clweave_uses_%u\n__kernel void %s%u(int clweave_unused) {}\n#endif\n",
+            uses & -uses, kernel_prefix, uses & -uses);
     }
     return cwi_text_finish(&text);
 }
