@@ -103,6 +103,34 @@ TEST(the_planner_sees_a_variant_come_and_one_build_serves_all_kernels)
     rig_close(own);
 }
 
+/* The edit of `odd` misses its call, so the build for all kernels fails, and then its own too. */
+TEST(a_kernel_that_cannot_be_edited_leaves_its_neighbours_their_slices)
+{
+    rig *own = rig_open(false,
+                        "#define CALL(f) f(a)\n"
+                        "kernel void odd(global uint *a) { a[get_global_id(0)] += 1; }\n"
+                        "kernel void caller(global uint *a) { CALL(odd); }\n"
+                        "kernel void tiled(global uint *a) { local volatile uint t[1];\n"
+                        "    t[0] = 10; a[get_global_id(0)] += t[0]; }\n",
+                        NULL);
+    const cwi_launch_arg arg = rig_data(zeros(own), ITEMS / 2 * sizeof(uint32_t));
+    fault_set_rules("");
+    const char *const names[] = {"tiled", "odd"};
+    for (size_t i = 0; i < 2; i++) {
+        cwi_launch part = first_half(rig_kernel(own, names[i]), &arg);
+        part.offset[0] = ITEMS / 2;
+        rig_add(own, CWI_LAUNCH, 0)->launch = part;
+    }
+    rig_run(own);
+    assert_int_equal(calls_of("clBuildProgram"), 4);
+    uint32_t seen[ITEMS];
+    rig_read(own, arg.buffer, seen);
+    for (size_t i = 0; i < ITEMS; i++) {
+        assert_int_equal(seen[i], i < ITEMS / 2 ? 11 : 0);
+    }
+    rig_close(own);
+}
+
 TEST(a_program_may_be_released_while_its_variants_are_being_built)
 {
     rig *own = rig_open(false, source, NULL);
