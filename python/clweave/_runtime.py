@@ -42,6 +42,15 @@ def _encode(path: Path | None) -> bytes | None:
     return None if path is None else os.fsencode(path)
 
 
+def _open(settings: tuple[Any, ...]) -> Lifetime:
+    try:
+        return Lifetime(_native.Core(*settings))
+    finally:
+        # Khronos's loader cuts this list short in place, so a child process would lose drivers.
+        if drivers := os.environ.get("OCL_ICD_FILENAMES"):
+            os.putenv("OCL_ICD_FILENAMES", drivers)
+
+
 class Runtime:
     """The opened devices. A setting that is left out takes its CLWEAVE_* variable.
 
@@ -68,7 +77,7 @@ class Runtime:
             raise ArgumentError(f"host_threads is at least 1, not {host_threads}")
         settings = (devices, _read_bytes(memory_limit), not zero_copy, check, _encode(trace),
                     policy, _encode(cache), host_threads or 0)
-        self._lifetime = call_interruptibly(lambda: Lifetime(_native.Core(*settings)))
+        self._lifetime = call_interruptibly(lambda: _open(settings))
         self._core = self._lifetime.core
         weakref.finalize(self, self._lifetime.close_soon).atexit = False
         self._devices = list_devices(self._core)

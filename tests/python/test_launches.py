@@ -164,7 +164,7 @@ def test_a_program_has_its_kernels_and_options(tmp_path):
     (tmp_path / "value.h").write_text("#define VALUE (N + 1)\n")
     (tmp_path / "ä.cl").write_text('#include "value.h"\n'
                                    "kernel void set(global int *v) { *v = VALUE; }\n"
-                                   "kernel void nothing() {}")
+                                   "kernel void nothing(int unused) {}")
     program = cw.program(file=tmp_path / "ä.cl", options=["-DN=4"])
     out = np.zeros(1, "i4")
     program["set"](out, over=1)

@@ -160,6 +160,21 @@ def test_after_fork_the_error_names_spawn(script):
     assert (done.stdout, done.stderr) == ("True\nTrue\nTrue\n0 1\n", "")
 
 
+def test_a_child_process_gets_the_whole_list_of_drivers(script):
+    drivers = os.environ.get("OCL_ICD_FILENAMES", "first.so") + ":last.so"
+    done = script("""
+        import ctypes, os
+        # This is what Khronos's loader does to the list, and Debian's does not.
+        getenv = ctypes.CDLL(None).getenv
+        getenv.restype = ctypes.c_void_p
+        colon = os.environ["OCL_ICD_FILENAMES"].rfind(":")
+        ctypes.memset(getenv(b"OCL_ICD_FILENAMES") + colon, 0, 1)
+        cw.devices()
+        os.system("printenv OCL_ICD_FILENAMES")
+        """, prelude="", OCL_ICD_FILENAMES=drivers)
+    assert done.stdout == drivers + "\n"
+
+
 def test_without_a_driver_the_message_says_what_to_install(script, tmp_path):
-    done = script("cw.devices()", prelude="", OCL_ICD_VENDORS=str(tmp_path))
+    done = script("cw.devices()", prelude="", OCL_ICD_VENDORS=str(tmp_path), OCL_ICD_FILENAMES="")
     assert "DeviceError" in done.stderr and "apt install pocl-opencl-icd" in done.stderr
