@@ -153,29 +153,45 @@ static bool holds(const cwi_replica *replica, const cw_box *box)
            cwi_region_map_count(&replica->valid, box) == cwi_box_volume(box);
 }
 
-/* Replaces the many pieces on the stack from `first` on by their bounds, if the source has all of
- * that and it is quicker. What the target has there is written over with the same. */
+typedef struct merger {
+    const cwi_replica *to;
+    const cwi_replica *from;
+    const cwi_region_map *offered;
+    size_t worthwhile; /* the elements that take as long as one more copy */
+    cw_box *kept;      /* where the next box goes */
+} merger;
+
+/* Keeps the bounds of the pieces, if the source has all of that and it is quicker, and otherwise
+ * tries each half of them. What the target has there is written over with the same. */
+static void merge_range(merger *own, const cw_box *pieces, size_t count)
+{
+    cwi_bounds bounds = cwi_bounds_of(pieces);
+    size_t worth = 0;
+    for (size_t i = 0; i < count; i++) {
+        cwi_bounds piece = cwi_bounds_of(&pieces[i]);
+        cwi_bounds_include(&bounds, &piece);
+        worth += cwi_box_volume(&pieces[i]) + own->worthwhile;
+    }
+    cw_box all = cwi_box_of(&bounds, own->offered->whole->rank);
+    if (count == 1 || (cwi_box_volume(&all) <= worth && is_direct(own->to, own->from, &all) &&
+                       cwi_region_map_count(own->offered, &all) == cwi_box_volume(&all))) {
+        *own->kept++ = all;
+    } else {
+        merge_range(own, pieces, count / 2);
+        merge_range(own, pieces + count / 2, count - count / 2);
+    }
+}
+
+/* Replaces the many pieces on the stack from `first` on by fewer. */
 static void merge_pieces(cwi_mem *mem, const cwi_replica *to, const cwi_replica *from,
                          const cwi_region_map *offered, size_t first)
 {
     unsigned device = cwi_replica_memory(cwi_replica_memory(to) == CWI_HOST && from ? from : to);
-    if (device == CWI_HOST) {
-        return;
-    }
-    cwi_bounds bounds = cwi_bounds_of(&mem->boxes.items[first]);
-    size_t element_bytes = to->state->data->element_bytes;
-    size_t worth = 0;
-    for (size_t i = first; i < mem->boxes.count; i++) {
-        cwi_bounds piece = cwi_bounds_of(&mem->boxes.items[i]);
-        cwi_bounds_include(&bounds, &piece);
-        worth += cwi_box_volume(&mem->boxes.items[i]) * element_bytes +
-                 cwi_worthwhile_bytes(mem, device);
-    }
-    cw_box all = cwi_box_of(&bounds, offered->whole->rank);
-    if (cwi_box_volume(&all) * element_bytes <= worth &&
-        cwi_region_map_count(offered, &all) == cwi_box_volume(&all) && is_direct(to, from, &all)) {
-        mem->boxes.items[first] = all;
-        mem->boxes.count = first + 1;
+    if (device != CWI_HOST) {
+        size_t worthwhile = cwi_worthwhile_bytes(mem, device) / to->state->data->element_bytes;
+        merger own = {to, from, offered, worthwhile, &mem->boxes.items[first]};
+        merge_range(&own, own.kept, mem->boxes.count - first);
+        mem->boxes.count = (size_t)(own.kept - mem->boxes.items);
     }
 }
 

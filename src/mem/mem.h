@@ -189,8 +189,8 @@ typedef struct cwi_purpose {
     const cwi_body *body;
     const cwi_task *task; /* or NULL */
     bool evicts;
-    bool owns_host; /* nothing else reads the host's copy now, so it may be written over with the
-                       same */
+    bool
+        owns_host; /* only commands read the host's copy, so it may be written over with the same */
     double link_seconds; /* the predicted time of the uploads and downloads among them */
 } cwi_purpose;
 

@@ -78,6 +78,7 @@ void cwi_part_plan(cwi_parts *parts, cwi_part *part)
 {
     cwi_work work = cwi_part_work(part);
     cwi_purpose purpose = {.owner = &part->run->owner, .body = work.body, .task = work.task};
+    purpose.owns_host = part->lane == CWI_HOST && cwi_run_is_alone(part->run, work.task);
     if (!reserve(parts, part, &work, &purpose)) {
         return;
     }

@@ -130,6 +130,17 @@ bool cwi_runs_is_unclaimed(const cwi_runs *runs, const cw_data *data)
     return !cwi_turns_of(runs, data)->claims.first;
 }
 
+bool cwi_run_is_alone(const cw_run *run, const cwi_task *task)
+{
+    const cwi_access *accesses = cwi_task_accesses(run->body, task);
+    bool is_alone = true;
+    for (size_t i = 0; i < task->access_count; i++) {
+        const cwi_link *link = &run->claims[accesses[i].use].link;
+        is_alone &= !link->previous && !link->next;
+    }
+    return is_alone;
+}
+
 cw_run *cwi_runs_writer(const cwi_runs *runs, const cw_data *data)
 {
     /* A private copy has an id, and no turns. */

@@ -53,6 +53,9 @@ double cwi_runs_next_use(void *context, const cwi_replica *replica, bool *dead);
 
 bool cwi_runs_is_unclaimed(const cwi_runs *runs, const cw_data *data);
 
+/* Whether no other run, and so no map, has asked for any of the task's data. */
+bool cwi_run_is_alone(const cw_run *run, const cwi_task *task);
+
 /* The active run whose turn it is to write the data, or NULL. */
 cw_run *cwi_runs_writer(const cwi_runs *runs, const cw_data *data);
 
