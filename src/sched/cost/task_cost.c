@@ -65,14 +65,16 @@ cwi_novelty cwi_task_novelty(cwi_cost *cost, const cwi_task *task)
     }
     cwi_setting now = {task->values,
                        settings[at].values == task->values ? settings[at].launches : 0};
-    now.launches += now.launches < STEADY_LAUNCHES;
+    /* A recurrence counts only once it can be timed. */
+    bool may_time = cost->since_novelty >= LAUNCHES_A_NOVELTY;
+    now.launches += now.launches < STEADY_LAUNCHES && (now.launches != 1 || may_time);
     bool was_steady = settings[0].launches >= STEADY_LAUNCHES;
     memmove(settings + 1, settings, at * sizeof *settings);
     settings[0] = now;
     cwi_novelty novelty = now.launches == 2                 ? CWI_RECURRING
                           : now.launches == 1 && was_steady ? CWI_CHANGED
                                                             : CWI_FAMILIAR;
-    if (novelty == CWI_FAMILIAR || cost->since_novelty < LAUNCHES_A_NOVELTY) {
+    if (novelty == CWI_FAMILIAR || !may_time) {
         return CWI_FAMILIAR;
     }
     cost->since_novelty = 0;
