@@ -4,7 +4,9 @@
 #include <math.h>
 
 enum { GPU, CPU, BOTH };
-enum { WARM_UPS = 4 };
+
+/* The CPU joins a kernel only once it would have repaid its driver's compiling. */
+enum { WARM_UPS = 24 };
 
 /* The CPU alone runs `cpu_shrink` times fewer tasks, where it would otherwise take seconds. */
 static void enter_three(bench_row *row, bench_workload workload, size_t cpu_shrink)

@@ -45,7 +45,7 @@ static void body(const cwi_command *command, void *user)
     rig_kernel kernel = (rig_kernel)((const cwi_sim_kernel *)launch->kernel - r->described);
     for (size_t y = launch->offset[1]; y < launch->offset[1] + launch->extent[1]; y++) {
         for (size_t x = launch->offset[0]; x < launch->offset[0] + launch->extent[0]; x++) {
-            work_item(launch, kernel, y * launch->range[0] + x);
+            work_item(launch, kernel, y * launch->range[0] + x + launch->origin[0]);
         }
     }
 }
@@ -55,9 +55,19 @@ static bool strikes(const rig *r, const cwi_command *command, cwi_command_kind k
     return command->kind == kind && command->lane == r->victim && *count && --*count == 0;
 }
 
+static void submitted(void *user, const cwi_command *command)
+{
+    rig *r = user;
+    r->launches_under_way += command->kind == CWI_LAUNCH;
+    r->most_under_way = CWI_MAX(r->most_under_way, r->launches_under_way);
+}
+
 static void admitted(void *user, cwi_command *command)
 {
     rig *r = user;
+    if (strikes(r, command, CWI_LAUNCH, &r->failure_in)) {
+        cwi_fail(&command->outcome, CW_ERROR_DRIVER, "the rig refused it");
+    }
     if (strikes(r, command, CWI_ALLOCATE, &r->refusal_in)) {
         command->outcome.status = CW_ERROR_NO_MEMORY;
     }
@@ -77,6 +87,8 @@ static bool finishing(void *user, const cwi_command *command)
     rig *r = user;
     if (command->kind == CWI_FREE && command->lane != CWI_HOST && command->buffer->handle) {
         r->held_bytes[command->lane] -= command->buffer->bytes;
+    } else if (command->kind == CWI_FREE && command->lane == CWI_HOST) {
+        r->host_bytes -= command->buffer->bytes;
     }
     return true;
 }
@@ -86,6 +98,12 @@ static void reported(void *user, const cwi_command *command)
     rig *r = user;
     unsigned lane = command->lane;
     r->refusals += command->outcome.status == CW_ERROR_NO_MEMORY;
+    r->launches_under_way -= command->kind == CWI_LAUNCH;
+    r->copies += command->kind == CWI_COPY;
+    if (lane == CWI_HOST && command->kind == CWI_ALLOCATE) {
+        r->host_bytes += command->buffer->bytes;
+        r->peak_host_bytes = CWI_MAX(r->peak_host_bytes, r->host_bytes);
+    }
     if (lane == CWI_HOST || command->outcome.status != CW_OK) {
         return;
     }
@@ -118,7 +136,7 @@ static void count_warning(const char *message, void *user)
 void rig_open(rig *r)
 {
     const cwi_sim_kernel kernels[RIG_KERNELS] = {
-        [RIG_COUNT] = {"count", counting, 2, .body = body},
+        [RIG_COUNT] = {"count", counting, 2, .seconds = r->count_seconds, .body = body},
         [RIG_STEP] = {"step", adding + 1, 2, .body = body},
         [RIG_ADD] = {"add", adding, 3, .body = body},
         [RIG_BLUR] = {"blur", adding + 1, 2, .body = body},
@@ -134,7 +152,8 @@ void rig_open(rig *r)
         .kernels = r->described,
         .kernel_count = RIG_KERNELS,
         .executes = !r->only_times,
-        .hooks = {.admitted = admitted,
+        .hooks = {.submitted = submitted,
+                  .admitted = admitted,
                   .started = started,
                   .finishing = finishing,
                   .reported = reported},

@@ -21,7 +21,8 @@ typedef struct rig {
     cwi_sim_device devices[RIG_MAX_DEVICES];
     unsigned device_count;
     double seconds_per_item;
-    bool only_times; /* no kernel runs and no data moves */
+    double (*count_seconds)(const cwi_launch *launch); /* optional: what RIG_COUNT takes more */
+    bool only_times;                                   /* no kernel runs and no data moves */
     const char *cache;
     const char *policy;
     cwi_device_set unbuilt;
@@ -32,6 +33,7 @@ typedef struct rig {
     size_t spike_in; /* it takes 500 times as long */
     size_t loss_in;
     size_t refusal_in;
+    size_t failure_in; /* the driver refuses the launch */
 
     cwi_backend *backend;
     cw_runtime *runtime;
@@ -41,6 +43,11 @@ typedef struct rig {
     size_t held_bytes[RIG_MAX_DEVICES];
     size_t peak_bytes[RIG_MAX_DEVICES]; /* as the device saw it, not as the library reports it */
     size_t items[RIG_MAX_DEVICES];
+    size_t copies;
+    size_t host_bytes;
+    size_t peak_host_bytes;
+    size_t launches_under_way; /* submitted, and not reported */
+    size_t most_under_way;
     size_t warnings;
     bool logs_unlocked;
 } rig;

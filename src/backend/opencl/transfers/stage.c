@@ -17,7 +17,7 @@
 
 enum { UP, DOWN, DIRECTIONS };
 enum { MOST_THREADS = 14, CHUNKS_A_THREAD = 2 /* in each direction */ };
-enum { CHUNK_BYTES = 512 << 10 };
+enum { CHUNK_BYTES = 1 << 20 };
 
 /* A short copy is cut finer, to share it among the threads; below this the driver's cost rules. */
 enum { PIECES_A_THREAD = 3, PAGE_BYTES = 4096, SMALLEST_PIECE_BYTES = 128 << 10 };
