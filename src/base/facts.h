@@ -61,6 +61,7 @@ typedef struct cwi_kernel_facts {
     bool observes_groups;     /* its result may depend on the work-group size; true when in doubt */
     const char *unsplittable; /* why it cannot be launched in parts, or NULL */
     cwi_device_set sliceable; /* where it can take a shift other than 0 */
+    const char *unsliceable;  /* why not on the others, if it can be split; or NULL */
     size_t max_work_group[CWI_MAX_DEVICES];
     size_t own_local_bytes[CWI_MAX_DEVICES]; /* of the local variables that it declares */
 } cwi_kernel_facts;

@@ -23,6 +23,9 @@ static cwi_phrase advice_for(const cwi_task *task)
         return cwi_phrase_of("it cannot be split, as %s; change that",
                              task->kernel->facts->unsplittable);
     }
+    if (task->kernel->facts->unsliceable) {
+        return cwi_phrase_of("%s; write it so", task->kernel->facts->unsliceable);
+    }
     if (task->split != CW_SPLIT_AUTO) {
         return cwi_phrase_of("let it be split into more parts");
     }

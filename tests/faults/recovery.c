@@ -226,3 +226,20 @@ TEST(a_kernel_that_cannot_be_split_to_fit_is_refused_with_that_cause)
                    message, "cannot be split", "enqueues kernels");
     assert_ok(cw_runtime_destroy(runtime));
 }
+
+TEST(a_kernel_that_can_take_no_slices_gets_whole_arrays_or_that_cause)
+{
+    const char *text = "#define HEAD kernel void bump(global uint *a)\n"
+                       "HEAD { local volatile uint t[256]; size_t l = get_local_id(0); t[l] = 1;\n"
+                       "barrier(CLK_LOCAL_MEM_FENCE); a[get_global_id(0)] += t[l ^ 1]; }";
+    static uint32_t values[4096];
+    char message[1024];
+    cw_runtime *runtime =
+        cw_runtime_create(cw_runtime_params(.devices = "cpu", .no_zero_copy = true,
+                                            .memory_limit = 4096, .check = true));
+    assert_outcome(run_bump(runtime, text, "", values, 512, message), CW_OK, message, "");
+    assert_int_equal(values[0] + values[511], 2);
+    assert_outcome(run_bump(runtime, text, NULL, values, 4096, message), CW_ERROR_TOO_LARGE,
+                   message, "local variables", "opening brace");
+    assert_ok(cw_runtime_destroy(runtime));
+}

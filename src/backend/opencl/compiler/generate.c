@@ -195,6 +195,50 @@ static char *add_hooks(const cwi_cl_build *build, const char *text)
     return hooked;
 }
 
+#define ONLY_IF_EDITED                                                                             \
+    ", a kernel can take slices of arrays only if its name, parameters and opening brace stand "   \
+    "together in the source or in one macro"
+
+const char *cwi_cl_why_uncallable(const cwi_cl_build *build, const cwi_cl_signature *signature)
+{
+    if (build->uses & CWI_USES_SUB_GROUP_SIZE) {
+        return "with a required sub-group size" ONLY_IF_EDITED;
+    }
+    /* On PoCL all work-groups would share them. */
+    const cwi_cl_quirks *quirks = &build->device->quirks;
+    bool may_have_locals = signature->own_local_bytes ||
+                           (quirks->omits_local_bytes && (build->uses & CWI_USES_LOCALS));
+    return may_have_locals && !quirks->calls_local_kernels ? "with local variables" ONLY_IF_EDITED
+                                                           : NULL;
+}
+
+static bool is_kernels_name(const cwi_cl_build *build, const char *name, size_t length)
+{
+    bool found = false;
+    for (size_t i = 0; i < build->signature_count && !found; i++) {
+        found = strlen(build->signatures[i].name) == length &&
+                strncmp(build->signatures[i].name, name, length) == 0;
+    }
+    return found;
+}
+
+const char *cwi_cl_why_unsliceable(const cwi_cl_build *build, const cwi_cl_signature *signature)
+{
+    static const char hook[] = "clweave_prologue(";
+    const char *hindrance = cwi_cl_why_uncallable(build, signature);
+    char *hooked = hindrance ? add_hooks(build, build->source.text) : NULL;
+    bool may_be_found = !hooked;
+    for (const char *at = hooked; !may_be_found && (at = strstr(at, hook));) {
+        at += strlen(hook);
+        size_t length = strcspn(at, ")");
+        may_be_found =
+            !is_kernels_name(build, at, length) ||
+            (strlen(signature->name) == length && strncmp(signature->name, at, length) == 0);
+    }
+    free(hooked);
+    return may_be_found ? NULL : hindrance;
+}
+
 static char *edit_source(const cwi_cl_build *build, const cwi_cl_variant_key *key, bool hooks)
 {
     char *text = hooks ? add_hooks(build, build->source.text) : cwi_strdup(build->source.text);

@@ -96,6 +96,13 @@ typedef enum cwi_cl_shifting {
 cl_program cwi_cl_compile_variant(const cwi_cl_build *build, const cwi_cl_variant_key *key,
                                   const cwi_cl_signature *subject, cwi_cl_shifting shifting,
                                   cwi_error *error);
+
+/* Why the kernel cannot be called from another, or NULL. */
+const char *cwi_cl_why_uncallable(const cwi_cl_build *build, const cwi_cl_signature *signature);
+
+/* The same, if it is clear without a build that the kernel cannot be edited either. */
+const char *cwi_cl_why_unsliceable(const cwi_cl_build *build, const cwi_cl_signature *signature);
+
 size_t cwi_cl_shift_count(const cwi_cl_signature *signature);
 
 /* ---- variant.c ---- */

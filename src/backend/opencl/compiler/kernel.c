@@ -98,6 +98,9 @@ static void add_device(cwi_cl_kernel *kernel, cwi_cl_device *device,
     facts->max_work_group[position] = signature->max_work_group;
     facts->own_local_bytes[position] = signature->own_local_bytes;
     const cwi_cl_build *build = &kernel->program->builds[position];
+    const char *unsliceable = cwi_cl_why_unsliceable(build, signature);
+    facts->sliceable |= unsliceable ? 0 : cwi_device_bit(position);
+    facts->unsliceable = unsliceable ? unsliceable : facts->unsliceable;
     kernel->on[position].uses = build->uses;
     facts->observes_groups |= (build->uses & CWI_USES_GROUPS) != 0;
     facts->unsplittable = facts->unsplittable ? facts->unsplittable : why_unsplittable(build);
@@ -147,7 +150,7 @@ cwi_kernel_facts *cwi_cl_open_kernel(cwi_backend *backend, cwi_program_facts *pr
         free(kernel);
         return NULL;
     }
-    kernel->facts.sliceable = kernel->facts.unsplittable ? 0 : kernel->facts.devices;
+    kernel->facts.sliceable = kernel->facts.unsplittable ? 0 : kernel->facts.sliceable;
     return &kernel->facts;
 }
 

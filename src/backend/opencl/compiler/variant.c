@@ -73,19 +73,6 @@ static void compile_shared(target *own)
     }
 }
 
-/* What a kernel would lose by being called from another. */
-static const char *why_uncallable(const cwi_cl_build *build, const cwi_cl_signature *signature)
-{
-    if (build->uses & CWI_USES_SUB_GROUP_SIZE) {
-        return "a required sub-group size";
-    }
-    /* On PoCL all work-groups would share them. */
-    const cwi_cl_quirks *quirks = &build->device->quirks;
-    bool may_have_locals = signature->own_local_bytes ||
-                           (quirks->omits_local_bytes && (build->uses & CWI_USES_LOCALS));
-    return may_have_locals && !quirks->calls_local_kernels ? "local variables" : NULL;
-}
-
 static void compile_own(target *own)
 {
     const cwi_cl_variant *variant = own->variant;
@@ -105,12 +92,9 @@ static void compile_own(target *own)
         }
         cwi_error_clear(&own->failure);
     }
-    const char *hindrance = why_uncallable(build, own->subject);
+    const char *hindrance = cwi_cl_why_uncallable(build, own->subject);
     if (hindrance) {
-        cwi_fail(&own->failure, CW_ERROR_BUILD,
-                 "with %s, a kernel can run on a slice of an array only if its name, its "
-                 "parameters and its opening brace stand together in the source or in one macro; "
-                 "write it so, or raise the memory limit",
+        cwi_fail(&own->failure, CW_ERROR_BUILD, "%s; write it so, or raise the memory limit",
                  hindrance);
         return;
     }
