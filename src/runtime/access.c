@@ -155,7 +155,10 @@ static bool copy_at_once(cw_data *data, cw_box box, void *to, const void *from)
     return array != NULL;
 }
 
-static bool run_copy(cw_data *data, const cw_box *box, cw_data *packed, cwi_device_set writes_to)
+/* A read that has had its turn is not tried again, as it would then see what later runs wrote. A
+ * write is: the host can take it where a device could not. */
+static cw_status run_copy(cw_data *data, const cw_box *box, cw_data *packed,
+                          cwi_device_set writes_to)
 {
     cw_graph graph = {.object = {.runtime = data->object.runtime}};
     cwi_graph_open(&graph);
@@ -163,29 +166,34 @@ static bool run_copy(cw_data *data, const cw_box *box, cw_data *packed, cwi_devi
     cw_run *run = NULL;
     bool started = cwi_submit(&graph, NULL, CWI_TO_WAIT, &run) == CW_OK;
     cwi_graph_clear(&graph);
-    bool done = started && cwi_run_await(run, INFINITY) == CW_OK;
+    cw_status status = started ? cwi_run_await(run, INFINITY) : CW_PENDING;
+    if (started && status != CW_OK) {
+        status = writes_to ? CW_PENDING
+                           : fail_access(data, status, cw_run_error_task(run), cw_run_error(run));
+    }
     cw_run_release(run);
-    return done;
+    return status;
 }
 
-/* False if that would not pay, or has failed. A map then does it, or finds the words for why not.
- */
-static bool copy_directly(cw_data *data, cw_box box, void *to, const void *from)
+/* CW_PENDING leaves it to a map. */
+static cw_status copy_directly(cw_data *data, cw_box box, void *to, const void *from)
 {
     cw_runtime *runtime = data->object.runtime;
     if (data->keeps_host_copy ||
         cwi_box_volume(&box) * data->element_bytes <= runtime->largest_unstaged) {
-        return false;
+        return CW_PENDING;
     }
     cwi_device_set devices = cwi_core_direct_devices(cwi_enter(runtime), data, &box, !to);
     cwi_leave(runtime);
     if (!devices) {
-        return false;
+        return CW_PENDING;
     }
     cw_data *packed = cwi_data_create_packed(data, &box, to ? to : (void *)from);
-    bool done = cw_data_status(packed) == CW_OK && run_copy(data, &box, packed, to ? 0 : devices);
+    cw_status status = cw_data_status(packed) == CW_OK
+                           ? run_copy(data, &box, packed, to ? 0 : devices)
+                           : CW_PENDING;
     cw_data_release(packed);
-    return done;
+    return status;
 }
 
 cw_status cwi_data_transfer(cw_data *data, cw_box box, void *to, const void *from)
@@ -195,12 +203,15 @@ cw_status cwi_data_transfer(cw_data *data, cw_box box, void *to, const void *fro
         return end_view_access(data, cwi_view_transfer(data, box, to, from, &error), &error);
     }
     cw_box known = box;
-    if (!data->host && complete_box(data, &known) &&
-        (copy_at_once(data, known, to, from) || copy_directly(data, known, to, from))) {
-        return CW_OK;
+    cw_status status = CW_PENDING;
+    if (!data->host && complete_box(data, &known)) {
+        status = copy_at_once(data, known, to, from) ? CW_OK : copy_directly(data, known, to, from);
+    }
+    if (status != CW_PENDING) {
+        return status;
     }
     cw_view view;
-    cw_status status = map(data, box, to ? CW_READ : CW_WRITE, &view);
+    status = map(data, box, to ? CW_READ : CW_WRITE, &view);
     if (status == CW_OK) {
         copy_view(data, &view, to, from);
         cw_data_unmap(&view);

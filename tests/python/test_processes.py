@@ -144,7 +144,8 @@ def test_exit_with_busy_daemon_threads(script, ending, status):
 
 def test_after_fork_the_error_names_spawn(script):
     done = script("""
-        import os, sys
+        import os, sys, warnings
+        warnings.filterwarnings("ignore", ".*multi-threaded", DeprecationWarning)
         values = cw.zeros(4, "i4")
         k.bump(values, 1, 4, over=4)
         if os.fork() == 0:

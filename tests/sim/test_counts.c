@@ -143,6 +143,23 @@ TEST(large_writes_and_reads_go_past_the_host_copy)
     rig_close(&r);
 }
 
+TEST(a_large_read_of_unwritten_elements_fails_in_the_words_of_a_map)
+{
+    enum { ITEMS = 1 << 16 };
+    static uint32_t values[ITEMS];
+    rig r = {.devices = {{.stages = true}}, .device_count = 1};
+    rig_open(&r);
+    cw_data *half = rig_data(&r, "half", cw_size1(ITEMS));
+    assert_ok(cw_data_write(half, cw_box1(0, ITEMS / 2), values));
+    assert_int_equal(cw_data_read(half, cw_box_all(), values), CW_ERROR_UNDEFINED);
+    char *message = strdup(cw_data_error(half));
+    cw_view view;
+    assert_int_equal(cw_data_map(half, cw_box_all(), CW_READ, &view), CW_ERROR_UNDEFINED);
+    assert_string_equal(message, cw_data_error(half));
+    free(message);
+    rig_close(&r);
+}
+
 TEST(a_scalar_that_is_read_after_each_run_comes_down_with_the_run_until_it_is_not)
 {
     rig r = {.devices = {{.stages = true}}, .device_count = 1};
