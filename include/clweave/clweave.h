@@ -48,7 +48,7 @@ typedef void (*cw_log_function)(const char *message, void *user);
 /* A field left at zero takes the environment variable named beside it, if that is set. */
 typedef struct cw_runtime_params {
     size_t struct_size;
-    const char *devices;    /* CLWEAVE_DEVICES: "all" (default), "gpu,cpu", "0", "cpu/2", ... */
+    const char *devices;    /* CLWEAVE_DEVICES: "default", "all", "gpu,cpu", "0", "cpu/2", ... */
     size_t memory_limit;    /* CLWEAVE_MEMORY_LIMIT: the budget of each device, in bytes */
     bool no_zero_copy;      /* CLWEAVE_ZERO_COPY=0: CPU devices get memory of their own */
     bool check;             /* CLWEAVE_CHECK=1: verify the declared regions of each launch; slow */
@@ -414,7 +414,7 @@ CW_API cw_status cw_run_poll(cw_run *run);
 
 /* Starts no more of the run's tasks. It ends once those under way have, and the earlier runs that
  * it waits for. What its unfinished tasks would have written becomes undefined, as after a failure.
- */
+ * It is too late once the next run of the graph has started behind this one. */
 CW_API void cw_run_cancel(cw_run *run);
 
 /* Why an ended run failed, and in which task (or 0). */

@@ -24,8 +24,9 @@ static bool try_failure(workload work, size_t number)
     heap_stop_failing();
     const char *message = cwi_error_text(&error);
     bool failed = error.status != CW_OK;
+    /* A failure between two runs shows as data that is undefined for that reason. */
     bool named = error.status == CW_ERROR_NO_MEMORY || strstr(message, "CL_OUT_OF_HOST_MEMORY") ||
-                 strstr(message, "no memory");
+                 strstr(message, "no memory") || strstr(message, "again: out of host memory");
     if (failed && (!named || !heap_has_failed())) {
         fail_msg("allocation %zu: status %d: %s", number, error.status, message);
     }
