@@ -114,6 +114,14 @@ void cwi_mem_recover(cwi_mem *mem);
 
 /* Forgets what refusals have taught about the budgets. */
 void cwi_mem_restore_budgets(cwi_mem *mem);
+
+/* The part at hand has gone, and what it was refused must not count against the next. */
+static inline void cwi_mem_forget_refusals(cwi_mem *mem, unsigned lane)
+{
+    mem->memories[lane].refusals = 0;
+    mem->memories[lane].refused = false;
+}
+
 void cwi_pool_empty(cwi_mem *mem, unsigned memory);
 
 static inline const cw_device *cwi_mem_device(const cwi_mem *mem, unsigned device)

@@ -1,4 +1,5 @@
 /* What the runtime does after a refused allocation or the loss of a device. */
+#include "runtime/runtime.h"
 #include "sim/rig.h"
 
 enum { ITEMS = 4096, ARRAY_BYTES = ITEMS * sizeof(uint32_t), CHAIN = 12 };
@@ -26,6 +27,28 @@ TEST(a_refused_allocation_is_tried_again)
         rig_open(&r);
         run_chain(&r);
         assert_int_equal(r.refusals, 1);
+        rig_close(&r);
+    }
+}
+
+TEST(the_refusals_of_a_cancelled_task_do_not_count_against_the_next)
+{
+    for (size_t refusals = 1; refusals <= 3; refusals++) {
+        rig r = {
+            .devices = {{.memory_bytes = 2 * (size_t)ARRAY_BYTES, .max_allocation_bytes = 1 << 30}},
+            .device_count = 1};
+        rig_open(&r);
+        cw_size large = cw_size1((size_t)4 * ITEMS);
+        cw_graph *graph = cw_graph_create(r.runtime);
+        rig_add_step(&r, graph, rig_ramp(&r, "in", large), rig_data(&r, "out", large), 0);
+        cw_run *run = NULL;
+        assert_ok(cw_graph_submit(graph, NULL, &run));
+        while (r.refusals < 2 * refusals) {
+            cwi_step(r.runtime);
+        }
+        cw_run_cancel(run);
+        assert_int_equal(cw_run_wait(run), CW_CANCELLED);
+        run_chain(&r);
         rig_close(&r);
     }
 }

@@ -59,6 +59,9 @@ void cwi_parts_purge(cwi_parts *parts)
     for (unsigned device = 0; device < parts->mem->device_count; device++) {
         CWI_EACH(cwi_part, part, parts->lanes[device].pending, link) {
             if (part->run->stopped) {
+                if (!part->link.previous) {
+                    cwi_mem_forget_refusals(parts->mem, part->lane);
+                }
                 cwi_lane_remove_pending(parts, part);
                 cwi_part_destroy(parts, part);
             }
