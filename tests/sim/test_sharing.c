@@ -73,7 +73,7 @@ TEST(the_naive_policy_ignores_speed)
     assert_share(r, TASKS, 49, 51);
 }
 
-/* Its twentieth launch outlasts all the work. What it has been given stays; its backlog does not. */
+/* Its twentieth launch outlasts all the work. What it was given stays; its backlog does not. */
 TEST(an_idle_device_steals_the_backlog_of_one_that_is_stuck)
 {
     rig r = pair(1, NULL);
