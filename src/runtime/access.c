@@ -143,7 +143,7 @@ static void copy_view(const cw_data *data, const cw_view *view, void *to, const 
 static bool copy_at_once(cw_data *data, cw_box box, void *to, const void *from)
 {
     size_t bytes = cwi_box_volume(&box) * data->element_bytes;
-    if (bytes == 0 || bytes > CWI_MOST_SMALL_BYTES) {
+    if (bytes == 0 || bytes > CWI_MOST_SMALL_BYTES || (!to && data->read_only)) {
         return false;
     }
     char *array = cwi_core_at_hand(cwi_enter(data->object.runtime), data, &box, !to);

@@ -40,7 +40,7 @@ TEST(tiles_that_each_read_a_whole_array_need_few_edges_each)
     }
     assert_runs(graph);
     assert_line(arrays[0], 81, 40);
-    assert_in_range(graph->body->edges.count, TILES, 6 * TILES * SWEEPS);
+    assert_in_range(graph->body->edges.count, TILES, (size_t)6 * TILES * SWEEPS);
     rig_close(&r);
 }
 
@@ -113,7 +113,7 @@ TEST(released_temporaries_give_up_their_host_copies_during_the_run)
     cw_graph_release(graph);
     assert_ok(cw_run_wait(run));
     assert_line(sum, 0, 1);
-    assert_in_range(r.peak_host_bytes, 1, 6 * ITEMS * sizeof(uint32_t));
+    assert_in_range(r.peak_host_bytes, 1, sizeof(uint32_t) * ITEMS * 6);
     rig_close(&r);
 }
 
@@ -157,6 +157,25 @@ TEST(a_large_read_of_unwritten_elements_fails_in_the_words_of_a_map)
     assert_int_equal(cw_data_map(half, cw_box_all(), CW_READ, &view), CW_ERROR_UNDEFINED);
     assert_string_equal(message, cw_data_error(half));
     free(message);
+    rig_close(&r);
+}
+
+TEST(read_only_data_refuses_writes_of_every_size)
+{
+    enum { ITEMS = 1 << 16 };
+    static uint32_t values[ITEMS] = {7};
+    rig r = {.devices = {{.stages = true}}, .device_count = 1};
+    rig_open(&r);
+    cw_data *table =
+        cw_data_create(r.runtime, cw_data_params(.type = CW_U32, .size = cw_size1(ITEMS),
+                                                 .initial = values, .read_only = true));
+    values[0] = 8;
+    for (size_t count = 1; count <= ITEMS; count *= 16) {
+        assert_outcome(cw_data_write(table, cw_box1(0, count), values), CW_ERROR_INVALID,
+                       cw_data_error(table), "read-only");
+    }
+    assert_ok(cw_data_read(table, cw_box1(0, 1), values));
+    assert_int_equal(values[0], 7);
     rig_close(&r);
 }
 
