@@ -198,6 +198,7 @@ cwi_node *cwi_plan_combine(cwi_mem *mem, cwi_purpose *purpose, const cwi_access 
     cwi_node *node = cwi_transfer_create(mem, purpose, CWI_COMBINE, to, &data->whole, from);
     if (node) {
         node->command.halted = &purpose->owner->halted;
+        node->command.leader_halted = purpose->owner->leader_halted;
         node->command.transfer.type = data->type;
         node->command.transfer.operation = access->mode;
         cwi_transfer_read(mem, node, from, &data->whole);

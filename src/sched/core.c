@@ -70,8 +70,8 @@ static void reset_if_idle(cwi_core *core)
 
 void cwi_core_cancel(cwi_core *core, cw_run *run)
 {
-    if (run->phase == CWI_ACTIVE && !run->follower) {
-        cwi_run_stop(core->runs, run, (cwi_error){.status = CW_CANCELLED}, 0);
+    if (run->phase == CWI_ACTIVE) {
+        cwi_run_cancel(core->runs, run);
     }
 }
 

@@ -65,3 +65,22 @@ TEST(cancelling_the_last_run_leaves_the_earlier_ones_whole)
     assert_int_equal(cw_run_poll(runs[1]), CW_OK);
     rig_close(&r);
 }
+
+TEST(cancelling_and_waiting_for_one_run_after_the_other_stops_a_long_queue)
+{
+    enum { QUEUED = 5000 };
+    static cw_run *runs[QUEUED];
+    rig r;
+    cw_data *data = NULL;
+    cw_graph *graph = proven_graph(&r, &data);
+    for (size_t i = 0; i < QUEUED; i++) {
+        assert_ok(cw_graph_submit(graph, NULL, &runs[i]));
+    }
+    size_t done = 0;
+    for (size_t i = 0; i < QUEUED; i++) {
+        cw_run_cancel(runs[i]);
+        done += cw_run_wait(runs[i]) == CW_OK;
+    }
+    assert_in_range(done, 0, QUEUED / 10);
+    rig_close(&r);
+}

@@ -17,8 +17,25 @@ static bool are_alike(const cw_run *a, const cw_run *b)
     return a && b && a->body->lineage && a->body->lineage == b->body->lineage;
 }
 
+static uint64_t lineage_bit(const cw_run *run)
+{
+    return (uint64_t)1 << run->body->lineage % 64;
+}
+
+/* A user who cancels runs one after the other would otherwise always come too late. */
+void cwi_run_cancel(cwi_runs *runs, cw_run *run)
+{
+    runs->cancelled_lineages |= run->body->lineage ? lineage_bit(run) : 0;
+    if (!run->follower && (run->unfinished || !run->leader)) {
+        cwi_run_stop(runs, run, (cwi_error){.status = CW_CANCELLED}, 0);
+    }
+}
+
 void cwi_run_seek_leader(cwi_runs *runs, const cw_run *run)
 {
+    if (cwi_runs_pending(runs)->first == &run->link) {
+        runs->cancelled_lineages = 0;
+    }
     cw_run *before = run->ungranted ? run_of(run->claims[0].link.previous) : NULL;
     if (are_alike(before, run) && before->distant == 0) {
         cwi_run_touch(runs, before);
@@ -28,7 +45,7 @@ void cwi_run_seek_leader(cwi_runs *runs, const cw_run *run)
 void cwi_run_lead(cwi_runs *runs, cw_run *run)
 {
     if (run->distant || run->stopped || run->follower || !run->unfinished ||
-        !run->body->uses.count || runs->inspects) {
+        !run->body->uses.count || runs->inspects || (runs->cancelled_lineages & lineage_bit(run))) {
         return;
     }
     cw_run *next = run_of(run->claims[0].link.next);

@@ -64,7 +64,8 @@ struct cwi_runs {
     cwi_tagged_list found;  /* scratch space */
     cwi_list pending;
     size_t working_runs;
-    size_t maps; /* pending or ready */
+    uint64_t cancelled_lineages; /* a bit for each, modulo 64, since no run was last pending */
+    size_t maps;                 /* pending or ready */
     size_t ready_maps;
     uint64_t last_run;
     uint64_t last_walk;

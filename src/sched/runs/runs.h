@@ -74,6 +74,7 @@ bool cwi_run_start(cwi_runs *runs, cw_run *run, const cwi_ranking *ranking);
 
 /* Ends the planning of a run. `error` is taken over; the first one stands. */
 void cwi_run_stop(cwi_runs *runs, cw_run *run, cwi_error error, cw_task task);
+void cwi_run_cancel(cwi_runs *runs, cw_run *run);
 void cwi_run_fail(cwi_runs *runs, cw_run *run, cw_task task, cw_status status, const char *format,
                   ...) CWI_PRINTF(5);
 
