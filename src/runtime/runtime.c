@@ -131,7 +131,7 @@ static bool cancel_runs(cw_runtime *runtime)
     CWI_EACH(cw_run, run, *cwi_runs_pending(core->runs), link) {
         if (run->phase == CWI_MAPPED) {
             cwi_core_unmap(core, run);
-        } else if (!run->mapper) {
+        } else if (run->body->naming != CWI_BY_DATA) {
             cwi_core_cancel(core, run);
         }
     }
