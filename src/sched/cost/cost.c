@@ -230,7 +230,8 @@ bool cwi_cost_learn(cwi_costs *costs, cwi_cost *cost, const cw_device *device, d
     }
     sources from = {0};
     cwi_estimate before = estimate_from(cost, device, items, &from);
-    bool is_better = from.own && seconds * NOTABLE_CHANGE < scaled(from.own, device, items);
+    bool is_better =
+        from.own && from.latest && seconds * NOTABLE_CHANGE < scaled(from.own, device, items);
     unsigned retries = from.latest ? from.latest->retries : 0;
     if (from.doubted && is_better) {
         forget_model(cost, device->model);

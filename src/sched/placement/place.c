@@ -235,7 +235,9 @@ void cwi_place_task(cwi_placement *placement, cwi_entry entry)
     }
     if (variants == CWI_VARIANT_FAILED && choose_whole(placement, &choice)) {
         cwi_assign(placement, &entry, choice.device, choice.reason);
-    } else if (splits) {
+        return;
+    }
+    if (splits) {
         assign_parts(placement, &choice, count);
     } else if (placement->device_count > 1 && !choice.is_trial && would_stall(placement, &choice)) {
         cwi_task_defer(run, entry.task);

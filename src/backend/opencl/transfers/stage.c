@@ -336,10 +336,12 @@ bool cwi_cl_stager_help(cwi_cl_stager *stager)
         return false;
     }
     cwi_command_queue finished = {0};
+    unsigned known = stager->news;
     bool did = drive(stager, &finished);
     report(stager, &finished);
-    /* The caller may not come back, so one of the threads has to be watching. */
-    if (did && stager->under_way && !stager->has_poller) {
+    /* The caller may not come back, so one of the threads has to be watching, and to see to what
+     * they left to the caller meanwhile. */
+    if (stager->under_way ? did && !stager->has_poller : stager->news != known) {
         announce(stager, 1);
     }
     return true;
