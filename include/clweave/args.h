@@ -19,6 +19,16 @@ typedef struct cw_data cw_data;
 /* The axes of a launch. */
 enum { CW_X = 0, CW_Y = 1, CW_Z = 2 };
 
+/* These may be added to the `follows` of an axis. */
+enum {
+    CW_BACKWARD = 0x10,    /* the elements start at offset - count * id */
+    CW_HALO_BEFORE = 0x20, /* the halo lies only before them */
+    CW_HALO_AFTER = 0x40   /* or only after them */
+};
+
+/* The `rank` of a region with one axis, which runs through all the elements in their order. */
+enum { CW_FLAT = 0x10 };
+
 typedef enum cw_axis_kind {
     CW_AXIS_ALL = 0, /* every element */
     CW_AXIS_FIXED,   /* `count` elements from `offset`; they must lie inside the data */
@@ -37,7 +47,7 @@ typedef struct cw_axis {
 
 /* What a task touches of one data. All zero is the whole array. */
 typedef struct cw_region {
-    unsigned rank; /* that of the data; 0 takes as many axes as the data has */
+    unsigned rank; /* that of the data, or CW_FLAT; 0 takes as many axes as the data has */
     bool wrap;     /* axes that follow the launch go round the edges; reads only */
     cw_axis axes[3];
 } cw_region;
@@ -78,6 +88,28 @@ static inline cw_axis cw_group(unsigned launch_axis, size_t scale, int64_t offse
     return cw_axis_of(CW_AXIS_GROUP, launch_axis, offset, scale);
 }
 
+/* `axis`, running against the launch: `scale` elements from offset - scale * id. */
+static inline cw_axis cw_backward(cw_axis axis)
+{
+    axis.follows |= CW_BACKWARD;
+    return axis;
+}
+
+/* `axis`, with `halo` more elements on one side only. */
+static inline cw_axis cw_halo_before(cw_axis axis, size_t halo)
+{
+    axis.follows |= CW_HALO_BEFORE;
+    axis.halo = halo;
+    return axis;
+}
+
+static inline cw_axis cw_halo_after(cw_axis axis, size_t halo)
+{
+    axis.follows |= CW_HALO_AFTER;
+    axis.halo = halo;
+    return axis;
+}
+
 static inline cw_region cw_at3(cw_axis x, cw_axis y, cw_axis z)
 {
     cw_region region = {3, false, {x, y, z}};
@@ -93,6 +125,13 @@ static inline cw_region cw_at2(cw_axis x, cw_axis y)
 static inline cw_region cw_at1(cw_axis x)
 {
     cw_region region = {1, false, {x, cw_all(), cw_all()}};
+    return region;
+}
+
+/* Data of any rank, taken as one row. */
+static inline cw_region cw_flat(cw_axis x)
+{
+    cw_region region = {CW_FLAT, false, {x, cw_all(), cw_all()}};
     return region;
 }
 
@@ -148,14 +187,14 @@ static inline cw_region cw_wrap(cw_region region)
 /* ---- Arguments ---- */
 
 typedef enum cw_mode {
-    CW_AUTO = 0, /* from the kernel's signature: const, constant and read_only read; the rest
-                  * updates, and starts at zero where the data was never written */
+    CW_AUTO = 0, /* with the whole array, as cw_use; with a region, from the kernel's signature */
     CW_READ,
     CW_WRITE, /* overwrites every element of the region, so nothing is fetched first */
     CW_UPDATE,
     CW_REDUCE_SUM, /* reductions only accumulate, over the whole array */
     CW_REDUCE_MIN,
-    CW_REDUCE_MAX
+    CW_REDUCE_MAX,
+    CW_UNUSED /* the kernel takes the pointer, and touches nothing through it */
 } cw_mode;
 
 typedef enum cw_arg_kind {
@@ -197,6 +236,10 @@ typedef struct cw_arg {
     size_t count;
     const void *values;      /* NULL if the value is in `scalar` */
     unsigned char scalar[8]; /* a value of up to 8 bytes, as it lies in memory */
+
+    /* CW_ARG_DATA: further regions that are written, or updated, as `mode` says */
+    const cw_region *writes;
+    size_t write_count;
 } cw_arg;
 
 /* An array of arguments; `stride` is sizeof(cw_arg). */
@@ -229,7 +272,9 @@ static inline cw_arg cw_access(cw_data *data, cw_mode mode, cw_region region)
     return arg;
 }
 
-/* All of `data`, in the mode that the signature implies. Always right, but never split. */
+/* `data`, with the mode and the regions that the kernel's source implies. What cannot be proved is
+ * whole: read if the parameter is const, constant or read_only, and else updated. Unless it is such
+ * a parameter, the data starts at zero where it was never written. */
 static inline cw_arg cw_use(cw_data *data)
 {
     return cw_access(data, CW_AUTO, cw_whole());
@@ -262,6 +307,20 @@ static inline cw_arg cw_also_reads(cw_arg arg, const cw_region *regions, size_t 
     arg.reads = regions;
     arg.read_count = count;
     return arg;
+}
+
+/* `arg`, a write or an update, which does the same to `count` further regions. */
+static inline cw_arg cw_also_writes(cw_arg arg, const cw_region *regions, size_t count)
+{
+    arg.writes = regions;
+    arg.write_count = count;
+    return arg;
+}
+
+/* `data`, for a pointer that this launch never follows. It is neither fetched nor waited for. */
+static inline cw_arg cw_unused(cw_data *data)
+{
+    return cw_access(data, CW_UNUSED, cw_whole());
 }
 
 /* `arg`, as an image for read_imagei or read_imageui. */

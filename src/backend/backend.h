@@ -16,6 +16,13 @@ typedef struct cwi_program_facts {
     uint64_t fingerprint; /* of the text, the files that it includes and the options */
     const char *const *kernel_names;
     size_t kernel_count;
+
+    /* The source as Clang lists it, in LLVM's assembly language: once for each different text that
+     * the devices' preprocessors make of it. With none, `unlisted` says why, or is NULL if nobody
+     * asked. */
+    const char *const *listings;
+    size_t listing_count;
+    const char *unlisted;
 } cwi_program_facts;
 
 /* Takes a list of finished commands, on any thread, with no lock of the backend held. Those of one

@@ -279,7 +279,7 @@ static bool check_list(cwi_draft *draft, cw_args args)
         return cwi_reject(draft, "it has %zu arguments; the limit is %d", args.count,
                           CWI_MOST_ARGUMENTS);
     }
-    if (args.count && (!args.items || args.stride < sizeof(cw_arg))) {
+    if (args.count && (!args.items || args.stride < offsetof(cw_arg, writes))) {
         return cwi_reject(draft, "its arguments lack their items or their stride; use cw_args_of");
     }
     return true;
