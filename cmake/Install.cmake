@@ -31,6 +31,7 @@ set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "pocl-opencl-icd | opencl-icd")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
+    "pocl-opencl-icd | opencl-icd, clang-16 | clang-19 | clang-18 | clang-17 | clang-15 | clang (>= 1:15)")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "ocl-icd-opencl-dev, libuv1-dev, libhwloc-dev, libjansson-dev")
 include(CPack)

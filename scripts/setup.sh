@@ -3,11 +3,19 @@
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
+# Kernels are read with Clang 15 or newer. Where the plain package is older, or would bring a second
+# LLVM, this is the one that PoCL is built on.
+case $(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release 2>/dev/null) in
+bookworm | jammy) clang_package=clang-15 ;;
+noble) clang_package=clang-16 ;;
+*) clang_package=clang ;;
+esac
+
 # shellcheck disable=SC2034 # each script takes the lists that it needs
 {
     build_packages=(gcc libc6-dev cmake ninja-build pkgconf ocl-icd-opencl-dev pocl-opencl-icd
         libuv1-dev libhwloc-dev libjansson-dev libyaml-dev libpng-dev libtiff-dev libjpeg-dev
-        libcsv-dev libexpat1-dev)
+        libcsv-dev libexpat1-dev "$clang_package")
     test_packages=(g++ git file dpkg-dev libcmocka-dev oclgrind libopenmpi-dev openmpi-bin
         libclblast-dev libstarpu-dev python3 python3-numpy python3-pil python3-jsonschema python3-yaml
         python3-dev python3-pip python3-venv python3-pytest python3-tifffile iproute2)

@@ -4,11 +4,19 @@
 
 #include "backend/command.h"
 
+typedef enum cwi_listing_request {
+    CWI_LISTING_UNASKED,
+    CWI_LISTING_WANTED,
+    CWI_LISTING_SWITCHED_OFF /* by the user, which `unlisted` is to say */
+} cwi_listing_request;
+
 /* A program to build. The text has no byte-order mark. */
 typedef struct cwi_source {
     const char *text;
     const char *file; /* its name in the compiler's log, and the place of its includes; or NULL */
     const char *options;
+    cwi_listing_request listing;
+    const char *cache; /* the folder that keeps listings, or NULL */
 } cwi_source;
 
 /* A built program. The backend owns it. */

@@ -87,6 +87,8 @@ static void build(cw_program *program)
         .text = program->text + (strncmp(program->text, mark, 3) == 0 ? 3 : 0),
         .file = *program->file ? program->file : NULL,
         .options = program->options,
+        .listing = runtime->infers ? CWI_LISTING_WANTED : CWI_LISTING_SWITCHED_OFF,
+        .cache = runtime->cache,
     };
     double start = cw_runtime_seconds(runtime);
     program->facts =

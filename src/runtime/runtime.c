@@ -37,6 +37,7 @@ static void start(cw_runtime *runtime, const cwi_settings *settings)
     cwi_backend *backend = runtime->backend;
     runtime->is_virtual = backend->functions->step != NULL;
     runtime->checks = settings->params.check && !runtime->is_virtual;
+    runtime->infers = !settings->params.no_infer;
     runtime->saves_costs = runtime->cache && !settings->params.simulate;
     runtime->spin_seconds = cwi_spin_seconds(backend);
     runtime->largest_unstaged = SIZE_MAX;

@@ -26,6 +26,7 @@ struct cw_runtime {
     char *cache;
     bool saves_costs;
     bool is_virtual;
+    bool infers;             /* has the source of each program listed */
     bool checks;             /* verifies the declarations of each launch */
     double spin_seconds;     /* for which a waiter may stay awake */
     size_t largest_unstaged; /* bytes, on the devices that stage at all */

@@ -54,6 +54,7 @@ cw_status cwi_settings_read(cwi_settings *settings, const cw_runtime_params *par
     known->trace = known->trace ? known->trace : variable("CLWEAVE_TRACE", NULL);
     known->policy = known->policy ? known->policy : variable("CLWEAVE_POLICY", "earliest");
     known->no_zero_copy = known->no_zero_copy || !read_switch("CLWEAVE_ZERO_COPY", true, error);
+    known->no_infer = known->no_infer || !read_switch("CLWEAVE_INFER", true, error);
     known->check = known->check || read_switch("CLWEAVE_CHECK", false, error);
     if (!known->log && read_switch("CLWEAVE_LOG", false, error)) {
         known->log = print_message;

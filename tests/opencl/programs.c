@@ -122,7 +122,8 @@ static cwi_program_facts *build(rig *own, const char *text, const char *options)
 {
     cwi_error error = {0};
     cwi_program_facts *program = own->backend->functions->build(
-        own->backend, &(cwi_source){text, FOLDER "/main.cl", options}, &error);
+        own->backend, &(cwi_source){.text = text, .file = FOLDER "/main.cl", .options = options},
+        &error);
     assert_string_equal(cwi_error_text(&error), "");
     return program;
 }
@@ -178,7 +179,8 @@ static void a_file_that_includes_itself_without_end_is_refused(void **state)
     save("loop.h", "#include \"loop.h\"\n#include \"loop.h\"\n");
     cwi_error error = {0};
     assert_null(own->backend->functions->build(
-        own->backend, &(cwi_source){"#include \"loop.h\"\n", FOLDER "/main.cl", NULL}, &error));
+        own->backend, &(cwi_source){.text = "#include \"loop.h\"\n", .file = FOLDER "/main.cl"},
+        &error));
     assert_contains(error.message, "without end");
     cwi_error_clear(&error);
 }

@@ -21,7 +21,8 @@ static cwi_cl_source prepare(const char *text, const char *file, const char *opt
 {
     cwi_cl_source prepared;
     cwi_error error = {0};
-    cwi_cl_prepare_source(&(cwi_source){text, file, options}, never_asked, NULL, &prepared, &error);
+    cwi_cl_prepare_source(&(cwi_source){.text = text, .file = file, .options = options},
+                          never_asked, NULL, &prepared, &error);
     assert_string_equal(cwi_error_text(&error), "");
     return prepared;
 }

@@ -9,6 +9,7 @@ typedef struct opened_backend {
     cwi_cl_backend backend;
     cwi_cl_builder *builders[CWI_MAX_DEVICES];
     cwi_cl_queues *queues[CWI_MAX_DEVICES];
+    cwi_clang *clang;
 } opened_backend;
 
 static opened_backend *opened_of(cwi_backend *public)
@@ -28,6 +29,7 @@ static void close_backend(cwi_backend *public)
         cwi_cl_release_device(&backend->devices[position]);
     }
     cwi_cl_forget_locations(backend);
+    cwi_clang_close(opened_of(public)->clang);
     free(backend);
 }
 
@@ -38,7 +40,8 @@ static void submit(cwi_backend *public, unsigned lane, cwi_command *commands)
 
 static cwi_program_facts *build(cwi_backend *public, const cwi_source *source, cwi_error *error)
 {
-    return cwi_cl_build_program(public, opened_of(public)->builders, source, error);
+    const opened_backend *opened = opened_of(public);
+    return cwi_cl_build_program(public, opened->builders, opened->clang, source, error);
 }
 
 static const cwi_backend_functions functions = {
@@ -101,7 +104,8 @@ static void start_devices(cwi_cl_backend *backend, const cwi_opencl_options *opt
 cwi_backend *cwi_opencl_open(const cwi_opencl_options *options, cwi_error *error)
 {
     opened_backend *opened = cwi_alloc(1, sizeof *opened);
-    if (!opened) {
+    if (!opened || !(opened->clang = cwi_clang_open())) {
+        free(opened);
         cwi_fail_memory(error);
         return NULL;
     }

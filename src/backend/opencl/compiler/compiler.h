@@ -4,6 +4,7 @@
 
 #include "backend/opencl/devices/device.h"
 #include "backend/opencl/source/source.h"
+#include "reader/clang/clang.h"
 
 /* How a variant makes a part of a launch look like the whole. All zero is the program itself. */
 typedef struct cwi_cl_variant_key {
@@ -49,7 +50,8 @@ void cwi_cl_builder_close(cwi_cl_builder *builder);
 
 /* With a builder for each device. */
 cwi_program_facts *cwi_cl_build_program(cwi_backend *backend, cwi_cl_builder *const *builders,
-                                        const cwi_source *source, cwi_error *error);
+                                        cwi_clang *clang, const cwi_source *source,
+                                        cwi_error *error);
 void cwi_cl_release_program(cwi_backend *backend, cwi_program_facts *facts);
 
 cwi_kernel_facts *cwi_cl_open_kernel(cwi_backend *backend, cwi_program_facts *program,

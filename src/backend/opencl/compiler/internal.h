@@ -24,7 +24,8 @@ typedef struct cwi_cl_build {
     cwi_cl_builder *builder;
     struct cwi_cl_program *owner;
     cwi_cl_source source;
-    cl_program program; /* NULL if it failed */
+    cwi_cl_marked marked; /* only during a build that is to be listed */
+    cl_program program;   /* NULL if it failed */
     cwi_error failure;
     cwi_cl_signature *signatures;
     size_t signature_count;
@@ -41,10 +42,28 @@ typedef struct cwi_cl_program {
     cwi_program_facts facts;
     cwi_device_set devices; /* those that built it */
     CWI_ARRAY(const char *) names;
+    CWI_ARRAY(char *) listings;
+    char *unlisted;
     pthread_mutex_t typing;
     atomic_uint live_builds; /* the last to be released frees the program */
     cwi_cl_build builds[];
 } cwi_cl_program;
+
+/* ---- listing.c ---- */
+
+/* Gets one program's listings. */
+typedef struct cwi_cl_lister cwi_cl_lister;
+
+/* NULL if memory ran out. */
+cwi_cl_lister *cwi_cl_lister_open(cwi_clang *clang, const cwi_source *source);
+
+/* Call it for each build, from any thread, once its source is prepared. It marks the source if that
+ * is to be listed, and sets Clang to work. False if memory ran out. */
+bool cwi_cl_lister_prepare(cwi_cl_lister *lister, cwi_cl_build *build);
+
+/* After all builds: gives the program's facts their listings or the reason, and frees the lister.
+ * It fails only for lack of memory. */
+void cwi_cl_lister_finish(cwi_cl_lister *lister, cwi_cl_program *program, cwi_error *error);
 
 /* All that follows runs inside the driver's brackets, unless it says otherwise. */
 
@@ -64,7 +83,7 @@ bool cwi_cl_ask_compiler(void *device, const cwi_cl_source *question,
 
 /* ---- signature.c ---- */
 
-/* Also adds the conditional uses that were compiled. */
+/* Also adds the conditional uses that were compiled, and the branches of a marked source. */
 cl_int cwi_cl_read_signatures(cwi_cl_build *build);
 void cwi_cl_release_signatures(cwi_cl_build *build);
 

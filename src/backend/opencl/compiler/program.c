@@ -17,23 +17,30 @@ static bool has_variables(const cwi_cl_build *build)
     return bytes > 0 && cwi_cl_may_have_variables(&build->source);
 }
 
-static void compile(cwi_cl_build *build)
+static void compile(cwi_cl_build *build, cwi_cl_lister *lister)
 {
+    const cwi_cl_marked *marked = &build->marked;
     char *use_kernels = cwi_cl_write_use_kernels(&build->source);
-    if (!use_kernels) {
+    char *after = use_kernels && cwi_cl_lister_prepare(lister, build)
+                      ? cwi_format("%s%s", use_kernels, marked->kernels ? marked->kernels : "")
+                      : NULL;
+    free(use_kernels);
+    if (!after) {
         cwi_fail_memory(&build->failure);
         return;
     }
+    cwi_cl_source source = build->source;
+    source.text = marked->text ? marked->text : source.text;
     double start = cwi_wall_seconds();
-    build->program =
-        cwi_cl_compile(build->device, &build->source, "", use_kernels, &build->failure);
+    build->program = cwi_cl_compile(build->device, &source, "", after, &build->failure);
     build->seconds = cwi_wall_seconds() - start;
-    free(use_kernels);
+    free(after);
 }
 
 typedef struct order {
     cwi_cl_program *program;
     const cwi_source *source;
+    cwi_cl_lister *lister;
 } order;
 
 static void build_for(cwi_cl_device *device, void *argument)
@@ -45,7 +52,7 @@ static void build_for(cwi_cl_device *device, void *argument)
                  device->loss.text);
     } else if (cwi_cl_prepare_source(given->source, cwi_cl_ask_compiler, device, &build->source,
                                      &build->failure) == CW_OK) {
-        compile(build);
+        compile(build, given->lister);
     }
     if (!build->program) {
         return;
@@ -63,7 +70,7 @@ static void build_for(cwi_cl_device *device, void *argument)
 
 /* One device of each model goes first, so that its twins find the result in the driver's cache. */
 static void build_everywhere(cwi_cl_backend *backend, cwi_cl_program *program,
-                             const cwi_source *source)
+                             const cwi_source *source, cwi_cl_lister *lister)
 {
     cwi_device_set all = cwi_first_devices(backend->public.device_count);
     cwi_device_set twins = 0;
@@ -75,8 +82,8 @@ static void build_everywhere(cwi_cl_backend *backend, cwi_cl_program *program,
             }
         }
     }
-    cwi_cl_each_device(backend, all & ~twins, build_for, &(order){program, source});
-    cwi_cl_each_device(backend, twins, build_for, &(order){program, source});
+    cwi_cl_each_device(backend, all & ~twins, build_for, &(order){program, source, lister});
+    cwi_cl_each_device(backend, twins, build_for, &(order){program, source, lister});
     for (unsigned position = 0; position < backend->public.device_count; position++) {
         program->devices |= program->builds[position].program ? cwi_device_bit(position) : 0;
     }
@@ -144,11 +151,14 @@ static void list_kernels(cwi_cl_program *program, cwi_error *error)
 }
 
 cwi_program_facts *cwi_cl_build_program(cwi_backend *backend, cwi_cl_builder *const *builders,
-                                        const cwi_source *source, cwi_error *error)
+                                        cwi_clang *clang, const cwi_source *source,
+                                        cwi_error *error)
 {
     cwi_cl_program *program =
         cwi_alloc(1, sizeof *program + backend->device_count * sizeof(cwi_cl_build));
-    if (!program) {
+    cwi_cl_lister *lister = program ? cwi_cl_lister_open(clang, source) : NULL;
+    if (!lister) {
+        free(program);
         cwi_fail_memory(error);
         return NULL;
     }
@@ -160,10 +170,14 @@ cwi_program_facts *cwi_cl_build_program(cwi_backend *backend, cwi_cl_builder *co
                            .builder = builders[position],
                            .owner = program};
     }
-    build_everywhere(cwi_cl_backend_of(backend), program, source);
+    build_everywhere(cwi_cl_backend_of(backend), program, source, lister);
     explain_failures(cwi_cl_backend_of(backend), program,
                      source->file ? source->file : "the source", error);
     list_kernels(program, error);
+    cwi_cl_lister_finish(lister, program, error);
+    for (unsigned position = 0; position < backend->device_count; position++) {
+        cwi_cl_release_marked(&program->builds[position].marked);
+    }
     if (error->status != CW_OK) {
         cwi_cl_release_program(backend, &program->facts);
         return NULL;
@@ -184,6 +198,11 @@ static void release_build(cwi_cl_build *build)
     cwi_cl_program *program = build->owner;
     if (atomic_fetch_sub(&program->live_builds, 1) == 1) {
         pthread_mutex_destroy(&program->typing);
+        for (size_t i = 0; i < program->listings.count; i++) {
+            free(program->listings.items[i]);
+        }
+        free((void *)program->listings.items);
+        free(program->unlisted);
         free((void *)program->names.items);
         free(program);
     }

@@ -170,6 +170,9 @@ static cl_int add_kernel(cwi_cl_build *build, cl_kernel kernel)
         build->uses |= cwi_cl_use_of_kernel(symbol);
         return CL_SUCCESS;
     }
+    if (build->marked.branches && cwi_cl_take_branches(build->marked.branches, symbol)) {
+        return CL_SUCCESS;
+    }
     cwi_cl_signature *signature = &build->signatures[build->signature_count++];
     signature->symbol = cwi_strdup(symbol);
     signature->parameters = cwi_alloc(count, sizeof(cw_parameter));

@@ -67,6 +67,8 @@ cl_int cwi_cl_describe(cwi_cl_device *device, const cwi_opencl_options *options)
     device->shares_host_memory = cwi_cl_ask_uint(&inquiry, CL_DEVICE_HOST_UNIFIED_MEMORY) ||
                                  facts->info.kind == CW_DEVICE_CPU ||
                                  device->quirks.single_threaded;
+    device->is_64_bit_little_endian = cwi_cl_ask_uint(&inquiry, CL_DEVICE_ADDRESS_BITS) == 64 &&
+                                      cwi_cl_ask_uint(&inquiry, CL_DEVICE_ENDIAN_LITTLE);
     ask_limits(&inquiry, facts);
     guess_performance(device);
 

@@ -24,6 +24,7 @@ typedef struct cwi_cl_device {
     cwi_cl_quirks quirks;
     unsigned identity; /* see launches/overlap.h; 0 if it needs none */
     bool shares_host_memory;
+    bool is_64_bit_little_endian;
     cwi_phrase name, vendor, platform_name, driver;
     struct hwloc_bitmap_s *near_cores; /* NULL if all are equally near */
 

@@ -22,6 +22,7 @@ typedef struct cwi_cl_quirks {
     bool miscounts_launches;    /* see launches/overlap.h */
     bool misreads_halves;       /* in images of fewer than four channels */
     bool waits_unflushed;       /* a launch may wait for another queue that is flushed only later */
+    bool defaults_to_3_0;       /* it compiles OpenCL C 3.0, not 1.2; only a first guess */
     bool single_threaded;
 } cwi_cl_quirks;
 

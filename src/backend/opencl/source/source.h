@@ -52,6 +52,54 @@ char *cwi_cl_write_use_kernels(const cwi_cl_source *source);
 /* The use that a kernel of this name stands for, or 0. */
 unsigned cwi_cl_use_of_kernel(const char *name);
 
+/* ---- branches.c ---- */
+
+/* A text's branches are a string of '1' (taken), '0' and '?' (not told). It starts with these
+ * traits of the compiler, and has one more for what follows each conditional directive. */
+enum {
+    CWI_TRAIT_VERSION_1_2, /* or later */
+    CWI_TRAIT_VERSION_2_0,
+    CWI_TRAIT_VERSION_3_0,
+    CWI_TRAIT_DOUBLES,
+    CWI_TRAIT_GENERIC_POINTERS,
+    CWI_TRAIT_COUNT
+};
+
+typedef struct cwi_cl_marked {
+    char *text;    /* to be compiled in place of the prepared one */
+    char *kernels; /* to follow it; their names tell the branches */
+    char *branches;
+} cwi_cl_marked;
+
+/* False if memory ran out. Release `marked` either way. */
+bool cwi_cl_mark_branches(const char *text, cwi_cl_marked *marked);
+void cwi_cl_release_marked(cwi_cl_marked *marked);
+
+/* Fills in what the kernels that are named in `names` tell. False if it has none of them. */
+bool cwi_cl_take_branches(char *branches, const char *names);
+
+/* The prepared text with the same lines, but no conditional and only the taken branches; or NULL.
+ */
+char *cwi_cl_keep_branches(const char *text, const char *branches);
+
+/* ---- predefined.c ---- */
+
+/* The caller frees both. Neither is set if the text means the same to any compiler. */
+typedef struct cwi_cl_predefined {
+    char *question; /* for a cwi_cl_ask_function */
+    char *refusal;  /* why no answer would do */
+} cwi_cl_predefined;
+
+/* Of a text without conditionals, and the user's options. The macros in `also` are asked for in any
+ * case. False if memory ran out. */
+bool cwi_cl_find_predefined(const char *text, const char *options, char *const *also,
+                            size_t also_count, cwi_cl_predefined *found);
+
+bool cwi_cl_is_whole_answer(const char *answer);
+
+/* The text for another compiler, given the answer or "". NULL if memory ran out. */
+char *cwi_cl_with_predefined(const char *text, const char *answer);
+
 /* ---- variables.c ---- */
 
 /* False only if it surely declares no variable that outlasts a work-item and can be written. */
