@@ -14,6 +14,11 @@ enum {
     TWIN_DISTANCE = 64       /* how many tasks back the same launch is looked for */
 };
 
+static bool is_declared_along(const cwi_check *check, const cwi_access *access, size_t axis)
+{
+    return !access->is_derived && cwi_access_follows(check->body, access, axis);
+}
+
 /* Whether work-groups may wait for earlier ones through flags in memory, as a single-pass scan
  * does. A later group would then never end on its own. */
 static bool may_wait_along(const cwi_check *check, size_t axis)
@@ -26,8 +31,7 @@ static bool may_wait_along(const cwi_check *check, size_t axis)
             continue;
         }
         for (size_t j = 0; j < check->task->access_count; j++) {
-            if (accesses[j].use == flags->use &&
-                !cwi_access_follows(check->body, &accesses[j], axis)) {
+            if (accesses[j].use == flags->use && !is_declared_along(check, &accesses[j], axis)) {
                 return true;
             }
         }
@@ -39,7 +43,7 @@ static bool is_followed(const cwi_check *check, size_t axis)
 {
     const cwi_access *accesses = cwi_task_accesses(check->body, check->task);
     for (size_t i = 0; i < check->task->access_count; i++) {
-        if (cwi_access_follows(check->body, &accesses[i], axis)) {
+        if (is_declared_along(check, &accesses[i], axis)) {
             return true;
         }
     }

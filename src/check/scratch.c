@@ -18,17 +18,6 @@ static bool no_memory(cwi_scratch *scratch)
     return false;
 }
 
-bool cwi_access_follows(const cwi_body *body, const cwi_access *access, size_t launch_axis)
-{
-    for (size_t along = 0; along < 3 && access->pattern != CWI_NONE; along++) {
-        const cw_axis *axis = &body->patterns.items[access->pattern].axes[along];
-        if (cwi_follows_launch(axis) && axis->follows == launch_axis) {
-            return true;
-        }
-    }
-    return false;
-}
-
 /* ---- Copies ---- */
 
 cwi_copy *cwi_scratch_copy(const cwi_scratch *scratch, const cwi_access *access)
@@ -257,7 +246,8 @@ static bool is_promised(const cwi_scratch *scratch, const cwi_access *access)
     const cwi_check *check = scratch->check;
     for (size_t axis = 0; axis < 3; axis++) {
         if (scratch->items.extent[axis] < check->task->range[axis] &&
-            !cwi_access_follows(check->body, access, axis)) {
+            !(access->is_derived ? check->task->split_axes >> axis & 1
+                                 : cwi_access_follows(check->body, access, axis))) {
             return false;
         }
     }

@@ -80,8 +80,6 @@ static inline size_t cwi_copy_values(const cwi_copy *copy)
     return (copy->buffer.bytes + copy->period - 1) / copy->period;
 }
 
-bool cwi_access_follows(const cwi_body *body, const cwi_access *access, size_t launch_axis);
-
 /* The copy's period, and its poison once `readable` holds all that the task reads. */
 size_t cwi_poison_period(const cwi_copy *copy, const cw_parameter *parameter);
 void cwi_poison_mix(cwi_copy *copy, const cw_parameter *parameter);

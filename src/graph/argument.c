@@ -30,7 +30,7 @@ static bool check_kind(cwi_draft *draft, const cw_arg *arg)
         [CW_PARAMETER_SAMPLER] = CW_ARG_SAMPLER,
     };
     if (arg->kind < CW_ARG_DATA || arg->kind > CW_ARG_NULL || (unsigned)arg->type > CW_F64 ||
-        (unsigned)arg->mode > CW_REDUCE_MAX) {
+        (unsigned)arg->mode > CW_UNUSED) {
         return cwi_reject(draft,
                           "it is not an argument; make it with cw_read, cw_f32 or their like");
     }
@@ -212,13 +212,22 @@ static bool check_image(cwi_draft *draft, const cw_parameter *parameter, const c
 static bool check_mode(cwi_draft *draft, const cw_arg *arg, cw_mode mode)
 {
     const cw_parameter *parameter = parameter_of(draft);
+    if (mode == CW_UNUSED) {
+        return (parameter && !arg->read_count && !arg->write_count) ||
+               cwi_reject(draft, "only a kernel's argument can be unused, and it takes no regions");
+    }
+    if (arg->write_count &&
+        (!arg->writes || !parameter || mode == CW_READ || cwi_mode_reduces(mode))) {
+        return cwi_reject(draft,
+                          "further writes need their regions, a kernel, and a write or an update");
+    }
     if (parameter && parameter->read_only && mode != CW_READ) {
         return cwi_reject(draft, "the kernel can only read this parameter; declare it as a read");
     }
     if (parameter && parameter->write_only && (mode == CW_READ || arg->read_count)) {
         return cwi_reject(draft, "the kernel can only write this image; declare it as a write");
     }
-    if (arg->data->read_only && mode != CW_READ) {
+    if (arg->data->read_only && mode != CW_READ && !(parameter && cwi_is_bare(arg))) {
         return cwi_reject(draft, "\"%s\" is read-only, but this would write it%s", arg->data->name,
                           mode == CW_AUTO ? "; declare it as a read, or make the parameter const"
                                           : "");
@@ -266,7 +275,12 @@ static bool add_data(cwi_draft *draft, const cw_arg *arg, cwi_slot *slot)
         return false;
     }
     slot->index = (uint32_t)draft->body->accesses.count;
+    const cwi_window *window = cwi_slot_window(draft->body, slot);
+    slot->is_bare = parameter && (window ? window->is_bare : cwi_is_bare(arg));
     bool added = cwi_draft_access(draft, arg->data, mode, &arg->region);
+    for (size_t i = 0; added && i < arg->write_count; i++) {
+        added = cwi_draft_access(draft, arg->data, mode, &arg->writes[i]);
+    }
     for (size_t i = 0; added && i < arg->read_count; i++) {
         added = cwi_draft_access(draft, arg->data, CW_READ, &arg->reads[i]);
     }

@@ -1,6 +1,8 @@
 /* The life of a graph's body, and the names of its tasks. */
 #include "graph/body.h"
 
+#include "graph/code.h"
+
 #include <stdlib.h>
 
 #define EACH_ARRAY(apply)                                                                          \
@@ -127,4 +129,10 @@ cwi_phrase cwi_argument_phrase(const cwi_body *body, const cwi_task *task, size_
                              task->kernel->facts->parameters[position].name);
     }
     return phrase;
+}
+
+cwi_phrase cwi_access_line(const cwi_body *body, const cwi_access *access)
+{
+    const cwi_code_facts *facts = &body->tasks.items[access->task].kernel->code->facts;
+    return cwi_line_phrase(&facts->accesses.items[access->fact].line);
 }

@@ -8,6 +8,7 @@
 
 #include "common/kinds.h"
 #include "graph/object.h"
+#include "region/pattern.h"
 
 #define CWI_NONE UINT32_MAX
 
@@ -20,13 +21,7 @@ typedef enum cwi_task_kind {
     CWI_TASK_FETCH /* also what a map is, and a launch over an empty range */
 } cwi_task_kind;
 
-/* A region with axes that follow the launch. */
-typedef struct cwi_pattern {
-    cw_axis axes[3];
-    bool wrap;
-} cwi_pattern;
-
-/* One region of one argument. An argument's further reads come straight after its own region. */
+/* One region of one argument. An argument's further regions come straight after its first. */
 typedef struct cwi_access {
     cw_box box; /* bounds all that the whole task touches; without a pattern, exactly that */
     uint32_t use;
@@ -34,9 +29,13 @@ typedef struct cwi_access {
     uint32_t task;
     uint32_t next; /* the next access of the same data, or CWI_NONE */
     uint16_t position;
-    uint8_t mode;      /* a cw_mode; CW_AUTO is an update */
-    bool is_final;     /* it writes borrowed data that no later task overwrites */
-    bool may_be_blank; /* what it reads starts at zero where it was never written */
+    uint16_t fact;       /* if it is derived: one of the kernel's accesses that it stands for */
+    uint8_t mode;        /* a cw_mode; CW_AUTO is an update */
+    bool is_final;       /* it writes borrowed data that no later task overwrites */
+    bool may_be_blank;   /* what it reads starts at zero where it was never written */
+    bool is_box : 1;     /* the whole task touches all of `box` */
+    bool is_derived : 1; /* from the kernel's source */
+    bool is_vague : 1;   /* its index could not be followed exactly */
 } cwi_access;
 
 /* How a task sees data that stands in for a view of it: as an array that starts further in. */
@@ -45,6 +44,9 @@ typedef struct cwi_window {
     size_t element_bytes; /* 0 for no window */
     size_t size[3];       /* which gives the pitches */
     cw_box box;           /* the region, as it was declared */
+    size_t bytes;         /* of the view */
+    cw_box cover;         /* the box of the data that holds that region */
+    bool is_bare;         /* the view was given without one */
 } cwi_window;
 
 /* One argument. */
@@ -52,9 +54,10 @@ typedef struct cwi_slot {
     uint8_t kind;       /* a cw_arg_kind */
     uint8_t type;       /* of a value */
     uint8_t image_rank; /* 0 for a pointer */
-    bool as_integer;
-    uint32_t index; /* data: its first access. A value or sampler: where it lies in `bytes`. */
-    uint32_t bytes; /* of a value or local memory. Data: where its window lies + 1, or 0. */
+    bool as_integer : 1;
+    bool is_bare : 1; /* data of a kernel, for which nothing was declared */
+    uint32_t index;   /* data: its first access. A value or sampler: where it lies in `bytes`. */
+    uint32_t bytes;   /* of a value or local memory. Data: where its window lies + 1, or 0. */
 } cwi_slot;
 
 /* What few tasks have. */
@@ -85,6 +88,8 @@ typedef struct cwi_task {
     uint8_t rank;       /* of the range */
     uint8_t split_axes; /* a bit for each axis of the range along which it may be cut */
     bool sums;          /* it has a reduction whose parts get private copies */
+    bool takes_turns;   /* the boxes of its parts overlap, so they run one after the other */
+    bool is_stale;      /* a value has changed that its regions depend on */
 } cwi_task;
 
 /* Stands between many tasks and many others that would each wait for all of them. It does nothing,
@@ -229,15 +234,6 @@ static inline size_t cwi_task_origin(const cwi_body *body, const cwi_task *task,
     return task->origin == CWI_NONE ? 0 : ((const size_t *)&body->bytes.items[task->origin])[axis];
 }
 
-/* How far that moves an axis of a region. The ids of work-groups start at 0 regardless. */
-static inline int64_t cwi_axis_start(const cwi_body *body, const cwi_task *task,
-                                     const cw_axis *axis)
-{
-    return axis->kind == CW_AXIS_ITEM
-               ? (int64_t)(axis->count * cwi_task_origin(body, task, axis->follows))
-               : 0;
-}
-
 const char *cwi_task_name(const cwi_body *body, const cwi_task *task);
 
 bool cwi_task_sums_floats(const cwi_body *body, const cwi_task *task);
@@ -246,23 +242,39 @@ bool cwi_task_sums_floats(const cwi_body *body, const cwi_task *task);
 cwi_phrase cwi_task_phrase(const cwi_body *body, const cwi_task *task);
 cwi_phrase cwi_argument_phrase(const cwi_body *body, const cwi_task *task, size_t position);
 
-/* Wrapping can cut each of three axes in two. */
-enum { CWI_MAX_BOXES = 8 };
+/* The source line of an access that is derived. */
+cwi_phrase cwi_access_line(const cwi_body *body, const cwi_access *access);
 
-/* The disjoint boxes, none of them empty, that the work-items `items` touch through a pattern.
- * `items` starts and ends on work-group boundaries. */
-size_t cwi_pattern_boxes(const cwi_body *body, const cwi_access *access, const cw_box *items,
-                         cw_box boxes[CWI_MAX_BOXES]);
+static inline cwi_grid cwi_access_grid(const cwi_body *body, const cwi_access *access)
+{
+    return (cwi_grid){&cwi_access_data(body, access)->whole, body->tasks.items[access->task].local};
+}
 
-/* The same for any access. That of a whole task is known already, unless it wraps. */
+static inline cwi_pattern cwi_access_pattern(const cwi_body *body, const cwi_access *access)
+{
+    return access->pattern == CWI_NONE
+               ? cwi_fixed_pattern(&access->box, body->tasks.items[access->task].range)
+               : body->patterns.items[access->pattern];
+}
+
+static inline bool cwi_access_follows(const cwi_body *body, const cwi_access *access,
+                                      size_t launch_axis)
+{
+    return access->pattern != CWI_NONE &&
+           cwi_pattern_follows(&body->patterns.items[access->pattern], launch_axis);
+}
+
+/* The disjoint boxes, none of them empty, that the work-items `items` touch. `items` starts and
+ * ends on work-group boundaries. */
 static inline size_t cwi_access_boxes(const cwi_body *body, const cwi_access *access,
                                       const cw_box *items, cw_box boxes[CWI_MAX_BOXES])
 {
     const size_t *range = body->tasks.items[access->task].range;
     if (access->pattern != CWI_NONE &&
-        (body->patterns.items[access->pattern].wrap || items->extent[0] != range[0] ||
-         items->extent[1] != range[1] || items->extent[2] != range[2])) {
-        return cwi_pattern_boxes(body, access, items, boxes);
+        (!access->is_box || items->extent[0] != range[0] || items->extent[1] != range[1] ||
+         items->extent[2] != range[2])) {
+        return cwi_pattern_boxes(&body->patterns.items[access->pattern],
+                                 cwi_access_grid(body, access), items, boxes);
     }
     boxes[0] = access->box;
     return cwi_box_volume(&access->box) ? 1 : 0;

@@ -94,6 +94,10 @@ cw_status cw_graph_write_dot(cw_graph *graph, const char *path)
     }
     cwi_error_clear(&graph->last_failure);
     graph->error_task = 0;
+    cw_status status = cwi_graph_refresh(graph);
+    if (status != CW_OK) {
+        return status;
+    }
     if (!path) {
         return cwi_fail(&graph->last_failure, CW_ERROR_INVALID, "the drawing needs a path");
     }

@@ -3,6 +3,19 @@
 
 #include <stdlib.h>
 
+cwi_draft cwi_draft_of(cw_graph *graph, size_t index)
+{
+    return (cwi_draft){
+        .graph = graph,
+        .body = graph->body,
+        .task = &graph->body->tasks.items[index],
+        .index = (uint32_t)index,
+        .position = CWI_NO_POSITION,
+        .apart_axes = UINT8_MAX,
+        .woven_axes = UINT8_MAX,
+    };
+}
+
 static cwi_phrase subject(const cwi_draft *draft)
 {
     if (draft->position == CWI_NO_POSITION) {

@@ -15,9 +15,13 @@ typedef struct cwi_draft {
     bool has_local;            /* the user or the kernel gave the work-group size */
     size_t local_bytes;        /* of its local arguments */
     const cwi_window *windows; /* NULL unless the task stands for one on views */
+    uint8_t apart_axes;        /* of all its bare arguments, as they were derived */
+    uint8_t woven_axes;
 } cwi_draft;
 
 #define CWI_NO_POSITION SIZE_MAX
+
+cwi_draft cwi_draft_of(cw_graph *graph, size_t index);
 
 /* These record the mistake, naming the task and the argument at hand, and return false. */
 bool cwi_reject(cwi_draft *draft, const char *format, ...) CWI_PRINTF(2);
@@ -36,8 +40,23 @@ bool cwi_draft_range(cwi_draft *draft, const cw_task_params *params);
 bool cwi_draft_arguments(cwi_draft *draft, cw_args args);
 bool cwi_draft_values(cwi_draft *draft, size_t first, cw_args values);
 
-/* access.c: one region of the argument at hand. */
+/* declared.c: one region of the argument at hand. */
 bool cwi_draft_access(cwi_draft *draft, cw_data *data, cw_mode mode, const cw_region *region);
+
+/* access.c: the task's accesses, which are linked to their data once they are final. */
+bool cwi_draft_use(cwi_draft *draft, cw_data *data, uint32_t *use);
+bool cwi_draft_intern(cwi_draft *draft, const cwi_pattern *pattern, uint32_t *index);
+bool cwi_draft_append(cwi_draft *draft, const cwi_access *access);
+void cwi_draft_link(cwi_draft *draft);
+
+/* derived.c: what the kernel's source says of them. */
+bool cwi_draft_derive(cwi_draft *draft);
+
+/* refresh.c: before some of its values are replaced. */
+bool cwi_draft_expect_values(cwi_draft *draft, size_t first, size_t count);
+
+/* explain.c */
+void cwi_explanation_free(struct cwi_explanation *explanation);
 
 /* eligible.c: the devices that can run the task. */
 bool cwi_draft_devices(cwi_draft *draft, const cw_task_params *params);
@@ -49,5 +68,6 @@ bool cwi_draft_split(cwi_draft *draft, size_t split);
 bool cwi_draft_infer(cwi_draft *draft);
 bool cwi_body_add_edge(cwi_body *body, uint32_t from, uint32_t to, bool is_explicit);
 void cwi_graph_mark_final(cw_graph *graph);
+void cwi_graph_clear_frontiers(cw_graph *graph);
 
 #endif

@@ -6,13 +6,12 @@
 
 void cwi_graph_clear(cw_graph *graph)
 {
-    for (size_t i = 0; i < graph->frontiers.count; i++) {
-        cwi_frontier *frontier = &graph->frontiers.items[i];
-        cwi_box_set_clear(&frontier->writers);
-        cwi_box_set_clear(&frontier->readers);
-        cwi_box_set_clear(&frontier->joins);
-        cwi_region_map_reset(&frontier->seen, 0);
-    }
+    cwi_graph_clear_frontiers(graph);
+    cwi_explanation_free(graph->explanation);
+    free(graph->stale.items);
+    free(graph->key.items);
+    free(graph->given.items);
+    free(graph->replaced.items);
     free(graph->frontiers.items);
     free(graph->readers.items);
     free(graph->found.items);
@@ -45,17 +44,6 @@ static bool open_body(cw_graph *graph)
     return true;
 }
 
-static cwi_draft draft_of(cw_graph *graph, size_t index)
-{
-    return (cwi_draft){
-        .graph = graph,
-        .body = graph->body,
-        .task = &graph->body->tasks.items[index],
-        .index = (uint32_t)index,
-        .position = CWI_NO_POSITION,
-    };
-}
-
 static bool begin_task(cw_graph *graph, cwi_task_kind kind, cwi_draft *draft)
 {
     cwi_body *body = graph->body;
@@ -75,7 +63,7 @@ static bool begin_task(cw_graph *graph, cwi_task_kind kind, cwi_draft *draft)
         return false;
     }
     graph->sealed = false;
-    *draft = draft_of(graph, body->tasks.count - 1);
+    *draft = cwi_draft_of(graph, body->tasks.count - 1);
     return true;
 }
 
@@ -255,11 +243,12 @@ static bool fill_task(cwi_draft *draft, const cw_task_params *params, const cwi_
     bool valid =
         take_name(draft, params->name) && check_fields(draft, params) &&
         (!launches || (take_kernel(draft, params->kernel) && cwi_draft_range(draft, params))) &&
-        cwi_draft_arguments(draft, params->args) && check_shape(draft) &&
+        cwi_draft_arguments(draft, params->args) && cwi_draft_derive(draft) && check_shape(draft) &&
         cwi_draft_devices(draft, params) && (!launches || cwi_draft_split(draft, params->split));
     if (!valid) {
         return false;
     }
+    cwi_draft_link(draft);
     cw_box range = cwi_task_range(task);
     if (cwi_box_volume(&range) == 0) {
         make_idle(draft);
@@ -293,9 +282,11 @@ cw_task cwi_graph_add_map(cw_graph *graph, cw_data *data, cw_box box, cw_mode mo
         return 0;
     }
     cw_arg arg = cw_access(data, mode, cw_in(box));
-    bool valid = take_name(&draft, names[mode]) &&
-                 cwi_draft_arguments(&draft, cw_args_of(&arg, 1)) && cwi_draft_infer(&draft);
-    return valid ? graph->body->tasks.count : 0;
+    if (!take_name(&draft, names[mode]) || !cwi_draft_arguments(&draft, cw_args_of(&arg, 1))) {
+        return 0;
+    }
+    cwi_draft_link(&draft);
+    return cwi_draft_infer(&draft) ? graph->body->tasks.count : 0;
 }
 
 cw_task cwi_graph_add_access_copy(cw_graph *graph, cw_data *data, cw_box box, cw_data *packed,
@@ -342,8 +333,10 @@ cw_status cw_graph_add_edge(cw_graph *graph, cw_task before, cw_task after)
 cw_status cw_graph_set_values(cw_graph *graph, cw_task task, size_t first, cw_args values)
 {
     if (open_body(graph) && has_task(graph, task)) {
-        cwi_draft draft = draft_of(graph, task - 1);
-        graph->error_task = cwi_draft_values(&draft, first, values) ? 0 : task;
+        cwi_draft draft = cwi_draft_of(graph, task - 1);
+        bool is_set = cwi_draft_expect_values(&draft, first, values.count) &&
+                      cwi_draft_values(&draft, first, values);
+        graph->error_task = is_set ? 0 : task;
     }
     return cw_graph_status(graph);
 }

@@ -5,6 +5,7 @@
 #include "base/box_set.h"
 #include "base/region_map.h"
 #include "graph/body.h"
+#include "graph/code.h"
 
 /* One of the tasks that read a box since it was last written. Lists share their tails. */
 typedef struct cwi_reader {
@@ -22,6 +23,11 @@ typedef struct cwi_frontier {
     cwi_region_map seen; /* 1 where it has been written, or noted as an input */
 } cwi_frontier;
 
+typedef struct cwi_stale_task {
+    uint32_t task;
+    uint64_t digest; /* of the derivation that its accesses are from */
+} cwi_stale_task;
+
 struct cw_graph {
     cwi_object object; /* its error is the first mistake */
     const cw_device *devices;
@@ -29,12 +35,22 @@ struct cw_graph {
     cwi_body *body;
     bool sealed;
     bool has_backward_edges;
+    bool checks;   /* a declaration that is too narrow is a mistake */
+    bool is_trial; /* it only checks a task on views: nothing is derived, and nothing is split */
+    const cwi_log *log;
+    CWI_ARRAY(cwi_stale_task) stale;
+    struct cwi_explanation *explanation; /* the last one */
 
     CWI_ARRAY(cwi_frontier) frontiers; /* for each use */
-    cwi_tagged_list found;             /* scratch space */
     CWI_ARRAY(cwi_reader) readers;
     uint32_t *use_table; /* a hash table from data to use + 1 */
     size_t use_table_size;
+
+    /* Scratch space. */
+    cwi_tagged_list found;
+    CWI_ARRAY(uint64_t) key;
+    CWI_ARRAY(cwi_given_argument) given;
+    CWI_ARRAY(cwi_access) replaced;
 
     cwi_error last_failure;
     cw_task error_task;
@@ -44,6 +60,9 @@ struct cw_graph {
 void cwi_graph_clear(cw_graph *graph);
 
 enum { CWI_MOST_ARGUMENTS = 4096 };
+
+/* Whether a data argument declares nothing. */
+bool cwi_is_bare(const cw_arg *arg);
 
 /* Takes a view for its own storage. `windows` is NULL, or has an entry for each argument. */
 cw_task cwi_graph_add(cw_graph *graph, cwi_task_kind kind, const cw_task_params *params,
@@ -57,7 +76,11 @@ cw_task cwi_graph_add_map(cw_graph *graph, cw_data *data, cw_box box, cw_mode mo
 cw_task cwi_graph_add_access_copy(cw_graph *graph, cw_data *data, cw_box box, cw_data *packed,
                                   cwi_device_set writes_to);
 
-/* Makes the body ready to run, or finds a cycle. */
+/* Brings the regions up to date with the values. A launch that they do not allow is only the
+ * graph's last failure, as other values may follow. */
+cw_status cwi_graph_refresh(cw_graph *graph);
+
+/* Does that, and makes the body ready to run, or finds a cycle. */
 cw_status cwi_graph_seal(cw_graph *graph);
 
 /* Turns a list of handles into a set, all devices for no list. False if one is not among `devices`.

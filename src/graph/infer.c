@@ -177,6 +177,22 @@ static bool infer_box(cwi_draft *draft, uint32_t index, const cw_box *box, step 
                           : record_read(draft, frontier, &bounds));
 }
 
+/* All of a bare argument starts at zero, also what the kernel leaves alone. */
+static bool start_at_zero(cwi_draft *draft, uint32_t index)
+{
+    const cwi_access *access = &draft->body->accesses.items[index];
+    cwi_region_map *seen = &draft->graph->frontiers.items[access->use].seen;
+    const cwi_slot *slot = cwi_access_slot(draft->body, access);
+    if (!access->may_be_blank || !slot->is_bare || cwi_region_map_is(seen, 1)) {
+        return true;
+    }
+    const cwi_window *window = cwi_slot_window(draft->body, slot);
+    const cw_box *box = window ? &window->cover : seen->whole;
+    return cwi_box_volume(box) == 0 ||
+           (cwi_region_map_visit(seen, box, note_input, &(reading){draft->body, index}) &&
+            cwi_region_map_set(seen, box, 1));
+}
+
 bool cwi_draft_infer(cwi_draft *draft)
 {
     const cw_box items = cwi_task_range(draft->task);
@@ -197,7 +213,23 @@ bool cwi_draft_infer(cwi_draft *draft)
             }
         }
     }
+    for (uint32_t index = first; index < first + draft->task->access_count; index++) {
+        if (!start_at_zero(draft, index)) {
+            return cwi_reject_memory(draft);
+        }
+    }
     return true;
+}
+
+void cwi_graph_clear_frontiers(cw_graph *graph)
+{
+    for (size_t i = 0; i < graph->frontiers.count; i++) {
+        cwi_frontier *frontier = &graph->frontiers.items[i];
+        cwi_box_set_clear(&frontier->writers);
+        cwi_box_set_clear(&frontier->readers);
+        cwi_box_set_clear(&frontier->joins);
+        cwi_region_map_reset(&frontier->seen, 0);
+    }
 }
 
 static bool mark_if_whole(void *context, const cwi_tagged *written)

@@ -52,6 +52,7 @@ struct cw_kernel {
     cw_program *program;
     char *name;
     cwi_kernel_facts *facts;
+    struct cwi_kernel_code *code;
     uint64_t key; /* names it in the cost model */
 };
 

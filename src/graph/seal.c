@@ -76,7 +76,11 @@ static void begin_lineage(cwi_body *body)
 
 cw_status cwi_graph_seal(cw_graph *graph)
 {
-    if (graph->object.error.status == CW_OK && !graph->sealed) {
+    cw_status status = cwi_graph_refresh(graph);
+    if (status != CW_OK) {
+        return status;
+    }
+    if (!graph->sealed) {
         if (graph->has_backward_edges) {
             sort_tasks(graph);
         }

@@ -3,36 +3,37 @@
 
 #include "graph/draft.h"
 
+#include <stdlib.h>
+
 enum { MOST_PARTS = 1 << 20 };
 
-/* The access's axis `along` of the data, if that follows `launch_axis`. */
-static const cw_axis *following(const cwi_body *body, const cwi_access *access, size_t along,
-                                unsigned launch_axis)
-{
-    if (access->pattern == CWI_NONE) {
-        return NULL;
-    }
-    const cw_axis *axis = &body->patterns.items[access->pattern].axes[along];
-    return cwi_follows_launch(axis) && axis->follows == launch_axis ? axis : NULL;
-}
-
-/* Whether, wherever the cuts lie, each part's `other` avoids what other parts' `writer` writes. An
- * access keeps apart from itself exactly if it follows the axis. */
 static bool keeps_apart(const cwi_body *body, const cwi_access *writer, const cwi_access *other,
                         unsigned launch_axis)
 {
     if (!cwi_box_overlaps(&writer->box, &other->box)) {
         return true;
     }
-    for (size_t along = 0; along < 3; along++) {
-        const cw_axis *a = following(body, writer, along, launch_axis);
-        const cw_axis *b = following(body, other, along, launch_axis);
-        if (a && b && a->kind == b->kind && a->count == b->count && a->offset == b->offset &&
-            b->halo == 0 && !body->patterns.items[other->pattern].wrap) {
-            return true;
-        }
+    const cwi_pattern *patterns = body->patterns.items;
+    cwi_grid grid = cwi_access_grid(body, writer);
+    if (writer->pattern != CWI_NONE && other->pattern != CWI_NONE) {
+        return cwi_patterns_keep_apart(&patterns[writer->pattern], &patterns[other->pattern], grid,
+                                       launch_axis);
     }
-    return false;
+    if (writer->pattern == other->pattern) {
+        return false;
+    }
+    cwi_pattern a = cwi_access_pattern(body, writer);
+    cwi_pattern b = cwi_access_pattern(body, other);
+    return cwi_patterns_keep_apart(&a, &b, grid, launch_axis);
+}
+
+static unsigned axes_with_groups(const cwi_task *task)
+{
+    unsigned axes = 0;
+    for (unsigned axis = 0; axis < task->rank; axis++) {
+        axes |= task->range[axis] > CWI_MAX(task->local[axis], 1) ? 1U << axis : 0;
+    }
+    return axes;
 }
 
 /* Bytes may be given to a pointer of any type, but private copies are added as the data's type,
@@ -44,25 +45,35 @@ static bool is_retyped(const cwi_body *body, const cwi_task *task, const cwi_acc
     return cw_type_bytes(type) == 1 && parameter->bytes && parameter->type != type;
 }
 
-static cwi_hindrance judge_axis(const cwi_body *body, const cwi_task *task, unsigned launch_axis)
+/* The regions of a bare argument have been judged among themselves when they were derived. */
+static cwi_hindrance judge_axis(const cwi_body *body, const cwi_task *task, unsigned launch_axis,
+                                bool skips_bare)
 {
     const cwi_access *accesses = cwi_task_accesses(body, task);
     size_t count = task->access_count;
+    bool has_groups = task->range[launch_axis] > CWI_MAX(task->local[launch_axis], 1);
     for (size_t i = 0; i < count; i++) {
         const cwi_access *writer = &accesses[i];
         bool reduces = cwi_mode_reduces(writer->mode);
         if (writer->mode == CW_READ) {
             continue;
         }
-        if (writer->mode == CW_REDUCE_SUM && is_retyped(body, task, writer)) {
+        if (writer->mode == CW_REDUCE_SUM && !writer->is_derived &&
+            is_retyped(body, task, writer)) {
             return (cwi_hindrance){CWI_REDUCES_RETYPED, writer, writer};
         }
-        if (!reduces && !keeps_apart(body, writer, writer, launch_axis)) {
+        bool is_judged = skips_bare && writer->is_derived && cwi_access_slot(body, writer)->is_bare;
+        bool is_own = has_groups ? is_judged || keeps_apart(body, writer, writer, launch_axis)
+                                 : cwi_access_follows(body, writer, launch_axis) ||
+                                       !cwi_box_volume(&writer->box) ||
+                                       (writer->is_derived && !axes_with_groups(task));
+        if (!reduces && !is_own) {
             return (cwi_hindrance){CWI_DOES_NOT_FOLLOW, writer, writer};
         }
         for (size_t j = 0; j < count; j++) {
             const cwi_access *other = &accesses[j];
-            if (j == i || other->use != writer->use) {
+            if (j == i || other->use != writer->use ||
+                (is_judged && other->position == writer->position)) {
                 continue;
             }
             if (reduces || !keeps_apart(body, writer, other, launch_axis)) {
@@ -74,15 +85,14 @@ static cwi_hindrance judge_axis(const cwi_body *body, const cwi_task *task, unsi
     return (cwi_hindrance){CWI_UNHINDERED, NULL, NULL};
 }
 
-/* Adds the axes that may be cut, and returns what hinders the others. */
-static cwi_hindrance judge_axes(const cwi_body *body, const cwi_task *task, uint8_t *axes)
+static cwi_hindrance judge_axes(const cwi_body *body, const cwi_task *task)
 {
     cwi_hindrance why = {CWI_UNHINDERED, NULL, NULL};
     for (unsigned axis = 0; axis < task->rank; axis++) {
-        cwi_hindrance found = judge_axis(body, task, axis);
-        *axes |= (uint8_t)(found.kind == CWI_UNHINDERED ? 1U << axis : 0);
+        cwi_hindrance found = judge_axis(body, task, axis, false);
         /* That a region does not follow one of the axes is the least telling reason. */
-        if (!why.writer || why.kind == CWI_DOES_NOT_FOLLOW || found.kind != CWI_DOES_NOT_FOLLOW) {
+        if (found.writer &&
+            (!why.writer || why.kind == CWI_DOES_NOT_FOLLOW || found.kind != CWI_DOES_NOT_FOLLOW)) {
             why = found;
         }
     }
@@ -101,36 +111,55 @@ bool cwi_task_sums_floats(const cwi_body *body, const cwi_task *task)
     return false;
 }
 
-static bool refuse(cwi_draft *draft, size_t split, const cwi_hindrance *why)
+static bool refuse(cwi_draft *draft, size_t split)
 {
-    const char *name = cwi_access_data(draft->body, why->writer)->name;
-    unsigned other = why->other->position + 1U;
-    draft->position = why->writer->position;
-    if (why->kind == CWI_DOES_NOT_FOLLOW) {
-        return cwi_reject(draft,
-                          "the task cannot be split into %zu parts, as they would write the same "
-                          "elements of \"%s\": every written region must follow one and the same "
-                          "axis of the launch. Say what a work-item writes, or declare a reduction",
-                          split, name);
+    cwi_hindrance why = judge_axes(draft->body, draft->task);
+    if (!why.writer) {
+        return true;
     }
-    if (why->kind == CWI_REDUCES_RETYPED) {
-        return cwi_reject(draft,
-                          "the task cannot be split into %zu parts, as it reduces into the bytes "
-                          "of \"%s\" as another type; give the data the type of the parameter",
-                          split, name);
+    char *reason = cwi_hindrance_text(draft->body, draft->task, &why);
+    draft->position = why.writer->position;
+    if (reason) {
+        cwi_reject(draft, "the task cannot be split into %zu parts, as %s", split, reason);
     }
-    if (why->kind == CWI_REDUCES_SHARED) {
-        return cwi_reject(
-            draft,
-            "the task cannot be split into %zu parts, as it reduces into \"%s\", which "
-            "is also argument %u",
-            split, name, other);
+    free(reason);
+    return cwi_reject_memory(draft);
+}
+
+/* Where only the elements keep apart, each part updates boxes that hold others' too. That is not
+ * worth fetching what would else be overwritten, unless a split has been asked for. */
+static void weave(cwi_draft *draft, unsigned axes)
+{
+    cwi_task *task = draft->task;
+    cwi_access *accesses = &draft->body->accesses.items[task->first_access];
+    for (size_t i = 0; i < task->access_count; i++) {
+        if (accesses[i].is_derived && accesses[i].mode == CW_WRITE &&
+            task->split == CW_SPLIT_AUTO) {
+            return;
+        }
     }
-    return cwi_reject(
-        draft,
-        "the task cannot be split into %zu parts, as one part would %s (argument %u) "
-        "elements of \"%s\" that another writes; write to other data, or do not split",
-        split, why->other->mode == CW_READ ? "read" : "write", other, name);
+    for (size_t i = 0; i < task->access_count; i++) {
+        if (accesses[i].is_derived && accesses[i].mode == CW_WRITE) {
+            accesses[i].mode = CW_UPDATE;
+        }
+    }
+    task->split_axes = (uint8_t)axes;
+    task->takes_turns = true;
+}
+
+static void find_axes(cwi_draft *draft)
+{
+    cwi_task *task = draft->task;
+    unsigned axes = 0;
+    for (unsigned axis = 0; axis < task->rank; axis++) {
+        if ((draft->woven_axes >> axis & 1) && !judge_axis(draft->body, task, axis, true).writer) {
+            axes |= 1U << axis;
+        }
+    }
+    task->split_axes = (uint8_t)(axes & draft->apart_axes);
+    if (axes != task->split_axes && !(task->split_axes & axes_with_groups(task))) {
+        weave(draft, axes);
+    }
 }
 
 /* A split into more parts than this gives one for each work-group. */
@@ -150,16 +179,24 @@ bool cwi_draft_split(cwi_draft *draft, size_t split)
     cwi_task *task = draft->task;
     const char *unsplittable = task->kernel->facts->unsplittable;
     task->split = (uint32_t)CWI_MIN(split, UINT32_MAX);
-    if (split == CW_SPLIT_OFF ||
+    task->split_axes = 0;
+    task->sums = task->takes_turns = false;
+    for (size_t i = 0; i < task->access_count; i++) {
+        cw_mode mode = cwi_task_accesses(draft->body, task)[i].mode;
+        task->sums |= mode == CW_REDUCE_SUM;
+        task->takes_turns |= mode == CW_REDUCE_MIN || mode == CW_REDUCE_MAX;
+    }
+    if (split == CW_SPLIT_OFF || draft->graph->is_trial ||
         (split == CW_SPLIT_AUTO && (unsplittable || cwi_task_sums_floats(draft->body, task)))) {
         return true;
     }
     if (unsplittable) {
         return cwi_reject(draft, "it cannot be split into %zu parts: %s", split, unsplittable);
     }
-    cwi_hindrance why = judge_axes(draft->body, task, &task->split_axes);
+    find_axes(draft);
     if (!task->split_axes) {
-        return split == CW_SPLIT_AUTO || !why.writer || refuse(draft, split, &why);
+        bool is_empty = !task->range[0] || !task->range[1] || !task->range[2];
+        return split == CW_SPLIT_AUTO || is_empty || refuse(draft, split);
     }
     return split <= MOST_PARTS || most_parts(task) <= MOST_PARTS ||
            cwi_reject(draft,
@@ -176,6 +213,5 @@ cwi_hindrance cwi_find_hindrance(const cwi_body *body, const cwi_task *task)
     if (cwi_task_sums_floats(body, task)) {
         return (cwi_hindrance){.kind = CWI_SUMS_FLOATS};
     }
-    uint8_t axes = 0;
-    return judge_axes(body, task, &axes);
+    return judge_axes(body, task);
 }

@@ -23,4 +23,7 @@ typedef struct cwi_hindrance {
 /* For a kernel task that is left to be split automatically, and has no axis for it. */
 cwi_hindrance cwi_find_hindrance(const cwi_body *body, const cwi_task *task);
 
+/* A clause that gives the cause and a way out. NULL if there is no memory. */
+char *cwi_hindrance_text(const cwi_body *body, const cwi_task *task, const cwi_hindrance *why);
+
 #endif

@@ -108,9 +108,10 @@ static void order_accesses(cwi_mem *mem, const cwi_work *work, const cwi_needs *
     for (int updates = 1; updates >= 0 && !work->inspects; updates--) {
         for (size_t i = 0; i < needs->touches.count; i++) {
             const cwi_touch *touch = &needs->touches.items[i];
-            if (accesses[i].mode != CW_READ && (accesses[i].mode != CW_WRITE) == updates &&
-                touch->count) {
-                cwi_hazard_write(mem, replica_of(needs, i)->block, node, &touch->boxes[0], updates);
+            bool is_due = accesses[i].mode != CW_READ && (accesses[i].mode != CW_WRITE) == updates;
+            for (size_t box = 0; is_due && box < touch->count; box++) {
+                cwi_hazard_write(mem, replica_of(needs, i)->block, node, &touch->boxes[box],
+                                 updates);
             }
         }
     }
@@ -173,11 +174,12 @@ cwi_node *cwi_plan(cwi_mem *mem, const cwi_work *work, cwi_purpose *purpose, con
     const cwi_access *accesses = cwi_task_accesses(work->body, work->task);
     for (size_t i = 0; i < needs->touches.count && !work->inspects; i++) {
         cwi_replica *replica = replica_of(needs, i);
-        if (replica && needs->touches.items[i].count) {
+        const cwi_touch *touch = &needs->touches.items[i];
+        if (replica && touch->count) {
             replica->state->touches++;
-            if (accesses[i].mode != CW_READ) {
-                cwi_state_write(mem, replica->state, replica, &needs->touches.items[i].boxes[0]);
-            }
+        }
+        for (size_t box = 0; replica && accesses[i].mode != CW_READ && box < touch->count; box++) {
+            cwi_state_write(mem, replica->state, replica, &touch->boxes[box]);
         }
     }
     return node;

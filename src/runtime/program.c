@@ -17,6 +17,7 @@ static void destroy_program(cwi_object *object)
         cwi_list_remove(&runtime->programs, &program->link);
         uv_mutex_unlock(&runtime->handles_lock);
     }
+    cwi_program_code_destroy(program->code);
     if (program->facts) {
         runtime->backend->functions->release_program(runtime->backend, program->facts);
     }
@@ -93,6 +94,14 @@ static void build(cw_program *program)
     double start = cw_runtime_seconds(runtime);
     program->facts =
         runtime->backend->functions->build(runtime->backend, &source, &program->object.error);
+    const cwi_program_facts *facts = program->facts;
+    if (facts) {
+        program->code =
+            cwi_program_code_create(facts->listings, facts->listing_count, facts->unlisted);
+    }
+    if (facts && !program->code) {
+        cwi_fail_memory(&program->object.error);
+    }
     cw_trace_span(runtime, "build", source.file ? source.file : "source", start);
 }
 
@@ -146,7 +155,7 @@ cw_program *cwi_program_share(cw_runtime *runtime, const cw_program_params *para
     }
     build(program);
     /* An included file may have changed by the time that the same text is asked for again. */
-    program->shared = program->facts && !strstr(program->text, "include");
+    program->shared = program->code && !strstr(program->text, "include");
     if (program->shared) {
         uv_mutex_lock(&runtime->handles_lock);
         cwi_list_append(&runtime->programs, &program->link);

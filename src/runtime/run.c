@@ -11,6 +11,8 @@ void cwi_graph_open(cw_graph *graph)
     if (graph->object.error.status != CW_OK) {
         return;
     }
+    graph->log = &graph->object.runtime->log;
+    graph->checks = graph->object.runtime->checks;
     graph->devices = backend->devices;
     graph->device_count = backend->device_count;
     graph->body = cwi_body_create(&graph->object.runtime->shelf);
@@ -54,8 +56,9 @@ static cw_status prepare(cw_graph *graph)
 
 cw_status cw_graph_validate(cw_graph *graph)
 {
-    if (!graph || prepare(graph) != CW_OK) {
-        return cw_graph_status(graph);
+    cw_status status = graph ? prepare(graph) : CW_ERROR_NO_MEMORY;
+    if (status != CW_OK) {
+        return status;
     }
     cwi_core *core = cwi_enter(graph->object.runtime);
     cwi_core_admit(core, graph->body, cwi_first_devices(graph->device_count), &graph->last_failure,
@@ -133,8 +136,8 @@ cw_status cwi_submit(cw_graph *graph, const cw_submit_params *params, cwi_intent
     }
     run->phase = CWI_ENDED;
     run->error_task = graph->error_task;
-    run->status =
-        cwi_fail_from(&run->error, mistake == CW_OK ? &graph->last_failure : &graph->object.error);
+    run->status = cwi_fail_from(
+        &run->error, cw_graph_status(graph) == CW_OK ? &graph->last_failure : &graph->object.error);
     return run->status;
 }
 

@@ -171,6 +171,7 @@ int cwi_inspect(cw_call *call, void *part);
 struct cw_program {
     cwi_object object;
     cwi_program_facts *facts;
+    cwi_program_code *code;
     char *file; /* these three are never NULL */
     char *text;
     char *options;

@@ -81,7 +81,10 @@ cw_mode cwi_cover_mode(const cwi_cover *cover, cw_mode mode)
 
 cwi_window cwi_view_window(const cw_data *view, const cw_box *box)
 {
-    const cwi_view *layout = view->view;
-    const size_t *size = (layout->is_span ? view : layout->base)->whole.extent;
-    return (cwi_window){layout->offset, view->element_bytes, {size[0], size[1], size[2]}, *box};
+    const size_t *size = (view->view->is_span ? view : view->view->base)->whole.extent;
+    return (cwi_window){.offset = view->view->offset,
+                        .element_bytes = view->element_bytes,
+                        .size = {size[0], size[1], size[2]},
+                        .box = *box,
+                        .bytes = view->bytes};
 }

@@ -10,6 +10,14 @@ typedef struct placement {
     size_t base_length;
 } placement;
 
+/* Only plain declarations come here, so this is what was declared, with the global work offset. */
+static cw_axis axis_of(const cwi_reach *reach)
+{
+    int64_t halo = (reach->high - reach->low + 1 - reach->scale) / 2;
+    cw_axis_kind kind = reach->by_group ? CW_AXIS_GROUP : CW_AXIS_ITEM;
+    return (cw_axis){kind, reach->follows, reach->low + halo, (size_t)reach->scale, (size_t)halo};
+}
+
 /* The library clips and wraps at the edges of the base, so the axis must stay inside the view
  * except where they share an edge. */
 static bool keeps_edges(const cwi_task *task, const cw_axis *axis, bool wrap, placement place)
@@ -26,15 +34,17 @@ static bool keeps_edges(const cwi_task *task, const cw_axis *axis, bool wrap, pl
     return (low >= 0 || shares_start) && (high <= (int64_t)place.length || shares_end);
 }
 
-static bool translate(const cwi_body *body, const cwi_task *task, const cw_axis *axis, bool wrap,
+static bool translate(const cwi_body *body, const cwi_task *task, const cwi_reach *reach,
                       placement place, cw_axis *result)
 {
+    const cw_axis declared = axis_of(reach);
+    const cw_axis *axis = &declared;
     /* Anything larger is clipped away, and could overflow when it is scaled. */
     size_t most = CWI_MAX_SIZE / place.scale;
     size_t ids = cwi_task_origin(body, task, axis->follows) + task->range[axis->follows];
     bool is_modest = axis->count <= most / ids && axis->halo <= most &&
                      axis->offset <= (int64_t)most && axis->offset >= -(int64_t)most;
-    if (!is_modest || !keeps_edges(task, axis, wrap, place)) {
+    if (!is_modest || !keeps_edges(task, axis, reach->wraps, place)) {
         return false;
     }
     *result = *axis;
@@ -42,7 +52,8 @@ static bool translate(const cwi_body *body, const cwi_task *task, const cw_axis 
     result->count *= place.scale;
     result->halo *= place.scale;
     /* A pattern has the global work offset in it, and a region does not. */
-    result->offset -= cwi_axis_start(body, task, result);
+    size_t origin = reach->by_group ? 0 : cwi_task_origin(body, task, axis->follows);
+    result->offset -= (int64_t)(result->count * origin);
     return true;
 }
 
@@ -54,9 +65,8 @@ static bool follow_slice(const cw_data *view, const cwi_body *body, const cwi_ta
     for (size_t along = 0; along < view->whole.rank; along++) {
         placement place = {view->whole.extent[along], 1, layout->origin[along],
                            layout->base->whole.extent[along]};
-        const cw_axis *axis = &pattern->axes[along];
-        complete &= axis->kind < CW_AXIS_ITEM ||
-                    translate(body, task, axis, pattern->wrap, place, &region->axes[along]);
+        const cwi_reach *reach = &pattern->axes[along];
+        complete &= !reach->scale || translate(body, task, reach, place, &region->axes[along]);
     }
     return complete;
 }
@@ -71,13 +81,13 @@ static bool follow_span(const cw_data *view, const cwi_body *body, const cwi_tas
     size_t base_along = base->whole.rank - 1;
     size_t stride = view->bytes / view->whole.extent[along];
     size_t base_stride = base->bytes / base->whole.extent[base_along];
-    const cw_axis *axis = &pattern->axes[along];
-    if (axis->kind < CW_AXIS_ITEM || stride % base_stride || view->view->offset % base_stride) {
+    const cwi_reach *reach = &pattern->axes[along];
+    if (!reach->scale || stride % base_stride || view->view->offset % base_stride) {
         return false;
     }
     placement place = {view->whole.extent[along], stride / base_stride,
                        view->view->offset / base_stride, base->whole.extent[base_along]};
-    return translate(body, task, axis, pattern->wrap, place, &region->axes[base_along]);
+    return translate(body, task, reach, place, &region->axes[base_along]);
 }
 
 bool cwi_view_region(const cwi_body *body, const cwi_access *access, cw_region *region,
@@ -91,7 +101,7 @@ bool cwi_view_region(const cwi_body *body, const cwi_access *access, cw_region *
     }
     const cwi_task *task = &body->tasks.items[access->task];
     const cwi_pattern *pattern = &body->patterns.items[access->pattern];
-    region->wrap = pattern->wrap;
+    region->wrap = pattern->axes[0].wraps || pattern->axes[1].wraps || pattern->axes[2].wraps;
     if (!view->view->is_span) {
         return follow_slice(view, body, task, pattern, region);
     }
@@ -102,7 +112,7 @@ bool cwi_view_region(const cwi_body *body, const cwi_access *access, cw_region *
     slab.extent[along] = access->box.extent[along];
     cwi_cover slab_cover = cwi_view_cover(view, &slab);
     cw_region followed = cw_in(slab_cover.box);
-    followed.wrap = pattern->wrap;
+    followed.wrap = region->wrap;
     if (!follow_span(view, body, task, pattern, &followed)) {
         return false;
     }

@@ -80,12 +80,32 @@ static bool takes_window(const rewriting *job, const cw_data *view, const cwi_ac
     }
 }
 
+static bool is_plain(const cw_region *region)
+{
+    bool plain = region->rank != CW_FLAT;
+    for (size_t along = 0; along < 3; along++) {
+        plain &= !cwi_follows_launch(&region->axes[along]) || region->axes[along].follows <= CW_Z;
+    }
+    return plain;
+}
+
+/* Other regions are not translated to the base. */
+static bool has_plain_regions(const cw_arg *arg)
+{
+    bool plain = is_plain(&arg->region) && !arg->write_count && arg->mode != CW_UNUSED;
+    for (size_t i = 0; plain && i < arg->read_count; i++) {
+        plain = is_plain(&arg->reads[i]);
+    }
+    return plain;
+}
+
 /* Replaces the view of the `count` accesses from `first` by its base, if the task allows. */
 static void open_window(rewriting *job, size_t first, size_t count)
 {
     const cwi_access *access = &cwi_task_accesses(job->trial, job->task)[first];
     const cw_data *view = cwi_access_data(job->trial, access);
-    if (!view->view || !takes_window(job, view, access)) {
+    cw_arg *arg = &job->args[access->position];
+    if (!view->view || !has_plain_regions(arg) || !takes_window(job, view, access)) {
         return;
     }
     for (size_t i = 0; i < count; i++) {
@@ -98,12 +118,14 @@ static void open_window(rewriting *job, size_t first, size_t count)
         }
         *touched = (touch){view->view->base, cover.box, cwi_cover_mode(&cover, touched->mode)};
     }
-    cw_arg *arg = &job->args[access->position];
+    cwi_window *window = &job->windows[access->position];
+    *window = cwi_view_window(view, &access->box);
+    window->cover = job->touches[first].box;
+    window->is_bare = cwi_is_bare(arg);
     arg->data = view->view->base;
     arg->mode = job->touches[first].mode;
     arg->region = job->regions[first];
     arg->reads = &job->regions[first + count - arg->read_count];
-    job->windows[access->position] = cwi_view_window(view, &access->box);
 }
 
 static void open_windows(rewriting *job)
@@ -115,9 +137,15 @@ static void open_windows(rewriting *job)
             const cwi_access *access = &accesses[past];
             job->touches[past] =
                 (touch){cwi_access_data(job->trial, access), access->box, access->mode};
+            if (access->mode == CW_WRITE && !access->is_box) {
+                job->touches[past].mode = CW_AUTO;
+            }
             /* The fringe of a rounded-up write: the kernel may leave that as it is. */
-            if (past > first && access->may_be_blank) {
-                job->touches[first].mode = CW_AUTO;
+            if (access->mode == CW_READ && access->may_be_blank) {
+                for (size_t write = first; write < past; write++) {
+                    job->touches[write].mode =
+                        accesses[write].mode == CW_WRITE ? CW_AUTO : job->touches[write].mode;
+                }
                 job->touches[past].box.extent[0] = 0;
             }
         }
@@ -236,6 +264,9 @@ cw_task cwi_view_add_task(cw_graph *graph, cwi_task_kind kind, const cw_task_par
     alone.after = (cw_tasks){0};
     cw_graph *trial = cw_graph_create(graph->object.runtime);
     cw_task added = 0;
+    if (trial) {
+        trial->is_trial = true;
+    }
     if (!cwi_graph_add(trial, kind, &alone, NULL)) {
         /* The same mistake, with the task's true number; or else the trial lacked memory. */
         cwi_graph_add(graph, kind, params, NULL);

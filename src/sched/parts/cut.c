@@ -29,9 +29,11 @@ static double bytes_divided(const cwi_body *body, const cwi_task *task, unsigned
         double weight = 0;
         for (size_t along = 0; accesses[i].pattern != CWI_NONE && along < data->whole.rank;
              along++) {
-            const cw_axis *pattern = &body->patterns.items[accesses[i].pattern].axes[along];
-            if (cwi_follows_launch(pattern) && pattern->follows == axis) {
-                weight = along + 1 == data->whole.rank ? 1 : 0.125 * (double)(along + 1);
+            const cwi_pattern *pattern = &body->patterns.items[accesses[i].pattern];
+            if (pattern->axes[along].scale && pattern->axes[along].follows == axis) {
+                weight = along + 1 == data->whole.rank || pattern->is_flat
+                             ? 1
+                             : 0.125 * (double)(along + 1);
             }
         }
         bytes += weight * (double)(cwi_box_volume(&accesses[i].box) * data->element_bytes);

@@ -42,14 +42,15 @@ static void write_back(cwi_parts *parts, const cwi_part *part, const cwi_work *w
             (access->is_final || is_expected) && !cwi_run_is_superseded(part->run, access->use);
         bool is_evicted = part->writes_back && !access->is_final;
         cw_box boxes[CWI_MAX_BOXES];
-        if (!(is_result || is_evicted) || !cwi_work_boxes(work, access, boxes)) {
-            continue;
-        }
+        size_t count = is_result || is_evicted ? cwi_work_boxes(work, access, boxes) : 0;
         cwi_purpose purpose = {&part->run->owner, work->body, work->task, .evicts = is_evicted};
-        if (is_evicted || (access->is_final && returns_now(parts, part, access))) {
-            cwi_fetch_home(parts->mem, &purpose, state, boxes);
-        } else if (is_expected) {
-            cwi_fetch_expected(parts->mem, &purpose, state, boxes, part->index == 0);
+        for (size_t box = 0; box < count; box++) {
+            if (is_evicted || (access->is_final && returns_now(parts, part, access))) {
+                cwi_fetch_home(parts->mem, &purpose, state, &boxes[box]);
+            } else if (is_expected) {
+                cwi_fetch_expected(parts->mem, &purpose, state, &boxes[box],
+                                   part->index == 0 && box == 0);
+            }
         }
     }
 }

@@ -44,17 +44,6 @@ static double combining_seconds(const cwi_choice *choice, const cw_device *devic
     return seconds;
 }
 
-/* The parts of a minimum or maximum run one after the other. */
-static bool takes_turns(const cwi_choice *choice)
-{
-    const cwi_access *accesses = cwi_task_accesses(choice->run->body, choice->task);
-    bool found = false;
-    for (size_t i = 0; i < choice->task->access_count; i++) {
-        found |= accesses[i].mode == CW_REDUCE_MIN || accesses[i].mode == CW_REDUCE_MAX;
-    }
-    return found;
-}
-
 static void appraise(cwi_placement *placement, const cwi_choice *choice,
                      const cwi_partition *partition, appraisal *result)
 {
@@ -81,7 +70,7 @@ static void appraise(cwi_placement *placement, const cwi_choice *choice,
         result->score = CWI_MAX(result->score, cwi_choice_start(placement, choice, device, 0) +
                                                    choice->repeats * seconds);
     }
-    double turns = takes_turns(choice) ? partition->count : 1;
+    double turns = choice->task->takes_turns ? partition->count : 1;
     double serial = turns > 1 ? result->mean * turns - result->slowest : 0;
     result->score += choice->repeats * (turns * handover + serial + combining);
 }

@@ -46,15 +46,19 @@ static bool make_records(const cwi_runs *runs, cw_run *run)
     return complete;
 }
 
+/* In rows, or in elements of a flat array. */
 static size_t widest_halo(const cwi_body *body)
 {
-    size_t widest = 0;
+    int64_t widest = 0;
     for (size_t i = 0; i < body->patterns.count; i++) {
-        for (size_t axis = 0; axis < 3; axis++) {
-            widest = CWI_MAX(widest, body->patterns.items[i].axes[axis].halo);
+        const cwi_pattern *pattern = &body->patterns.items[i];
+        for (size_t axis = 0; axis < 3 && !pattern->is_flat; axis++) {
+            const cwi_reach *reach = &pattern->axes[axis];
+            int64_t beyond = (reach->high - reach->low + 2 - llabs(reach->scale)) / 2;
+            widest = CWI_MAX(widest, reach->scale ? beyond / reach->divisor : 0);
         }
     }
-    return widest;
+    return (size_t)widest;
 }
 
 bool cwi_run_start(cwi_runs *runs, cw_run *run, const cwi_ranking *ranking)
@@ -98,10 +102,14 @@ static void disown_writes(cwi_runs *runs, cw_run *run, const cwi_task *task, con
     const cwi_access *accesses = cwi_task_accesses(run->body, task);
     for (size_t i = 0; i < task->access_count; i++) {
         cwi_data_state *state = cwi_state_of(runs->mem, cwi_access_data(run->body, &accesses[i]));
-        if (accesses[i].mode == CW_READ || cwi_box_volume(&accesses[i].box) == 0) {
-            continue;
+        cw_box boxes[CWI_MAX_BOXES];
+        cw_box items = cwi_task_range(task);
+        size_t count = accesses[i].mode == CW_READ
+                           ? 0
+                           : cwi_access_boxes(run->body, &accesses[i], &items, boxes);
+        for (size_t box = 0; box < count; box++) {
+            cwi_state_lose(runs->mem, state, &boxes[box], cause);
         }
-        cwi_state_lose(runs->mem, state, &accesses[i].box, cause);
     }
 }
 

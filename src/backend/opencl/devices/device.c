@@ -95,6 +95,19 @@ cl_int cwi_cl_side_queue(cwi_cl_device *device, cl_command_queue *queue)
     return code;
 }
 
+cl_int cwi_cl_placeholder(cwi_cl_device *device, cl_mem *memory)
+{
+    cl_int code = CL_SUCCESS;
+    pthread_mutex_lock(&device->lock);
+    if (!device->placeholder) {
+        device->placeholder =
+            clCreateBuffer(device->context, CL_MEM_READ_WRITE, CWI_CACHE_LINE, NULL, &code);
+    }
+    *memory = device->placeholder;
+    pthread_mutex_unlock(&device->lock);
+    return code;
+}
+
 cl_int cwi_cl_sampler(cwi_cl_device *device, const cwi_sampler *wanted, cl_sampler *sampler)
 {
     static const cl_addressing_mode edges[] = {
@@ -148,6 +161,9 @@ void cwi_cl_release_device(cwi_cl_device *device)
                 }
             }
         }
+    }
+    if (device->placeholder) {
+        clReleaseMemObject(device->placeholder);
     }
     cwi_cl_release_queue(device, device->side_queue);
     if (device->context) {

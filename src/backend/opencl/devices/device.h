@@ -39,6 +39,7 @@ typedef struct cwi_cl_device {
     pthread_mutex_t lock; /* for what follows */
     cwi_phrase loss;
     cl_command_queue side_queue; /* for blocking work outside the stream */
+    cl_mem placeholder;
     cl_sampler samplers[CW_FILTER_LINEAR + 1][CW_EDGE_MIRROR + 1][2];
 } cwi_cl_device;
 
@@ -83,6 +84,10 @@ cl_int cwi_cl_need_queue(cwi_cl_device *device, cl_command_queue *queue, bool pr
 void cwi_cl_release_queue(cwi_cl_device *device, cl_command_queue queue);
 
 cl_int cwi_cl_side_queue(cwi_cl_device *device, cl_command_queue *queue);
+
+/* For data of which a launch touches nothing. Its kernel may still ask whether the pointer is null.
+ */
+cl_int cwi_cl_placeholder(cwi_cl_device *device, cl_mem *memory);
 cl_int cwi_cl_sampler(cwi_cl_device *device, const cwi_sampler *wanted, cl_sampler *sampler);
 
 /* Gives the device up, because `what` ended in `code`. The first reason stays. */

@@ -12,7 +12,9 @@ static cl_int pass(cwi_cl_device *device, cwi_cl_instance *instance, size_t posi
     cl_int code = CL_SUCCESS;
     if (arg->kind == CW_ARG_DATA || arg->kind == CW_ARG_NULL) {
         cl_mem memory = NULL;
-        code = cwi_cl_memory_of(device, arg->buffer, &memory);
+        bool is_absent = !arg->buffer && arg->size && arg->size[0] && arg->size[1] && arg->size[2];
+        code = is_absent ? cwi_cl_placeholder(device, &memory)
+                         : cwi_cl_memory_of(device, arg->buffer, &memory);
         return code ? code : cwi_cl_set_argument(instance, position, &memory, sizeof memory);
     }
     if (arg->kind == CW_ARG_SAMPLER) {
