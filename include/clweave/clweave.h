@@ -63,7 +63,8 @@ typedef struct cw_runtime_params {
      * and a virtual clock. No kernel or host function runs, and no data is moved. Time passes, and
      * callbacks arrive, inside the calls that wait or poll. */
     size_t simulate;
-    bool no_infer; /* CLWEAVE_INFER=0: kernels are not read, so cw_use is the whole array */
+    bool no_infer;    /* CLWEAVE_INFER=0: kernels are not read, so cw_use is the whole array */
+    bool reserved[7]; /* leave these false */
 } cw_runtime_params;
 
 /* Opens the devices; blocks meanwhile. `params` may be NULL. With a loop, call this on the loop's
@@ -360,7 +361,8 @@ CW_API cw_status cw_graph_set_values(cw_graph *graph, cw_task task, size_t first
 /* Says whether a submission would be refused now, and runs nothing. */
 CW_API cw_status cw_graph_validate(cw_graph *graph);
 
-/* What clweave makes of one argument. The library owns this record and may add fields at its end. */
+/* What clweave makes of one argument. The library owns this record and may add fields at its end.
+ */
 typedef struct cw_argument_plan {
     /* In the syntax of a job, such as "{read: u, at: [x, y], halo: 1}"; "" unless it is data. It
      * covers all that is touched, and `note` says where less than that is. */
@@ -371,14 +373,15 @@ typedef struct cw_argument_plan {
 
 /* The same for a task. */
 typedef struct cw_task_plan {
-    unsigned split_axes;   /* a bit for each axis of the range along which it may be cut */
-    const char *why_whole; /* if there is none: the reason, with the source line; or else "" */
+    unsigned split_axes;    /* a bit for each axis of the range along which it may be cut */
+    const char *why_whole;  /* if there is none: the reason, with the source line; or else "" */
     const char *why_unread; /* if its kernel's source could not be read: why; or else "" */
     size_t argument_count;
     const cw_argument_plan *const *arguments;
 } cw_task_plan;
 
-/* Valid until the next call on the graph. NULL if the graph holds a mistake, or has no such task. */
+/* Valid until the next call on the graph. NULL if the graph holds a mistake, or has no such task.
+ */
 CW_API const cw_task_plan *cw_graph_explain(cw_graph *graph, cw_task task);
 
 /* Draws the tasks, the data and the edges between them in Graphviz's DOT language. */

@@ -62,9 +62,11 @@ static void name_groups(const cwi_space *space, cwi_form *form, cwi_grid grid)
     for (size_t axis = 0; axis < 3; axis++) {
         int64_t factor = cwi_form_factor(form, CWI_ITEM_X + axis);
         cwi_span places = space->variables[CWI_PLACE_X + axis].span;
+        cwi_span groups = space->variables[CWI_GROUP_X + axis].span;
+        bool skips_places =
+            groups.least < groups.most && places.most - places.least + 1 < grid.local[axis];
         if (factor && grid.local[axis] > 1 &&
-            (places.most - places.least + 1 < grid.local[axis] ||
-             cwi_form_factor(form, CWI_GROUP_X + axis) ||
+            (skips_places || cwi_form_factor(form, CWI_GROUP_X + axis) ||
              cwi_form_factor(form, CWI_PLACE_X + axis))) {
             cwi_form id = cwi_variable_form(CWI_PLACE_X + axis);
             cwi_form_add_term(&id, CWI_GROUP_X + axis, grid.local[axis]);

@@ -20,37 +20,58 @@ cwi_program_code *cwi_program_code_create(const char *const *texts, size_t count
 
 void cwi_program_code_destroy(cwi_program_code *program)
 {
-    if (program) {
-        for (size_t i = 0; i < program->count; i++) {
-            cwi_listing_close(program->listings[i]);
-        }
-        pthread_mutex_destroy(&program->lock);
-        free(program);
+    if (!program) {
+        return;
     }
-}
-
-cwi_kernel_code *cwi_kernel_code_create(cwi_program_code *program, const char *name,
-                                        const cwi_kernel_facts *signature)
-{
-    cwi_kernel_code *kernel =
-        cwi_alloc(1, sizeof *kernel + signature->parameter_count * sizeof *kernel->parameters);
-    if (kernel) {
-        pthread_mutex_init(&kernel->lock, NULL);
-        kernel->program = program;
-        kernel->name = name;
-        kernel->signature = signature;
-    }
-    return kernel;
-}
-
-void cwi_kernel_code_destroy(cwi_kernel_code *kernel)
-{
-    if (kernel) {
+    while (program->kernels) {
+        cwi_kernel_code *kernel = program->kernels;
+        program->kernels = kernel->next;
         cwi_memo_clear(&kernel->memo);
         cwi_code_facts_clear(&kernel->facts);
         pthread_mutex_destroy(&kernel->lock);
         free(kernel);
     }
+    for (size_t i = 0; i < program->count; i++) {
+        cwi_listing_close(program->listings[i]);
+    }
+    pthread_mutex_destroy(&program->lock);
+    free(program);
+}
+
+static cwi_kernel_code *add_kernel(cwi_program_code *program, const char *name,
+                                   const cwi_kernel_facts *signature)
+{
+    size_t count = signature->parameter_count;
+    size_t name_bytes = strlen(name) + 1;
+    cwi_kernel_code *kernel =
+        cwi_alloc(1, sizeof *kernel + count * sizeof *kernel->parameters + name_bytes);
+    if (!kernel) {
+        return NULL;
+    }
+    pthread_mutex_init(&kernel->lock, NULL);
+    kernel->program = program;
+    kernel->name = memcpy(kernel->parameters + count, name, name_bytes);
+    kernel->parameter_count = count;
+    for (size_t i = 0; i < count; i++) {
+        kernel->parameters[i].is_read_only = signature->parameters[i].read_only;
+    }
+    kernel->next = program->kernels;
+    program->kernels = kernel;
+    return kernel;
+}
+
+cwi_kernel_code *cwi_kernel_code_of(cwi_program_code *program, const char *name,
+                                    const cwi_kernel_facts *signature)
+{
+    pthread_mutex_lock(&program->lock);
+    cwi_kernel_code *kernel = program->kernels;
+    while (kernel && (strcmp(kernel->name, name) != 0 ||
+                      kernel->parameter_count != signature->parameter_count)) {
+        kernel = kernel->next;
+    }
+    kernel = kernel ? kernel : add_kernel(program, name, signature);
+    pthread_mutex_unlock(&program->lock);
+    return kernel;
 }
 
 static bool walk_listing(cwi_kernel_code *kernel, size_t index, cwi_code_facts *facts)
@@ -85,7 +106,7 @@ static bool walk_listings(cwi_kernel_code *kernel)
 static void match_signature(cwi_kernel_code *kernel)
 {
     cwi_code_facts *facts = &kernel->facts;
-    if (facts->parameter_count != kernel->signature->parameter_count) {
+    if (facts->parameter_count != kernel->parameter_count) {
         facts->unknown =
             cwi_phrase_of("Clang and the driver see other parameters of \"%.80s\"", kernel->name);
         return;
@@ -97,7 +118,7 @@ static void match_signature(cwi_kernel_code *kernel)
     }
     for (size_t i = 0; i < facts->accesses.count; i++) {
         cwi_access_facts *access = &facts->accesses.items[i];
-        if (access->is_blind && kernel->signature->parameters[access->parameter].read_only) {
+        if (access->is_blind && kernel->parameters[access->parameter].is_read_only) {
             access->writes = false;
         }
     }

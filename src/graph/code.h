@@ -13,10 +13,12 @@ typedef struct cwi_program_code {
     const char *const *texts;
     size_t count;
     const char *unlisted;
-    struct cwi_listing *listings[]; /* NULL until it is first needed */
+    struct cwi_kernel_code *kernels; /* all handles of one kernel share these */
+    struct cwi_listing *listings[];  /* NULL until it is first needed */
 } cwi_program_code;
 
 typedef struct cwi_parameter_code {
+    bool is_read_only;
     bool decides;         /* an index or a guard depends on its value */
     bool has_been_warned; /* of a declaration that is too narrow */
 } cwi_parameter_code;
@@ -24,8 +26,9 @@ typedef struct cwi_parameter_code {
 typedef struct cwi_kernel_code {
     pthread_mutex_t lock;
     cwi_program_code *program;
-    const char *name;
-    const cwi_kernel_facts *signature;
+    struct cwi_kernel_code *next;
+    char *name;
+    size_t parameter_count;
 
     /* Under the lock. The facts no longer change once they are read. */
     bool is_read;
@@ -34,14 +37,14 @@ typedef struct cwi_kernel_code {
     cwi_parameter_code parameters[];
 } cwi_kernel_code;
 
-/* All that they are given must outlive them. NULL if there is no memory. */
+/* The texts must outlive it. NULL if there is no memory. */
 cwi_program_code *cwi_program_code_create(const char *const *texts, size_t count,
                                           const char *unlisted);
-cwi_kernel_code *cwi_kernel_code_create(cwi_program_code *program, const char *name,
-                                        const cwi_kernel_facts *signature);
-
 void cwi_program_code_destroy(cwi_program_code *program);
-void cwi_kernel_code_destroy(cwi_kernel_code *kernel);
+
+/* It lives as long as the program. NULL if there is no memory. */
+cwi_kernel_code *cwi_kernel_code_of(cwi_program_code *program, const char *name,
+                                    const cwi_kernel_facts *signature);
 
 /* Under the kernel's lock. False if there is no memory. */
 bool cwi_kernel_code_read(cwi_kernel_code *kernel);

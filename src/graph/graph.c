@@ -178,9 +178,6 @@ static bool check_shape(cwi_draft *draft)
 {
     const cwi_task *task = draft->task;
     const cwi_access *accesses = cwi_task_accesses(draft->body, task);
-    if (task->kind == CWI_TASK_KERNEL) {
-        return check_images(draft);
-    }
     if (task->kind == CWI_TASK_COPY) {
         return check_copy(draft);
     }
@@ -243,8 +240,10 @@ static bool fill_task(cwi_draft *draft, const cw_task_params *params, const cwi_
     bool valid =
         take_name(draft, params->name) && check_fields(draft, params) &&
         (!launches || (take_kernel(draft, params->kernel) && cwi_draft_range(draft, params))) &&
-        cwi_draft_arguments(draft, params->args) && cwi_draft_derive(draft) && check_shape(draft) &&
-        cwi_draft_devices(draft, params) && (!launches || cwi_draft_split(draft, params->split));
+        cwi_draft_arguments(draft, params->args) && (launches || check_shape(draft)) &&
+        cwi_draft_devices(draft, params) &&
+        (!launches ||
+         (cwi_draft_derive(draft) && check_images(draft) && cwi_draft_split(draft, params->split)));
     if (!valid) {
         return false;
     }

@@ -52,8 +52,8 @@ struct cw_kernel {
     cw_program *program;
     char *name;
     cwi_kernel_facts *facts;
-    struct cwi_kernel_code *code;
-    uint64_t key; /* names it in the cost model */
+    struct cwi_kernel_code *code; /* its program's */
+    uint64_t key;                 /* names it in the cost model */
 };
 
 /* The largest size of an array, in bytes, and of a range, in work-items. */

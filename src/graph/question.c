@@ -250,9 +250,10 @@ static void refuse_outside(const cwi_draft *draft, const cwi_witness *witness, c
     size_t position = facts_of(draft, witness)->parameter;
     const cwi_slot *slot = slot_at(draft, position);
     cwi_phrase who = cwi_argument_phrase(draft->body, draft->task, position);
+    cw_status status = draft->graph->checks ? CW_ERROR_CHECK : CW_ERROR_INVALID;
     if (slot->kind == CW_ARG_NULL) {
-        cwi_fail(error, CW_ERROR_INVALID, "%s: it is null, but %s through it; give it data",
-                 who.text, deed_phrase(draft, witness).text);
+        cwi_fail(error, status, "%s: it is null, but %s through it; give it data", who.text,
+                 deed_phrase(draft, witness).text);
         return;
     }
     const cw_data *data = cwi_access_data(draft->body, &draft->body->accesses.items[slot->index]);
@@ -262,7 +263,7 @@ static void refuse_outside(const cwi_draft *draft, const cwi_witness *witness, c
         window ? cwi_phrase_of("has %zu in this view", window->bytes / each)
                : cwi_phrase_of("has %zu (its size is %s)", data->bytes / each,
                                cwi_extent_phrase(data->whole.rank, data->whole.extent).text);
-    cwi_fail(error, CW_ERROR_INVALID,
+    cwi_fail(error, status,
              "%s: the launch would go outside \"%s\": %s element %lld, counted from 0, but it %s; "
              "check the range, the scalars and the size of the data",
              who.text, data->name, deed_phrase(draft, witness).text,

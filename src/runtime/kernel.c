@@ -9,7 +9,6 @@ static void destroy_kernel(cwi_object *object)
 {
     cw_kernel *kernel = (cw_kernel *)object;
     cwi_backend *backend = object->runtime->backend;
-    cwi_kernel_code_destroy(kernel->code);
     if (kernel->facts) {
         backend->functions->release_kernel(backend, kernel->facts);
     }
@@ -84,7 +83,7 @@ cw_kernel *cw_kernel_create(cw_runtime *runtime, const cw_kernel_params *params)
             runtime->backend, program, kernel->name, &kernel->object.error);
     }
     if (kernel && kernel->facts) {
-        kernel->code = cwi_kernel_code_create(kernel->program->code, kernel->name, kernel->facts);
+        kernel->code = cwi_kernel_code_of(kernel->program->code, kernel->name, kernel->facts);
         if (!kernel->code) {
             cwi_fail_memory(&kernel->object.error);
         }

@@ -334,7 +334,8 @@ TEST(a_forced_split_that_would_change_the_result_is_refused_with_the_reason)
 {
     cw_data *u = new_ramp(apart(), "u", cw_size1(64));
     cw_data *v = new_ramp(apart(), "v", cw_size1(64));
-    assert_split_refused(cw_read(v, cw_same()), cw_use(u), "write the same elements");
+    assert_split_refused(cw_read(v, cw_same()), cw_update(u, cw_whole()),
+                         "write the same elements");
     assert_split_refused(cw_read(u, cw_halo(1)), cw_write(u, cw_same()), "that another writes");
     assert_split_refused(cw_read(u, cw_whole()), cw_write(u, cw_same()), "that another writes");
     assert_split_refused(cw_read(u, cw_same()), cw_reduce(u, CW_REDUCE_MAX), "reduces into");

@@ -189,9 +189,9 @@ TEST(arrays_of_ten_times_the_budget_stream_through_it_and_one_that_cannot_is_ref
                 stats_of(f.runtime, 1).peak_bytes <= BUDGET);
 
     uint64_t launches = totals_of(f.runtime).launches;
-    cw_graph_add_kernel(graph, cw_task_params(.kernel = f.advance, .name = "greedy",
-                                              .range = cw_size1(COUNT),
-                                              .args = CW_ARGS(cw_use(u), cw_write(v, cw_same()))));
+    cw_graph_add_kernel(
+        graph, cw_task_params(.kernel = f.advance, .name = "greedy", .range = cw_size1(COUNT),
+                              .args = CW_ARGS(cw_read(u, cw_whole()), cw_write(v, cw_same()))));
     assert_outcome(cw_graph_run(graph), CW_ERROR_TOO_LARGE, cw_graph_error(graph), "greedy",
                    "65536");
     assert_int_equal(totals_of(f.runtime).launches, launches);

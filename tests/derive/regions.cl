@@ -267,7 +267,7 @@ kernel void search(IN a, OUT b)
 }
 
 //> tree 256 by 64: @256
-//= {update: a, at: [64*group.x]}
+//= {update: a, at: [x]}
 //= splits along x
 kernel void tree(OUT a)
 {

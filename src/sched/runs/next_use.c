@@ -25,7 +25,8 @@ static bool is_dead(const cwi_claim *claim, const cw_data *data)
         return cwi_claim_is_last(claim);
     }
     const cwi_access *access = &body->accesses.items[claim->cursor];
-    return access->mode == CW_WRITE && cwi_box_contains(&access->box, &data->whole) &&
+    return access->mode == CW_WRITE && access->is_box &&
+           cwi_box_contains(&access->box, &data->whole) &&
            !cwi_task_is_placed(&claim->run->tasks[access->task]) &&
            (access->next == CWI_NONE || body->accesses.items[access->next].task != access->task);
 }
