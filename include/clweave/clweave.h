@@ -358,6 +358,10 @@ CW_API cw_status cw_graph_add_edge(cw_graph *graph, cw_task before, cw_task afte
 /* Replaces value arguments of a task, from position `first` on, for the runs submitted from now. */
 CW_API cw_status cw_graph_set_values(cw_graph *graph, cw_task task, size_t first, cw_args values);
 
+/* Says that nothing reads what a run of the graph leaves in some owned data, which a task of it
+ * already has. The data is undefined after each run, and need not reach the host meanwhile. */
+CW_API cw_status cw_graph_set_scratch(cw_graph *graph, cw_data *data);
+
 /* Says whether a submission would be refused now, and runs nothing. */
 CW_API cw_status cw_graph_validate(cw_graph *graph);
 
@@ -369,6 +373,7 @@ typedef struct cw_argument_plan {
     const char *text;
     const char *note; /* also why it is whole, or has been widened, with the source line; or "" */
     bool is_derived;  /* from the source, wholly or in part */
+    bool is_written;  /* or updated, or reduced into */
 } cw_argument_plan;
 
 /* The same for a task. */

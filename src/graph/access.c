@@ -53,6 +53,11 @@ static bool find_use(cw_graph *graph, cw_data *data, uint32_t *use)
     return true;
 }
 
+uint32_t cwi_graph_find_use(const cw_graph *graph, const cw_data *data)
+{
+    return graph->use_table_size ? *use_entry(graph, data) - 1 : CWI_NONE;
+}
+
 bool cwi_draft_use(cwi_draft *draft, cw_data *data, uint32_t *use)
 {
     return find_use(draft->graph, data, use) || cwi_reject_memory(draft);

@@ -115,7 +115,8 @@ typedef struct cwi_use {
     uint32_t last_write; /* if it is written */
     uint32_t access_count;
     bool written;
-    bool is_input; /* some of it is read before it is written */
+    bool is_input;   /* some of it is read before it is written */
+    bool is_scratch; /* its contents end with each run */
 } cwi_use;
 
 /* A box that is read before any task of the graph has written it. */

@@ -49,7 +49,7 @@ static bool keep_declared(cwi_draft *draft, const cwi_access *given, size_t coun
     }
     cwi_access wider = *given;
     wider.may_be_blank = given->mode != CW_READ;
-    for (size_t i = 0; added && i < derived->region_count; i++) {
+    for (size_t i = 0; added && derived->is_too_narrow && i < derived->region_count; i++) {
         added = add_region(draft, wider, &answer->regions[derived->first_region + i]);
     }
     return added;
@@ -88,8 +88,9 @@ static bool apply(cwi_draft *draft, const cwi_derivation *answer)
         }
         cwi_slot *slot = &body->slots.items[task->first_slot + draft->position];
         slot->index = (uint32_t)body->accesses.count;
-        added = slot->is_bare ? replace_bare(draft, given[first], answer)
-                              : keep_declared(draft, &given[first], past - first, answer);
+        added = slot->is_bare && !graph->is_trial
+                    ? replace_bare(draft, given[first], answer)
+                    : keep_declared(draft, &given[first], past - first, answer);
     }
     draft->position = CWI_NO_POSITION;
     return added;
@@ -128,9 +129,6 @@ static bool check_writes(cwi_draft *draft)
 
 bool cwi_draft_derive(cwi_draft *draft)
 {
-    if (draft->graph->is_trial) {
-        return true;
-    }
     if (cwi_task_is_derivable(draft->task)) {
         cwi_kernel_code *code = draft->task->kernel->code;
         pthread_mutex_lock(&code->lock);
@@ -142,5 +140,6 @@ bool cwi_draft_derive(cwi_draft *draft)
         }
         pthread_mutex_unlock(&code->lock);
     }
-    return draft->graph->object.error.status == CW_OK && check_writes(draft);
+    return draft->graph->object.error.status == CW_OK &&
+           (draft->graph->is_trial || check_writes(draft));
 }

@@ -44,6 +44,7 @@ bool cwi_draft_values(cwi_draft *draft, size_t first, cw_args values);
 bool cwi_draft_access(cwi_draft *draft, cw_data *data, cw_mode mode, const cw_region *region);
 
 /* access.c: the task's accesses, which are linked to their data once they are final. */
+uint32_t cwi_graph_find_use(const cw_graph *graph, const cw_data *data); /* or CWI_NONE */
 bool cwi_draft_use(cwi_draft *draft, cw_data *data, uint32_t *use);
 bool cwi_draft_intern(cwi_draft *draft, const cwi_pattern *pattern, uint32_t *index);
 bool cwi_draft_append(cwi_draft *draft, const cwi_access *access);

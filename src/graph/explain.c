@@ -163,7 +163,7 @@ static void explain_arguments(cwi_explanation *explanation, const cwi_body *body
         of.origin[axis] = cwi_task_origin(body, task, axis);
     }
     for (size_t position = 0; position < task->slot_count; position++) {
-        explanation->arguments[position] = (cw_argument_plan){"", "", false};
+        explanation->arguments[position] = (cw_argument_plan){.text = "", .note = ""};
         explanation->pointers[position] = &explanation->arguments[position];
     }
     const cwi_access *accesses = cwi_task_accesses(body, task);
@@ -174,6 +174,7 @@ static void explain_arguments(cwi_explanation *explanation, const cwi_body *body
                            of.accesses[of.count].position == of.accesses->position;
              of.count++) {
             plan->is_derived |= of.accesses[of.count].is_derived;
+            plan->is_written |= of.accesses[of.count].mode != CW_READ;
         }
         plan->text = keep(explanation, spell_argument(&of));
         plan->note = keep(explanation, remark(&of));

@@ -340,6 +340,35 @@ cw_status cw_graph_set_values(cw_graph *graph, cw_task task, size_t first, cw_ar
     return cw_graph_status(graph);
 }
 
+cw_status cw_graph_set_scratch(cw_graph *graph, cw_data *data)
+{
+    if (!open_body(graph)) {
+        return cw_graph_status(graph);
+    }
+    cwi_error *error = &graph->object.error;
+    if (!data || data->object.error.status != CW_OK) {
+        return data ? cwi_fail_from(error, &data->object.error) : cwi_fail_memory(error);
+    }
+    if (data->host || data->view || data->read_only ||
+        data->object.runtime != graph->object.runtime) {
+        return cwi_fail(
+            error, CW_ERROR_INVALID,
+            "\"%s\" cannot be scratch: only owned data of the graph's runtime can, which is "
+            "neither a view nor read-only",
+            data->name);
+    }
+    uint32_t use = cwi_graph_find_use(graph, data);
+    if (use == CWI_NONE) {
+        return cwi_fail(
+            error, CW_ERROR_INVALID,
+            "\"%s\" cannot be scratch, as no task of the graph has it; add the tasks first",
+            data->name);
+    }
+    graph->body->uses.items[use].is_scratch = graph->body->uses.items[use].written = true;
+    graph->sealed = false;
+    return CW_OK;
+}
+
 void cw_graph_number_tasks(cw_graph *graph, bool numbered)
 {
     if (open_body(graph)) {

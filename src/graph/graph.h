@@ -36,7 +36,8 @@ struct cw_graph {
     bool sealed;
     bool has_backward_edges;
     bool checks;   /* a declaration that is too narrow is a mistake */
-    bool is_trial; /* it only checks a task on views: nothing is derived, and nothing is split */
+    bool is_trial; /* it only checks a task on views: bare arguments stay whole, and nothing is
+                      split */
     const cwi_log *log;
     CWI_ARRAY(cwi_stale_task) stale;
     struct cwi_explanation *explanation; /* the last one */

@@ -58,7 +58,11 @@ static void forget_order(cw_graph *graph)
     body->edges.count = body->joins.count = body->inputs.count = body->order.count = 0;
     for (size_t i = 0; i < body->uses.count; i++) {
         cw_data *data = body->uses.items[i].data;
-        body->uses.items[i] = (cwi_use){.data = data, .first_access = CWI_NONE};
+        bool is_scratch = body->uses.items[i].is_scratch;
+        body->uses.items[i] = (cwi_use){.data = data,
+                                        .first_access = CWI_NONE,
+                                        .written = is_scratch,
+                                        .is_scratch = is_scratch};
         graph->frontiers.items[i] = (cwi_frontier){.seen.whole = &data->whole};
     }
     for (size_t i = 0; i < body->tasks.count; i++) {

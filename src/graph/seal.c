@@ -70,6 +70,10 @@ static void begin_lineage(cwi_body *body)
     for (size_t i = 0; i < body->tasks.count; i++) {
         only_launches &= body->tasks.items[i].kind == CWI_TASK_KERNEL;
     }
+    /* A run that followed would lose its scratch data when the one before it ends. */
+    for (size_t i = 0; i < body->uses.count; i++) {
+        only_launches &= !body->uses.items[i].is_scratch;
+    }
     body->lineage = only_launches ? ++last_lineage : 0;
     body->has_succeeded = false;
 }

@@ -63,10 +63,11 @@ static cwi_hindrance judge_axis(const cwi_body *body, const cwi_task *task, unsi
             return (cwi_hindrance){CWI_REDUCES_RETYPED, writer, writer};
         }
         bool is_judged = skips_bare && writer->is_derived && cwi_access_slot(body, writer)->is_bare;
-        bool is_own = has_groups ? is_judged || keeps_apart(body, writer, writer, launch_axis)
-                                 : cwi_access_follows(body, writer, launch_axis) ||
-                                       !cwi_box_volume(&writer->box) ||
-                                       (writer->is_derived && !axes_with_groups(task));
+        bool is_own =
+            has_groups
+                ? is_judged || keeps_apart(body, writer, writer, launch_axis)
+                : cwi_access_follows(body, writer, launch_axis) || !cwi_box_volume(&writer->box) ||
+                      (writer->is_derived && !writer->is_vague && !axes_with_groups(task));
         if (!reduces && !is_own) {
             return (cwi_hindrance){CWI_DOES_NOT_FOLLOW, writer, writer};
         }

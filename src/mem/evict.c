@@ -73,6 +73,26 @@ static void count_eviction(cwi_mem *mem, unsigned device, const cwi_replica *rep
     }
 }
 
+static void evict(cwi_mem *mem, cwi_purpose *purpose, cwi_replica *replica, bool is_dead)
+{
+    if (!is_dead) {
+        write_back(mem, purpose, replica);
+        count_eviction(mem, cwi_replica_memory(replica), replica);
+    }
+    cwi_replica_drop(mem, replica);
+}
+
+void cwi_evict_before(cwi_mem *mem, cwi_purpose *purpose, cwi_data_state *state, unsigned device,
+                      size_t element, bool is_dead)
+{
+    /* Saving a replica may add the host's to the data's, so those are not the ones gone through. */
+    CWI_EACH(cwi_replica, replica, mem->memories[device].residents, resident) {
+        if (replica->state == state && replica->past <= element) {
+            evict(mem, purpose, replica, is_dead || cwi_region_map_is(&replica->valid, 0));
+        }
+    }
+}
+
 bool cwi_evict_one(cwi_mem *mem, unsigned device, cwi_purpose *purpose)
 {
     cwi_memory *memory = &mem->memories[device];
@@ -88,10 +108,6 @@ bool cwi_evict_one(cwi_mem *mem, unsigned device, cwi_purpose *purpose)
     if (!best.replica) {
         return false;
     }
-    if (!best.dead) {
-        write_back(mem, purpose, best.replica);
-        count_eviction(mem, device, best.replica);
-    }
-    cwi_replica_drop(mem, best.replica);
+    evict(mem, purpose, best.replica, best.dead);
     return true;
 }

@@ -251,7 +251,8 @@ static cw_box grown(const cw_box *box, const cw_box *whole, size_t elements)
 /* Tasks that ask a whole replica for one small box after another would pay for a copy each. So each
  * such request earns what that copy would have cost, and a miss spends all of it on fetching ahead
  * what the host has at hand. That never takes more than twice as long as fetching exactly. */
-static void fetch_ahead(cwi_mem *mem, cwi_purpose *purpose, cwi_replica *replica, const cw_box *box)
+static void fetch_ahead(cwi_mem *mem, cwi_purpose *purpose, cwi_replica *replica, const cw_box *box,
+                        bool only_fills)
 {
     const cw_data *data = replica->state->data;
     size_t worth = cwi_worthwhile_bytes(mem, cwi_replica_memory(replica));
@@ -265,12 +266,20 @@ static void fetch_ahead(cwi_mem *mem, cwi_purpose *purpose, cwi_replica *replica
         return;
     }
     bool is_constant = cwi_region_map_count(&replica->state->constant, box) == cwi_box_volume(box);
-    if (!is_constant && !(host && holds(host, box))) {
+    if (!is_constant && (only_fills || !host || !holds(host, box))) {
         replica->credit = 0;
     } else if (++replica->small_fetches > CWI_FEW_COPIES) {
         cw_box wide = grown(box, &data->whole, replica->credit / data->element_bytes);
         take_from(mem, purpose, replica, is_constant ? NULL : host, &wide);
         replica->credit = 0;
+    }
+}
+
+void cwi_fill_around(cwi_mem *mem, cwi_purpose *purpose, cwi_replica *replica, const cw_box *box)
+{
+    if (cwi_replica_memory(replica) != CWI_HOST &&
+        !cwi_region_map_is(&replica->state->constant, 0)) {
+        fetch_ahead(mem, purpose, replica, box, true);
     }
 }
 
@@ -290,7 +299,7 @@ bool cwi_fetch(cwi_mem *mem, cwi_purpose *purpose, cwi_replica *replica, const c
 {
     unsigned memory = cwi_replica_memory(replica);
     if (memory != CWI_HOST && !cwi_region_map_is(&replica->valid, 1)) {
-        fetch_ahead(mem, purpose, replica, box);
+        fetch_ahead(mem, purpose, replica, box, false);
     }
     if (holds(replica, box)) {
         return true;

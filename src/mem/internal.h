@@ -60,6 +60,10 @@ void cwi_state_subtract(cwi_mem *mem, const cwi_data_state *state, const cwi_rep
 /* Brings to the replica what it lacks of the box. False if some of that is nowhere. */
 bool cwi_fetch(cwi_mem *mem, cwi_purpose *purpose, cwi_replica *replica, const cw_box *box);
 
+/* Before a box is overwritten. Many small ones in a filled array would each go home by itself,
+ * unless the replica has what lies between them too. */
+void cwi_fill_around(cwi_mem *mem, cwi_purpose *purpose, cwi_replica *replica, const cw_box *box);
+
 /* Begins a COPY, FILL or COMBINE of a box of `to`. Give it its source, then commit it. */
 cwi_node *cwi_transfer_create(cwi_mem *mem, cwi_purpose *purpose, cwi_command_kind kind,
                               cwi_replica *to, const cw_box *box, const cwi_replica *from);
@@ -71,9 +75,6 @@ void cwi_record_purpose(const cwi_purpose *purpose, cwi_node *node);
 /* Fills in the needs, but for their replicas. Returns as cwi_work_bytes does. */
 size_t cwi_find_needs(cwi_mem *mem, const cwi_work *work, cwi_needs *needs, size_t *largest);
 cwi_buffer cwi_need_buffer(const cwi_mem *mem, const cwi_need *need, unsigned lane);
-
-/* The start of a slice that holds this element. */
-size_t cwi_slice_start(const cw_data *data, size_t element);
 
 /* ---- evict.c ---- */
 

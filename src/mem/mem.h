@@ -39,6 +39,12 @@ typedef struct cwi_memory {
     cw_device_stats stats;
 } cwi_memory;
 
+/* The elements from `first` to before `past` of the packed array. */
+typedef struct cwi_slice {
+    const cw_data *data;
+    size_t first, past;
+} cwi_slice;
+
 /* Some of a task, on one lane. */
 typedef struct cwi_work {
     const cwi_body *body;
@@ -49,6 +55,8 @@ typedef struct cwi_work {
     bool roomy;               /* all of the graph fits, so arrays are allocated whole */
     bool inspects;            /* it only looks at a kernel's inputs, on the host */
     size_t margin;            /* rows to add to a slice, so that a halo does not make it grow */
+    const cwi_slice *slices;  /* that are known to serve the work after it too */
+    size_t slice_count;
 } cwi_work;
 
 /* One allocation that some work needs. */
@@ -149,6 +157,9 @@ void cwi_state_return(cwi_mem *mem, cwi_data_state *state);
 /* Drops all replicas of owned data that nothing will read again. */
 void cwi_state_discard(cwi_mem *mem, cwi_data_state *state);
 
+/* The same, and it has never been written from now on. */
+void cwi_state_forget(cwi_mem *mem, cwi_data_state *state);
+
 /* The host's copy of owned data, if no command uses it and a read finds the box there, or else
  * NULL. With `writes`, the box is only there from now on. */
 void *cwi_state_at_hand(cwi_mem *mem, cwi_data_state *state, const cw_box *box, bool writes);
@@ -178,6 +189,9 @@ size_t cwi_mem_gather(cwi_mem *mem, const cwi_region_map *map, cw_box box, bool 
 /* ---- What work takes ---- */
 
 bool cwi_works_in_place(const cw_device *device, const cw_data *data);
+
+/* The start of a slice that holds this element. */
+size_t cwi_slice_start(const cw_data *data, size_t element);
 
 /* The boxes that the work touches through an access. */
 size_t cwi_work_boxes(const cwi_work *work, const cwi_access *access, cw_box boxes[CWI_MAX_BOXES]);
@@ -218,6 +232,15 @@ void cwi_needs_clear(cwi_needs *needs);
  * committed. NULL if the stream is broken, or else if the contents that *missing reads are gone. */
 cwi_node *cwi_plan(cwi_mem *mem, const cwi_work *work, cwi_purpose *purpose, const cwi_needs *needs,
                    const cwi_access **missing);
+
+/* Before that, brings the boxes that are set in a map to the replica that holds the slice. False if
+ * the work has reserved none that does. */
+bool cwi_fetch_early(cwi_mem *mem, cwi_purpose *purpose, const cwi_needs *needs,
+                     const cwi_slice *slice, const cwi_region_map *boxes);
+
+/* Gives up the device's replicas that end at or before an element, and saves them unless dead. */
+void cwi_evict_before(cwi_mem *mem, cwi_purpose *purpose, cwi_data_state *state, unsigned device,
+                      size_t element, bool is_dead);
 
 /* Returns the command that adds a private copy to its data, to be committed; NULL as above. */
 cwi_node *cwi_plan_combine(cwi_mem *mem, cwi_purpose *purpose, const cwi_access *access,

@@ -13,13 +13,37 @@ static const cwi_access *fetch_inputs(cwi_mem *mem, const cwi_work *work, const 
     const cwi_access *accesses = cwi_task_accesses(work->body, work->task);
     for (size_t i = 0; i < needs->touches.count; i++) {
         const cwi_touch *touch = &needs->touches.items[i];
-        for (size_t box = 0; accesses[i].mode != CW_WRITE && box < touch->count; box++) {
-            if (!cwi_fetch(mem, purpose, replica_of(needs, i), &touch->boxes[box])) {
+        for (size_t box = 0; box < touch->count; box++) {
+            if (accesses[i].mode == CW_WRITE) {
+                cwi_fill_around(mem, purpose, replica_of(needs, i), &touch->boxes[box]);
+            } else if (!cwi_fetch(mem, purpose, replica_of(needs, i), &touch->boxes[box])) {
                 return &accesses[i];
             }
         }
     }
     return NULL;
+}
+
+bool cwi_fetch_early(cwi_mem *mem, cwi_purpose *purpose, const cwi_needs *needs,
+                     const cwi_slice *slice, const cwi_region_map *boxes)
+{
+    cwi_replica *replica = NULL;
+    for (size_t i = 0; i < needs->list.count; i++) {
+        const cwi_need *need = &needs->list.items[i];
+        replica = need->state->data == slice->data && !need->on_host ? need->replica : replica;
+    }
+    if (!replica || replica->first > slice->first || replica->past < slice->past ||
+        mem->stream->broken) {
+        return false;
+    }
+    /* What is nowhere is reported by the work that reads it. */
+    size_t first = cwi_mem_gather(mem, boxes, slice->data->whole, true);
+    for (size_t i = first, past = mem->boxes.count; i < past; i++) {
+        cw_box box = mem->boxes.items[i];
+        cwi_fetch(mem, purpose, replica, &box);
+    }
+    mem->boxes.count = first;
+    return true;
 }
 
 static void bind_data(const cwi_needs *needs, const cwi_work *work, const cwi_slot *slot,

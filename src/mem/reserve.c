@@ -31,6 +31,24 @@ static cwi_replica *find_replica(const cwi_need *need, unsigned lane, size_t mos
     return NULL;
 }
 
+/* False if the work knows of no slice that holds the need. */
+static bool find_slice(const cwi_mem *mem, const cwi_work *work, const cwi_need *need,
+                       cwi_need *wide)
+{
+    const cw_data *data = need->state->data;
+    size_t most = mem->memories[work->lane].device->info.max_allocation_bytes / data->element_bytes;
+    *wide = *need;
+    for (const cwi_slice *at = work->slices; at && at < work->slices + work->slice_count; at++) {
+        if (at->data == data && at->first <= need->first && at->past >= need->past &&
+            at->past - at->first <= most) {
+            wide->first = at->first;
+            wide->past = at->past;
+            return true;
+        }
+    }
+    return false;
+}
+
 /* What is worth allocating for a need, given that later tasks will want more of the array. */
 static cwi_need widened(const cwi_mem *mem, const cwi_work *work, const cwi_need *need)
 {
@@ -38,7 +56,10 @@ static cwi_need widened(const cwi_mem *mem, const cwi_work *work, const cwi_need
     size_t volume = cwi_box_volume(&data->whole);
     size_t row = volume / data->whole.extent[data->whole.rank - 1];
     size_t margin = work->roomy || work->margin > volume / row ? volume : work->margin * row;
-    cwi_need wide = *need;
+    cwi_need wide;
+    if (find_slice(mem, work, need, &wide)) {
+        return wide;
+    }
     wide.first = need->first - CWI_MIN(need->first, margin);
     wide.past = need->past + margin;
     const cw_device_info *info = &mem->memories[work->lane].device->info;
@@ -69,11 +90,13 @@ static size_t match(cwi_mem *mem, const cwi_work *work, cwi_needs *needs, bool e
             continue;
         }
         size_t most = exactly ? need_bytes(mem, need, work->lane) : SIZE_MAX;
-        need->replica = find_replica(need, work->lane, most);
+        cwi_need wide;
+        bool has_slice = work->slices && !exactly && find_slice(mem, work, need, &wide);
+        need->replica = find_replica(has_slice ? &wide : need, work->lane, most);
         if (need->replica || exactly) {
             total += need->replica ? need->replica->block->buffer.bytes : most;
         } else {
-            cwi_need wide = widened(mem, work, need);
+            wide = widened(mem, work, need);
             total += need_bytes(mem, &wide, work->lane);
         }
     }

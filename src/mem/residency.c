@@ -64,16 +64,22 @@ void cwi_state_discard(cwi_mem *mem, cwi_data_state *state)
     }
 }
 
-void cwi_mem_remove_data(cwi_mem *mem, const cw_data *data)
+void cwi_state_forget(cwi_mem *mem, cwi_data_state *state)
 {
-    cwi_data_state *state = cwi_state_of(mem, data);
     cwi_state_discard(mem, state);
-    mem->states.items[data->id] = NULL;
-    mem->free_ids.items[mem->free_ids.count++] = data->id;
     cwi_region_map_reset(&state->constant, 0);
     cwi_region_map_reset(&state->written, 0);
     cwi_error_clear(&state->loss);
     free(state->pattern);
+    state->pattern = NULL;
+}
+
+void cwi_mem_remove_data(cwi_mem *mem, const cw_data *data)
+{
+    cwi_data_state *state = cwi_state_of(mem, data);
+    cwi_state_forget(mem, state);
+    mem->states.items[data->id] = NULL;
+    mem->free_ids.items[mem->free_ids.count++] = data->id;
     free(state);
 }
 

@@ -105,7 +105,8 @@ static void open_window(rewriting *job, size_t first, size_t count)
     const cwi_access *access = &cwi_task_accesses(job->trial, job->task)[first];
     const cw_data *view = cwi_access_data(job->trial, access);
     cw_arg *arg = &job->args[access->position];
-    if (!view->view || !has_plain_regions(arg) || !takes_window(job, view, access)) {
+    bool is_widened = access[count - 1].is_derived;
+    if (!view->view || is_widened || !has_plain_regions(arg) || !takes_window(job, view, access)) {
         return;
     }
     for (size_t i = 0; i < count; i++) {
@@ -135,13 +136,15 @@ static void open_windows(rewriting *job)
     for (size_t first = 0, past = 0; first < total; first = past) {
         for (; past < total && accesses[past].position == accesses[first].position; past++) {
             const cwi_access *access = &accesses[past];
+            bool is_fringe = access->mode == CW_READ && access->may_be_blank && !access->is_derived;
             job->touches[past] =
                 (touch){cwi_access_data(job->trial, access), access->box, access->mode};
-            if (access->mode == CW_WRITE && !access->is_box) {
+            if ((access->mode == CW_WRITE && !access->is_box) ||
+                (access->may_be_blank && !is_fringe)) {
                 job->touches[past].mode = CW_AUTO;
             }
             /* The fringe of a rounded-up write: the kernel may leave that as it is. */
-            if (access->mode == CW_READ && access->may_be_blank) {
+            if (is_fringe) {
                 for (size_t write = first; write < past; write++) {
                     job->touches[write].mode =
                         accesses[write].mode == CW_WRITE ? CW_AUTO : job->touches[write].mode;

@@ -26,6 +26,9 @@ static cwi_part *cut_part(cwi_parts *parts, cwi_part *part, unsigned axis, size_
     if (part->reduction) {
         cwi_reduction_join(part->reduction, rest, part->share);
     }
+    if (part->tiles) {
+        cwi_tiles_join(part->tiles, rest);
+    }
     cwi_task_add_part(part->run, part->task);
     return rest;
 }

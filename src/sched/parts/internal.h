@@ -13,6 +13,8 @@ typedef enum cwi_part_kind {
     CWI_COMBINATION
 } cwi_part_kind;
 
+typedef struct cwi_tiles cwi_tiles;
+
 struct cwi_part {
     cwi_link link; /* pending or distant */
     struct cwi_part *next_spare;
@@ -41,6 +43,7 @@ struct cwi_part {
     unsigned inspected_on;   /* or the device of the build that it awaits */
     cwi_backend *backend;    /* of that build */
 
+    cwi_tiles *tiles; /* of its band, until it is planned */
     cwi_comparison *comparison;
     cwi_reduction *reduction;
     size_t share;    /* which private copies it uses */
@@ -143,6 +146,20 @@ void cwi_part_commit(cwi_parts *parts, cwi_part *part, cwi_node *node, double li
 
 /* Fails the run, as the contents that an access reads have gone since it started. */
 void cwi_part_lacks(cwi_parts *parts, cwi_part *part, const cwi_access *access);
+
+/* ---- tiles.c ---- */
+
+void cwi_tiles_join(cwi_tiles *tiles, cwi_part *part);
+
+/* The band goes on when its last part has been planned, and else ends with it. */
+void cwi_tiles_leave(cwi_parts *parts, cwi_part *part, bool is_planned);
+
+/* Before and after it is reserved. */
+void cwi_tiles_add_slices(const cwi_part *part, cwi_work *work);
+void cwi_tiles_fetch_inputs(cwi_parts *parts, const cwi_part *part, cwi_purpose *purpose);
+
+/* Whether what the part writes through the access is the band's result, and will be evicted. */
+bool cwi_tiles_leave_final(const cwi_part *part, const cwi_access *access);
 
 /* ---- fit.c, combine.c ---- */
 

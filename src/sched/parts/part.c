@@ -28,6 +28,9 @@ void cwi_part_destroy(cwi_parts *parts, cwi_part *part)
     if (part->reduction) {
         cwi_reduction_release(parts, part->reduction);
     }
+    if (part->tiles) {
+        cwi_tiles_leave(parts, part, false);
+    }
     if (part->comparison) {
         cwi_comparison_release(part->comparison);
     }

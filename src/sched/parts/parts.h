@@ -6,6 +6,7 @@
 #define CWI_SCHED_PARTS_PARTS_H
 
 #include "sched/runs/runs.h"
+#include "sched/tiling/band.h"
 
 /* How far ahead of a device the scheduler commits itself. */
 #define CWI_HORIZON_SECONDS 4e-3
@@ -83,6 +84,9 @@ void cwi_reduction_release(cwi_parts *parts, cwi_reduction *reduction);
 /* Likewise for the parts of a partition, whose timings are to be compared. Both may be NULL. */
 cwi_comparison *cwi_comparison_create(size_t count);
 void cwi_comparison_release(cwi_comparison *comparison);
+
+/* For a band whose tasks have been placed as one part each. Takes its contents over. */
+void cwi_start_band(cwi_parts *parts, cw_run *run, cwi_band *band);
 
 /* For the tasks that need no choice of device. */
 void cwi_start_transfer_task(cwi_parts *parts, cw_run *run, uint32_t task);

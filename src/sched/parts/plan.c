@@ -40,7 +40,9 @@ static void write_back(cwi_parts *parts, const cwi_part *part, const cwi_work *w
                            state->expected.rank && cwi_task_needs_device(work->task);
         bool is_result =
             (access->is_final || is_expected) && !cwi_run_is_superseded(part->run, access->use);
-        bool is_evicted = part->writes_back && !access->is_final;
+        bool is_evicted =
+            !access->is_final &&
+            (part->writes_back || (part->tiles && cwi_tiles_leave_final(part, access)));
         cw_box boxes[CWI_MAX_BOXES];
         size_t count = is_result || is_evicted ? cwi_work_boxes(work, access, boxes) : 0;
         cwi_purpose purpose = {&part->run->owner, work->body, work->task, .evicts = is_evicted};
@@ -60,6 +62,9 @@ static bool reserve(cwi_parts *parts, cwi_part *part, cwi_work *work, cwi_purpos
     if (part->lane != CWI_HOST && (!work->roomy || part->most_bytes)) {
         cwi_part_fit(parts, part);
         work->items = part->items;
+    }
+    if (part->tiles) {
+        cwi_tiles_add_slices(part, work);
     }
     cwi_reservation reservation = cwi_reserve(parts->mem, work, purpose, &parts->needs);
     if (reservation == CWI_REFUSED) {
@@ -83,6 +88,9 @@ void cwi_part_plan(cwi_parts *parts, cwi_part *part)
     if (!reserve(parts, part, &work, &purpose)) {
         return;
     }
+    if (part->tiles) {
+        cwi_tiles_fetch_inputs(parts, part, &purpose);
+    }
     const cwi_access *missing = NULL;
     cwi_node *node = cwi_plan(parts->mem, &work, &purpose, &parts->needs, &missing);
     if (!node) {
@@ -104,6 +112,9 @@ void cwi_part_plan(cwi_parts *parts, cwi_part *part)
     }
     if (part->reduction) {
         cwi_reduction_part_planned(parts, part);
+    }
+    if (part->tiles) {
+        cwi_tiles_leave(parts, part, true);
     }
 }
 

@@ -100,6 +100,11 @@ void cwi_consider_split(cwi_placement *placement, cwi_choice *choice);
 cwi_device_set cwi_worth_starting(cwi_placement *placement, const cw_run *run, const cwi_task *task,
                                   cwi_device_set devices);
 
+/* ---- tile.c ---- */
+
+/* Places the task as the first of a band, if it does not fit and that pays. */
+bool cwi_place_band(cwi_placement *placement, const cwi_choice *choice);
+
 /* ---- place.c ---- */
 
 void cwi_place_task(cwi_placement *placement, cwi_entry entry);

@@ -206,6 +206,10 @@ void cwi_place_task(cwi_placement *placement, cwi_entry entry)
         fail_placement(placement, &choice);
         return;
     }
+    if (placement->policy->adapts && (choice.allowed & ~run->roomy) &&
+        cwi_place_band(placement, &choice)) {
+        return;
+    }
     if (forced == 1 && placement->policy->adapts && (choice.allowed & placement->slow_starters)) {
         cwi_device_set before = choice.allowed;
         choice.allowed = cwi_worth_starting(placement, run, choice.task, before);

@@ -113,6 +113,9 @@ void cwi_claims_leave(cwi_runs *runs, cw_run *run)
         cwi_turns *turns = cwi_turns_of(runs, data);
         cwi_list_remove(&turns->claims, &run->claims[i].link);
         turns->writer_claims -= run->claims[i].writes;
+        if (run->body->uses.items[i].is_scratch && run->claims[i].granted) {
+            cwi_state_forget(runs->mem, cwi_state_of(runs->mem, data));
+        }
         cwi_claim *next = claim_of(turns->claims.first);
         if (!next && data->host) {
             cwi_state_return(runs->mem, cwi_state_of(runs->mem, data));

@@ -25,6 +25,7 @@ typedef struct cwi_task_state {
     uint8_t phase;
     bool unsure : 1; /* ready_at is a guess */
     bool inspected : 1;
+    bool is_gathered : 1;
 } cwi_task_state;
 
 /* A run's place in the line for one data. Readers that follow each other are granted together. */
@@ -88,15 +89,26 @@ static inline bool cwi_task_is_placed(const cwi_task_state *state)
     return state->phase == CWI_PLACED || cwi_task_is_near(state);
 }
 
-/* Whether nothing can read the data's contents once this run has done with them: the user has
- * released it, and the graph too unless that overwrites it before it reads it. */
+/* Whether nothing can read the data's contents once this run has done with them: it is scratch, or
+ * the user has released it, and the graph too unless that overwrites it before it reads it. */
 static inline bool cwi_claim_is_last(const cwi_claim *claim)
 {
     const cwi_body *body = claim->run->body;
     const cwi_use *use = &body->uses.items[claim - claim->run->claims];
+    if (use->is_scratch) {
+        return true;
+    }
     return !use->data->host && !claim->link.next && !claim->link.previous &&
            atomic_load(&use->data->object.references) == 1 &&
            (!use->is_input || atomic_load(&body->references) == 1);
+}
+
+/* Whether its task overwrites all of the data unread. */
+static inline bool cwi_access_overwrites(const cwi_body *body, const cwi_access *access)
+{
+    return access->mode == CW_WRITE && access->is_box &&
+           cwi_box_contains(&access->box, &cwi_access_data(body, access)->whole) &&
+           (access->next == CWI_NONE || body->accesses.items[access->next].task != access->task);
 }
 
 /* ---- status.c ---- */

@@ -18,17 +18,15 @@ static void skip_planned(cwi_claim *claim)
 
 /* Whether the run's next task on the data overwrites all of it unread, or else nothing can ever
  * read it again. If that task does not finish, the data becomes undefined all the same. */
-static bool is_dead(const cwi_claim *claim, const cw_data *data)
+static bool is_dead(const cwi_claim *claim)
 {
     const cwi_body *body = claim->run->body;
     if (claim->cursor == CWI_NONE) {
         return cwi_claim_is_last(claim);
     }
     const cwi_access *access = &body->accesses.items[claim->cursor];
-    return access->mode == CW_WRITE && access->is_box &&
-           cwi_box_contains(&access->box, &data->whole) &&
-           !cwi_task_is_placed(&claim->run->tasks[access->task]) &&
-           (access->next == CWI_NONE || body->accesses.items[access->next].task != access->task);
+    return cwi_access_overwrites(body, access) &&
+           !cwi_task_is_placed(&claim->run->tasks[access->task]);
 }
 
 static double distance_in(const cwi_claim *claim, const cwi_replica *replica)
@@ -59,7 +57,7 @@ double cwi_runs_next_use(void *context, const cwi_replica *replica, bool *dead)
     double later = 0;
     CWI_EACH(cwi_claim, claim, cwi_turns_of(runs, data)->claims, link) {
         skip_planned(claim);
-        *dead |= !claim->link.previous && is_dead(claim, data);
+        *dead |= !claim->link.previous && is_dead(claim);
         double distance = distance_in(claim, replica);
         if (distance < NEVER) {
             return later + distance;

@@ -123,4 +123,18 @@ void cwi_task_inspected(cwi_runs *runs, cw_run *run, uint32_t task, uint64_t ser
 /* For a task that takes no command. */
 void cwi_task_skip(cwi_runs *runs, cw_run *run, uint32_t task);
 
+/* ---- Several tasks that are to be placed together ---- */
+
+/* The launches that are gathered do not count as waited for. Each must be scattered again before
+ * anything else happens to the run. */
+void cwi_task_gather(cw_run *run, uint32_t task);
+void cwi_task_scatter(cw_run *run, uint32_t task);
+
+typedef enum cwi_standing { CWI_STANDS_APART, CWI_IS_QUEUED, CWI_WAITS_FOR_GATHERED } cwi_standing;
+
+cwi_standing cwi_task_standing(const cwi_runs *runs, const cw_run *run, uint32_t task);
+
+/* Whether nothing but gathered launches, up to this access of one, is still to read the data. */
+bool cwi_run_is_done_with(const cw_run *run, uint32_t last_access);
+
 #endif

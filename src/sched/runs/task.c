@@ -28,7 +28,7 @@ void cwi_task_enqueue(cwi_runs *runs, cw_run *run, uint32_t task)
 
 void cwi_task_release(cwi_runs *runs, cw_run *run, uint32_t task)
 {
-    if (--run->tasks[task].waiting == 0) {
+    if (--run->tasks[task].waiting == 0 && !cwi_task_is_placed(&run->tasks[task])) {
         cwi_task_enqueue(runs, run, task);
     }
 }
