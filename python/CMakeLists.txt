@@ -17,6 +17,7 @@ set(package ${CMAKE_CURRENT_BINARY_DIR}/clweave)
 file(GLOB sources CONFIGURE_DEPENDS native/*.c)
 add_library(clweave_python MODULE ${sources})
 target_compile_definitions(clweave_python PRIVATE Py_LIMITED_API=0x030B0000)
+target_include_directories(clweave_python PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(clweave_python PRIVATE clweave::clweave Python::Module Threads::Threads)
 set_target_properties(clweave_python PROPERTIES OUTPUT_NAME _native PREFIX "" SUFFIX .abi3.so
                       C_VISIBILITY_PRESET hidden LIBRARY_OUTPUT_DIRECTORY ${package})

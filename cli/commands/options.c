@@ -97,6 +97,8 @@ static const option table[] = {
      AT(runtime.no_zero_copy)},
     {"--set", "NAME=VALUE", WITH_JOB, "override one of the job's parameters", 0, read_set},
     {"--policy", "NAME", WITH_JOB, "earliest (default) or round-robin", AT(runtime.policy)},
+    {"--no-infer", NULL, WITH_JOB, "do not read kernels: a bare name is the whole array",
+     AT(runtime.no_infer)},
     {"--stats", "FILE", COMMAND_RUN, "write what each device did, as JSON", AT(batch.stats)},
     {"--trace", "FILE", COMMAND_RUN, "record the run, for `report` or Perfetto", AT(trace)},
     {"--check", NULL, COMMAND_RUN, "verify that kernels keep to their regions; slow",

@@ -144,12 +144,40 @@ static bool check_any_form(const node *map, const form *forms, const char *what,
     return mistake(trouble, map, "%s needs one of the keys %s", what, leaders);
 }
 
-static bool check_region(const node *region, problem *trouble)
+static bool check_one_place(const node *map, problem *trouble)
 {
-    if (region->kind != NODE_LIST) {
-        return mistake(trouble, region, "`reads` is a list of regions, such as [[all, 7]]");
+    return !node_get(map, "at") || !node_get(map, "flat") ||
+           mistake(trouble, node_get(map, "flat"), "a region has `at` or `flat`, not both");
+}
+
+static bool check_further(const node *region, const char *name, problem *trouble)
+{
+    static const form rules = {
+        "a region",
+        {{"at", TEXT | LIST, NULL},
+         {"flat", TEXT, NULL},
+         {"halo", TEXT | LIST, NULL},
+         {"wrap", TEXT, NULL}},
+    };
+    if (region->kind == NODE_MAP) {
+        return check_form(region, &rules, NULL, trouble) && check_one_place(region, trouble) &&
+               (node_get(region, "at") || node_get(region, "flat") ||
+                mistake(trouble, region, "a region needs one of the keys at or flat"));
     }
-    return check_value(region, &(key){"reads", LIST, NULL}, trouble);
+    if (region->kind != NODE_LIST) {
+        return mistake(trouble, region, "`%s` is a list of regions, such as [[all, 7]]", name);
+    }
+    return check_value(region, &(key){name, LIST, NULL}, trouble);
+}
+
+static bool check_further_read(const node *region, problem *trouble)
+{
+    return check_further(region, "reads", trouble);
+}
+
+static bool check_further_write(const node *region, problem *trouble)
+{
+    return check_further(region, "writes", trouble);
 }
 
 static bool check_argument(const node *argument, problem *trouble)
@@ -158,26 +186,37 @@ static bool check_argument(const node *argument, problem *trouble)
         {"a read",
          {{"read", TEXT, NULL},
           {"at", TEXT | LIST, NULL},
-          {"reads", LIST, check_region},
+          {"flat", TEXT, NULL},
+          {"reads", LIST, check_further_read},
           {"as", TEXT, NULL},
           {"halo", TEXT | LIST, NULL},
           {"wrap", TEXT, NULL}}},
         {"a write",
          {{"write", TEXT, NULL},
           {"at", TEXT | LIST, NULL},
-          {"reads", LIST, check_region},
+          {"flat", TEXT, NULL},
+          {"reads", LIST, check_further_read},
+          {"writes", LIST, check_further_write},
           {"as", TEXT, NULL}}},
         {"an update",
          {{"update", TEXT, NULL},
           {"at", TEXT | LIST, NULL},
-          {"reads", LIST, check_region},
-          {"as", TEXT, NULL}}},
+          {"flat", TEXT, NULL},
+          {"reads", LIST, check_further_read},
+          {"writes", LIST, check_further_write},
+          {"as", TEXT, NULL},
+          {"halo", TEXT | LIST, NULL}}},
+        {"an unused argument", {{"unused", TEXT, NULL}, {"as", TEXT, NULL}}},
         {"a reduction", {{"reduce", TEXT, NULL}, {"op", TEXT | REQUIRED, NULL}}},
         {"local memory", {{"local", TEXT, NULL}, {"type", TEXT, NULL}}},
         {"a sampler", {{"sampler", TEXT, NULL}, {"edge", TEXT, NULL}, {"normalized", TEXT, NULL}}},
         {"a value from data", {{"value_of", TEXT, NULL}}},
         {0},
     };
+    if (argument->kind == NODE_NULL) {
+        return *argument->text ||
+               mistake(trouble, argument, "an argument is empty; write null for a null pointer");
+    }
     if (argument->kind != NODE_MAP) {
         return check_value(argument, &(key){"args", TEXT | LIST, NULL}, trouble);
     }
@@ -190,7 +229,7 @@ static bool check_argument(const node *argument, problem *trouble)
     }
     return check_any_form(
         argument, forms, "an argument",
-        "read, write, update, reduce, local, sampler, value_of, or a type such as f32", trouble);
+        "read, write, update, reduce, unused, local, sampler, value_of, or a type such as f32", trouble) && check_one_place(argument, trouble);
 }
 
 static bool check_task(const node *task, problem *trouble)
@@ -201,6 +240,7 @@ static bool check_task(const node *task, problem *trouble)
           {"args", LIST, check_argument},
           {"range", TEXT | LIST | REQUIRED, NULL},
           {"local", TEXT | LIST, NULL},
+          {"offset", TEXT | LIST, NULL},
           {"round_up", TEXT, NULL},
           {"name", TEXT, NULL},
           {"device", TEXT, NULL},

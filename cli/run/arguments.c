@@ -5,9 +5,17 @@
 #include "run/builder.h"
 
 static const char *const mode_keys[] = {
-    [CW_READ] = "read", [CW_WRITE] = "write", [CW_UPDATE] = "update"};
+    [CW_READ] = "read", [CW_WRITE] = "write", [CW_UPDATE] = "update", [CW_UNUSED] = "unused"};
 
-bool read_region(builder *state, const node *at, size_t position, cw_region *region)
+static bool read_axis(builder *state, const node *entry, cw_mode mode, cw_axis *axis)
+{
+    const char *text = "";
+    return (value_text(state->names, entry, &text) &&
+            axis_parse(text, mode == CW_WRITE, axis, state->trouble)) ||
+           locate(state->trouble, entry);
+}
+
+bool read_region(builder *state, const node *at, size_t position, cw_mode mode, cw_region *region)
 {
     const array *data = &state->subject->arrays[position];
     *region = cw_whole();
@@ -21,21 +29,22 @@ bool read_region(builder *state, const node *at, size_t position, cw_region *reg
     }
     region->rank = (unsigned)node_length(at);
     for (size_t axis = 0; axis < region->rank; axis++) {
-        const char *text = "";
-        if (!value_text(state->names, node_at(at, axis), &text) ||
-            !axis_parse(text, &region->axes[axis], state->trouble)) {
-            return locate(state->trouble, node_at(at, axis));
+        if (!read_axis(state, node_at(at, axis), mode, &region->axes[axis])) {
+            return false;
         }
     }
     return true;
 }
 
-static bool read_halo(builder *state, const node *halo, size_t rank, cw_region *region)
+static bool read_halo(builder *state, const node *halo, size_t position, cw_region *region)
 {
+    bool is_flat = region->rank == CW_FLAT;
+    size_t rank = is_flat ? 1 : state->subject->arrays[position].layout.size.rank;
     bool is_list = halo->kind == NODE_LIST;
     if (is_list && halo->count != rank) {
-        return mistake(state->trouble, halo, "`halo` has %zu entries, but the data has %zu ax%s",
-                       halo->count, rank, rank == 1 ? "is" : "es");
+        return mistake(state->trouble, halo, "`halo` has %zu entries, but %s has %zu ax%s",
+                       halo->count, is_flat ? "a flat region" : "the data", rank,
+                       rank == 1 ? "is" : "es");
     }
     for (size_t along = 0; along < rank; along++) {
         cw_axis *axis = &region->axes[along];
@@ -48,18 +57,39 @@ static bool read_halo(builder *state, const node *halo, size_t rank, cw_region *
                            "a halo widens only axes that follow the launch; write the wider "
                            "interval in `at`, and 0 here");
         }
-        axis->halo = cwi_follows_launch(axis) ? width : 0;
+        if (cwi_follows_launch(axis)) {
+            axis_widen(axis, width);
+        }
     }
     return true;
 }
 
-static bool read_further(builder *state, const node *reads, size_t position, cw_arg *arg)
+/* From the keys `at` or `flat`, `halo` and `wrap` of a mapping. */
+static bool read_keyed_region(builder *state, const node *map, size_t position, cw_mode mode,
+                              cw_region *region)
 {
-    cw_region *regions =
-        arena_keep(&state->names->scratch, allocate(node_count(reads), sizeof *regions));
-    *arg = cw_also_reads(*arg, regions, node_count(reads));
-    for (size_t i = 0; i < arg->read_count; i++) {
-        if (!read_region(state, node_at(reads, i), position, &regions[i])) {
+    const node *flat = node_get(map, "flat");
+    const node *halo = node_get(map, "halo");
+    *region = cw_flat(cw_all());
+    return (flat ? read_axis(state, flat, mode, &region->axes[0])
+                 : read_region(state, node_get(map, "at"), position, mode, region)) &&
+           (!halo || read_halo(state, halo, position, region)) &&
+           value_flag(state->names, node_get(map, "wrap"), &region->wrap);
+}
+
+static bool read_further(builder *state, const node *list, size_t position, cw_mode mode,
+                         const cw_region **further, size_t *count)
+{
+    if (!list) {
+        return true;
+    }
+    cw_region *regions = arena_keep(&state->names->scratch, allocate(list->count, sizeof *regions));
+    *further = regions;
+    *count = list->count;
+    for (size_t i = 0; i < list->count; i++) {
+        const node *each = node_at(list, i);
+        if (each->kind == NODE_MAP ? !read_keyed_region(state, each, position, mode, &regions[i])
+                                   : !read_region(state, each, position, mode, &regions[i])) {
             return false;
         }
     }
@@ -73,14 +103,16 @@ static bool read_data(builder *state, const node *name, cw_mode mode, const cw_p
         return false;
     }
     binding *bound = &state->bindings[*position];
-    bool writes = mode != CW_READ && !parameter->read_only;
-    if (writes && state->subject->arrays[*position].is_shared) {
+    bool is_shared = state->subject->arrays[*position].is_shared;
+    if (is_shared && mode != CW_READ && mode != CW_UNUSED && !parameter->read_only) {
         return mistake(state->trouble, name,
                        "\"%s\" is shared, and so read-only, but the parameter %s would write it; "
                        "give {read: %s}, or make the parameter const",
                        name->text, parameter->name, name->text);
     }
-    bound->was_written |= writes;
+
+    /* Whatever the mode, since the library widens a read that the kernel's source contradicts. */
+    bound->was_written |= !is_shared && !parameter->read_only;
     *arg = cw_access(bound->data, mode, cw_whole());
     return true;
 }
@@ -89,17 +121,13 @@ static bool read_access(builder *state, const node *map, cw_mode mode,
                         const cw_parameter *parameter, cw_arg *arg)
 {
     static const char *const readings[] = {"normalized", "integer", NULL};
-    const node *halo = node_get(map, "halo");
-    const node *reads = node_get(map, "reads");
     size_t position = 0;
     size_t reading = 0;
     bool valid =
         read_data(state, node_get(map, mode_keys[mode]), mode, parameter, &position, arg) &&
-        read_region(state, node_get(map, "at"), position, &arg->region) &&
-        (!halo ||
-         read_halo(state, halo, state->subject->arrays[position].layout.size.rank, &arg->region)) &&
-        value_flag(state->names, node_get(map, "wrap"), &arg->region.wrap) &&
-        (!reads || read_further(state, reads, position, arg)) &&
+        read_keyed_region(state, map, position, mode, &arg->region) &&
+        read_further(state, node_get(map, "reads"), position, CW_READ, &arg->reads, &arg->read_count) &&
+        read_further(state, node_get(map, "writes"), position, mode, &arg->writes, &arg->write_count) &&
         value_choice(state->names, node_get(map, "as"), "`as`", readings, &reading);
     arg->as_integer = reading == 1;
     return valid;
@@ -182,8 +210,8 @@ static bool read_value_of(builder *state, const node *name, const cw_parameter *
 static bool read_mapping(builder *state, const node *map, const cw_parameter *parameter,
                          cw_arg *arg)
 {
-    for (cw_mode mode = CW_READ; mode <= CW_UPDATE; mode++) {
-        if (node_find(map, mode_keys[mode])) {
+    for (cw_mode mode = CW_READ; mode < COUNT_OF(mode_keys); mode++) {
+        if (mode_keys[mode] && node_find(map, mode_keys[mode])) {
             return read_access(state, map, mode, parameter, arg);
         }
     }
@@ -207,6 +235,10 @@ bool read_argument(builder *state, const node *value, const cw_parameter *parame
 {
     if (value->kind == NODE_MAP) {
         return read_mapping(state, value, parameter, arg);
+    }
+    if (value->kind == NODE_NULL) {
+        *arg = cw_null();
+        return true;
     }
     const char *text = "";
     if (value->kind == NODE_TEXT && !value_text(state->names, value, &text)) {

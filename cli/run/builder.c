@@ -91,6 +91,7 @@ void builder_clear(builder *state)
         }
     }
     free(state->bindings);
+    free(state->unread);
 }
 
 bool builder_flush(builder *state, size_t times)
@@ -155,18 +156,4 @@ bool builder_read(builder *state, size_t position, const char *verb, const node 
     cw_status status = state->purpose == PURPOSE_RUN ? cw_data_read(data, first, element) : CW_OK;
     return status == CW_OK || fail_with_status(state->trouble, status, cw_data_error(data)) ||
            locate(state->trouble, source);
-}
-
-void builder_outline(const builder *state, const node *source, const char *format, ...)
-{
-    if (!state->outline) {
-        return;
-    }
-    va_list arguments;
-    va_start(arguments, format);
-    char *text = text_vformat(format, arguments);
-    va_end(arguments);
-    print_line(state->outline, "  line %-4u %*s%s", source->line, (int)state->position.depth * 2,
-               "", text);
-    free(text);
 }

@@ -33,6 +33,8 @@ typedef struct builder {
     size_t steps;        /* entries and passes walked, also those that add no task */
 
     FILE *outline; /* where each entry is described on the first pass, or NULL */
+    const char **unread; /* what the outline has said of programs that were not read */
+    size_t unread_count;
     item_position position;
     bool has_left_out_passes; /* in a rehearsal */
     file_log *files;          /* in a real run and a rehearsal */
@@ -80,9 +82,14 @@ bool builder_assume_written(builder *state, size_t position);
 bool builder_fetch(builder *state, size_t position, cw_box box, const char *verb,
                    const node *source);
 
+/* outline.c */
+
 /* Adds a line to the outline, if there is one. */
 PRINTF_LIKE(3)
 void builder_outline(const builder *state, const node *source, const char *format, ...);
+
+/* Adds a launch to the outline, which there must be, with what the library makes of it. */
+void outline_kernel(builder *state, const node *task, cw_task_params params);
 
 /* tasks.c */
 
@@ -103,7 +110,7 @@ bool add_save(builder *state, const node *task);
 bool read_argument(builder *state, const node *value, const cw_parameter *parameter, cw_arg *arg);
 
 /* Reads the entries of `at` for the data at `position`; all of it if `at` is NULL. */
-bool read_region(builder *state, const node *at, size_t position, cw_region *region);
+bool read_region(builder *state, const node *at, size_t position, cw_mode mode, cw_region *region);
 
 /* repeat.c */
 

@@ -168,3 +168,15 @@ cw_kernel *programs_kernel(const program_set *set, const char *name, problem *tr
     }
     return owner ? kernel_in(owner, kernel_name) : NULL;
 }
+
+const node *programs_source(const program_set *set, const cw_kernel *kernel)
+{
+    for (size_t i = 0; i < set->count; i++) {
+        for (size_t j = 0; j < set->items[i]->kernel_count; j++) {
+            if (set->items[i]->kernels[j] == kernel) {
+                return set->items[i]->declared;
+            }
+        }
+    }
+    return NULL;
+}

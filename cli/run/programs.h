@@ -33,4 +33,7 @@ void programs_clear(program_cache *cache);
 /* Finds `kernel` or `program.kernel`. */
 cw_kernel *programs_kernel(const program_set *set, const char *name, problem *trouble);
 
+/* The entry of `programs` that one of the set's kernels comes from. */
+const node *programs_source(const program_set *set, const cw_kernel *kernel);
+
 #endif

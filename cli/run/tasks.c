@@ -100,24 +100,6 @@ static bool read_arguments(builder *state, const node *task, cw_task_params *par
     return true;
 }
 
-/* Whether the task may be cut is found by asking for it, in a graph of its own. */
-static void outline_kernel(builder *state, const node *task, cw_task_params params)
-{
-    phrase parts = phrase_of("in %zu parts", params.split);
-    if (params.split <= CW_SPLIT_OFF) {
-        bool is_off = params.split == CW_SPLIT_OFF;
-        cw_graph *trial = cw_graph_create(state->all->runtime);
-        params.split = 2;
-        bool can_split = cw_graph_add_kernel(trial, &params) != 0;
-        cw_graph_release(trial);
-        parts = phrase_of("%s", !can_split ? "cannot be split (`split: 2` says why)"
-                                : is_off   ? "not split"
-                                           : "can be split");
-    }
-    builder_outline(state, task, "%s over %s, %s", params.name, size_phrase(params.range).text,
-                    parts.text);
-}
-
 static bool find_kernel(builder *state, const node *value, cw_task_params *params)
 {
     if (!value_text(state->names, value, &params->name)) {
@@ -143,6 +125,7 @@ static bool add_kernel(builder *state, const node *task)
         !value_text(names, node_get(task, "name"), &params.name) ||
         !read_range(state, node_get(task, "range"), &params.range) ||
         !value_size(names, node_get(task, "local"), "the work-group size", &params.local) ||
+        !value_size(names, node_get(task, "offset"), "the offset", &params.offset) ||
         !value_flag(names, node_get(task, "round_up"), &params.round_up) ||
         !read_split(state, node_get(task, "split"), &params.split) ||
         (device && !read_device(state, device, &params, &chosen)) ||
@@ -177,7 +160,7 @@ static bool read_target(builder *state, const node *name, const node *at, size_t
     }
     state->bindings[*position].was_written = true;
     *arg = cw_write(state->bindings[*position].data, cw_whole());
-    return read_region(state, at, *position, &arg->region);
+    return read_region(state, at, *position, CW_WRITE, &arg->region);
 }
 
 static bool add_copy(builder *state, const node *task)
@@ -191,7 +174,7 @@ static bool add_copy(builder *state, const node *task)
     cw_arg target;
     if (!value_text(state->names, node_get(task, "name"), &name) ||
         !item_find(state->subject, node_get(task, "copy"), &from) ||
-        !read_region(state, at, from, &region) ||
+        !read_region(state, at, from, CW_READ, &region) ||
         !read_target(state, node_get(task, "to"), to_at, &to, &target)) {
         return false;
     }

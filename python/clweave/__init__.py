@@ -20,24 +20,28 @@ except ImportError as error:
                       ) from error
 
 from ._array import Array
-from ._declare import Declaration, Local, Sampler, local, read, reduce, sampler, update, write
+from ._declare import (Declaration, Local, Sampler, local, read, reduce, sampler, unused, update,
+                       write)
 from ._default import (array, cancel, default_runtime, devices, done, empty, empty_like, full,
                        graph, host, program, trace, wait, zeros, zeros_like)
 from ._device import Device, Stats
 from ._errors import (ArgumentError, ArgumentTypeError, ArrayIndexError, BuildError, CheckError,
-                      DeviceError, Error, FileError, ForkError, OutOfMemoryError, UndefinedError)
+                      DeclarationWarning, DeviceError, Error, FileError, ForkError,
+                      OutOfMemoryError, UndefinedError)
 from ._graph import Graph, Value
+from ._plan import ArgumentPlan, Plan
 from ._program import Kernel, Program
 from ._runtime import Runtime
 from ._trace import Report, Trace
 
 __all__ = [
-    "ArgumentError", "ArgumentTypeError", "Array", "ArrayIndexError", "BuildError", "CheckError",
-    "Declaration", "Device", "DeviceError", "Error", "FileError", "ForkError", "Graph", "Kernel",
-    "Local", "OutOfMemoryError", "Program", "Report", "Runtime", "Sampler", "Stats", "Trace",
-    "UndefinedError", "Value", "__version__", "array", "cancel", "default_runtime", "devices",
-    "done", "empty", "empty_like", "full", "graph", "host", "local", "program", "read", "reduce",
-    "sampler", "trace", "update", "wait", "write", "zeros", "zeros_like",
+    "ArgumentError", "ArgumentPlan", "ArgumentTypeError", "Array", "ArrayIndexError", "BuildError",
+    "CheckError", "Declaration", "DeclarationWarning", "Device", "DeviceError", "Error",
+    "FileError", "ForkError", "Graph", "Kernel", "Local", "OutOfMemoryError", "Plan", "Program",
+    "Report", "Runtime", "Sampler", "Stats", "Trace", "UndefinedError", "Value", "__version__",
+    "array", "cancel", "default_runtime", "devices", "done", "empty", "empty_like", "full", "graph",
+    "host", "local", "program", "read", "reduce", "sampler", "trace", "unused", "update", "wait",
+    "write", "zeros", "zeros_like",
 ]
 
 # Tracebacks and help() then give the names that a program can import.

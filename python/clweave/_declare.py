@@ -7,20 +7,21 @@ from typing import Any, Literal
 from . import _native, _region
 from ._array import Array
 from ._errors import ArgumentError, ArgumentTypeError
-from ._region import ALL, AUTO, READ, REDUCTIONS, UPDATE, WRITE, At, Region
+from ._region import ALL, AUTO, READ, REDUCTIONS, UNUSED, UPDATE, WRITE, At, Region
 from ._types import HostArray, Shape, fold, form_of, host_array
 
 _MOST_REMEMBERED = 16
 
 
 class Declaration(_native.Argument):
-    """An array with what a task does to it, made by `read`, `write`, `update` or `reduce`."""
+    """An array with what a task does to it, made by `read`, `write`, `update` and their like."""
 
-    __slots__ = ("_array", "_mode", "_at", "_halo", "_wrap", "_reads", "_as_integer")
+    __slots__ = ("_array", "_mode", "_at", "_halo", "_wrap", "_reads", "_as_integer", "_writes",
+                 "_flat")
 
     def __init__(self, array: object, mode: int = AUTO, at: At | None = (),
                  halo: int | Sequence[int] = 0, wrap: bool = False, reads: Sequence[At] = (),
-                 as_integer: bool = False) -> None:
+                 as_integer: bool = False, writes: Sequence[At] = (), flat: bool = False) -> None:
         source = array if isinstance(array, Array) else host_array(array)
         if source is None:
             raise ArgumentTypeError(f"an array is needed, but it was given {type(array).__name__}")
@@ -31,31 +32,36 @@ class Declaration(_native.Argument):
         self._wrap = wrap
         self._reads = [reads] if isinstance(reads, str) else reads
         self._as_integer = as_integer
+        self._writes = [writes] if isinstance(writes, str) else writes
+        self._flat = flat
         if mode != AUTO:
             self._prepare()
 
     def _prepare(self) -> None:
         """Check it, and bind it for the likely launch, which then need not come back to Python."""
         array = self._array
-        likely = fold(array.shape)[::-1]
+        likely = (array.size,) if self._flat else fold(array.shape)[::-1]
         shape, regions = self._regions(likely)
         if isinstance(array, Array) and shape == array.shape:
             placed = _in_own_data(array, regions)
             if placed:
                 only_for = [likely] if self._at is None else []
                 self._bind_data(placed[0], self._mode, placed[1], self._wrap, self._as_integer,
-                                *only_for)
+                                len(self._writes), *only_for)
 
     def _regions(self, launch: Shape) -> tuple[Shape, list[Region]]:
-        """Give its region and further reads in a launch, and the shape that they count in."""
-        shape = self._array.shape
+        """Give its region, further reads and further writes, and the shape that they count in."""
+        declared = (self._array.size,) if self._flat else self._array.shape
+        overwrites = self._mode == WRITE
         if self._at is None:
-            shape, own = _own_items(shape, launch)
+            shape, own = _own_items(declared, launch)
         else:
-            own = _region.read_region(self._at, shape)
-        if self._reads and shape != self._array.shape:
-            raise ArgumentError("with reads=, this launch needs at= too")
-        further = [_region.read_region(at, shape) for at in self._reads]
+            shape, own = declared, _region.read_region(self._at, declared, overwrites)
+        if (self._reads or self._writes) and shape != declared:
+            raise ArgumentError(f"with {'reads' if self._reads else 'writes'}=, this launch needs "
+                                "at= too")
+        further = [*(_region.read_region(at, shape) for at in self._reads),
+                   *(_region.read_region(at, shape, overwrites) for at in self._writes)]
         return shape, [_region.widen(own, self._halo) if self._halo else own, *further]
 
     def _place(self, array: Array, launch: Shape, image_rank: int) -> _native.Argument | None:
@@ -68,7 +74,7 @@ class Declaration(_native.Argument):
             placed = (_as_image(array, regions, image_rank) if image_rank
                       else _reshaped(array, shape, regions))
         return _native.Argument()._bind_data(placed[0], self._mode, placed[1], self._wrap,
-                                             self._as_integer)
+                                             self._as_integer, len(self._writes))
 
 
 _Placed = tuple[_native.Data, tuple[Region, ...]]
@@ -141,28 +147,34 @@ def _declare(array: object, *settings: Any) -> Declaration:
 
 
 def read(array: object, at: At | None = None, *, halo: int | Sequence[int] = 0, wrap: bool = False,
-         reads: Sequence[At] = (), as_integer: bool = False) -> Declaration:
+         reads: Sequence[At] = (), flat: bool = False, as_integer: bool = False) -> Declaration:
     """Declare that a work-item reads `at`, by default its own item, and `halo` more around it.
 
-    `wrap` takes the halo round the edges. `reads` lists further regions. With `as_integer`, an
-    image of 8- or 16-bit integers is not normalised.
+    `wrap` takes the halo round the edges. `reads` lists further regions. With `flat`, regions have
+    one axis, which runs through all the items. With `as_integer`, an image of 8- or 16-bit integers
+    is not normalised.
     """
-    return _declare(array, READ, at, halo, wrap, reads, as_integer)
+    return _declare(array, READ, at, halo, wrap, reads, as_integer, (), flat)
 
 
 def write(array: object, at: At | None = None, *, reads: Sequence[At] = (),
-          as_integer: bool = False) -> Declaration:
-    """Declare that a work-item overwrites all of `at`, by default its own item.
+          writes: Sequence[At] = (), flat: bool = False, as_integer: bool = False) -> Declaration:
+    """Declare that a work-item overwrites all of `at`, by default its own item, and of `writes`.
 
     The old contents are not fetched, so a kernel that skips some items needs `update`.
     """
-    return _declare(array, WRITE, at, 0, False, reads, as_integer)
+    return _declare(array, WRITE, at, 0, False, reads, as_integer, writes, flat)
 
 
 def update(array: object, at: At | None = None, *, reads: Sequence[At] = (),
-           as_integer: bool = False) -> Declaration:
-    """Declare that a work-item reads and may write `at`, by default its own item."""
-    return _declare(array, UPDATE, at, 0, False, reads, as_integer)
+           writes: Sequence[At] = (), flat: bool = False, as_integer: bool = False) -> Declaration:
+    """Declare that a work-item reads and may write `at`, by default its own item, and `writes`."""
+    return _declare(array, UPDATE, at, 0, False, reads, as_integer, writes, flat)
+
+
+def unused(array: object) -> Declaration:
+    """Declare that the launch touches nothing of the array, which is then not fetched."""
+    return _declare(array, UNUSED)
 
 
 def reduce(array: object, operation: Literal["sum", "min", "max"]) -> Declaration:

@@ -1,4 +1,6 @@
-"""The package's exceptions, and the one that each status of the library becomes."""
+"""The package's exceptions and its warning, and what the library's statuses and messages become."""
+import sys
+import warnings
 from collections.abc import Iterable
 
 
@@ -44,6 +46,19 @@ class CheckError(Error):
 
 class ForkError(Error):
     """clweave was used in a child of `fork`, which has none of the drivers' threads."""
+
+
+class DeclarationWarning(UserWarning):
+    """A kernel's source touches more than a declaration says, so that has been widened."""
+
+
+def warn(messages: bytes) -> None:
+    """Warn of each line, at the call that the program made into the package."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_globals.get("__package__") == __package__:
+        frame, level = frame.f_back, level + 1
+    for message in messages.decode(errors="replace").splitlines():
+        warnings.warn(message, DeclarationWarning, stacklevel=level)
 
 
 # By the numbers of cw_status.

@@ -79,8 +79,8 @@ def _narrow(declared: Declaration) -> Array:
     if not isinstance(array, Array):
         raise ArgumentError("a host task gets a NumPy array as it is, so it takes no declaration")
     region = _region.read_region(() if declared._at is None else declared._at, array.shape)
-    if declared._mode > UPDATE or declared._halo or declared._reads or _region.follows_launch(
-            region):
+    if (declared._mode > UPDATE or declared._halo or declared._reads or declared._writes
+            or declared._flat or _region.follows_launch(region)):
         raise ArgumentError("a host task has no launch, so it reads, writes or updates a fixed "
                             "region")
     return array._with(array._layout.select(_region.as_index(region)))

@@ -7,7 +7,7 @@ from . import _assign
 from ._array import Array
 from ._declare import Declaration
 from ._errors import ArgumentError
-from ._region import AUTO
+from ._region import AUTO, READ, UNUSED
 from ._types import HostArray
 
 if TYPE_CHECKING:
@@ -48,7 +48,7 @@ class Operands:
         elif self._runtime._recording():
             raise ArgumentError("a graph outlives the call, so it cannot have a NumPy array; give "
                                 "it a clweave.array, and write to that between its runs")
-        elif writes and not given.flags.writeable and declared._mode != AUTO:
+        elif writes and not given.flags.writeable and declared._mode not in (AUTO, READ, UNUSED):
             raise ArgumentError("the array is read-only, but is declared as written")
         source = self._sources.setdefault(_identity(given), _Source(given, name))
         source.written |= writes

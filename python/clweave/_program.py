@@ -9,17 +9,19 @@ from ._array import Array
 from ._declare import Declaration, Local, Sampler
 from ._device import DeviceChoice, choose_devices
 from ._errors import ArgumentError, ArgumentTypeError
-from ._graph import Value
+from ._graph import Value, recording
 from ._interruptible import call_interruptibly
 from ._operands import Operands
 from ._parameter import LOCAL, VALUE, Parameter
-from ._region import AUTO, READ
+from ._plan import ArgumentPlan, Plan
+from ._region import AUTO, READ, UNUSED
 from ._types import Shape
 
 if TYPE_CHECKING:
     from ._runtime import Runtime
 
 Path = str | os.PathLike[str]
+_Converted = tuple[_native.Argument | bytes | None, ...]
 
 
 class Kernel(_native.Kernel):
@@ -55,17 +57,60 @@ class Kernel(_native.Kernel):
     def _choose_devices(self, choice: DeviceChoice) -> int:
         return choose_devices(self._runtime._devices, choice)
 
+    def explain(self, *args: object, over: object, **options: Any) -> Plan:
+        """Say what a call with these arguments would touch, and whether it could be split.
+
+        Nothing is launched, or recorded in a graph.
+        """
+        self._check_count(args)
+        options["over"] = over
+        args = tuple(arg.default if isinstance(arg, Value) else arg for arg in args)
+        token = recording.set(None)
+        try:
+            converted, _ = self._convert_each(args, self._range(options))
+        finally:
+            recording.reset(token)
+        axes, why_whole, why_unread, fields = self._explain(converted, options)
+        arguments = {parameter.name: ArgumentPlan(_decode(text), _decode(note), *flags)
+                     for parameter, (text, note, *flags) in zip(self._parameters, fields) if text}
+        split_axes = "".join(name for bit, name in enumerate("xyz") if axes >> bit & 1)
+        return Plan(self.name, arguments, split_axes, _decode(why_whole), _decode(why_unread))
+
+    def _check_count(self, args: tuple[object, ...]) -> None:
+        if len(args) != len(self._parameters):
+            raise ArgumentTypeError(f"{self!r} takes {len(self._parameters)} arguments, but it was "
+                                    f"given {len(args)}")
+
     def _convert(self, args: tuple[object, ...], options: dict[str, Any], launch: Shape) -> None:
         """Launch with arguments of any kind, or say what is wrong with one."""
-        parameters = self._parameters
-        if len(args) != len(parameters):
-            raise ArgumentTypeError(f"{self!r} takes {len(parameters)} arguments, but it was "
-                                    f"given {len(args)}")
+        self._check_count(args)
         graph = self._runtime._recording()
         # A new slice has no data yet, which may be all that the extension lacked.
         fresh = [arg._resolve() for arg in args if isinstance(arg, Array) and arg._data is None]
         if fresh and all(fresh) and not graph:
             return self(*args, **options)
+        converted, operands = self._convert_each(args, launch)
+        if widened := self._find_widened(args, converted, options):
+            converted, operands = self._convert_each(args, launch, widened)
+        task = self._launch(converted, options, graph._native if graph else None)
+        for position, given in enumerate(args):
+            if graph and task and isinstance(given, Value):
+                graph._bind(task, position, given, self._parameters[position])
+        operands.finish()
+
+    def _find_widened(self, args: tuple[object, ...], converted: _Converted,
+                      options: dict[str, Any]) -> list[int]:
+        """Give the positions that the kernel's source writes, against their declarations."""
+        doubtful = [position for position, given in enumerate(args)
+                    if isinstance(given, Declaration) and given._mode in (READ, UNUSED)
+                    and not self._parameters[position].read_only]
+        fields = self._explain(converted, options)[-1] if doubtful else []
+        return [position for position in doubtful if fields[position][-1]]
+
+    def _convert_each(self, args: tuple[object, ...], launch: Shape,
+                      widened: Sequence[int] = ()) -> tuple[_Converted, Operands]:
+        parameters = self._parameters
+        graph = self._runtime._recording()
         operands = Operands(self._runtime)
         converted: dict[int, _native.Argument | bytes | None] = {}
         arrays = {}
@@ -77,8 +122,9 @@ class Kernel(_native.Kernel):
                 elif parameter.takes_array:
                     declared = given if isinstance(given, Declaration) else Declaration(given)
                     parameter.check_array(declared._array.dtype, declared._array.shape)
-                    reads = declared._mode == READ or declared._mode == AUTO and parameter.read_only
-                    arrays[position] = declared, operands.take(declared, not reads, parameter.name)
+                    writes = (not parameter.read_only if declared._mode == AUTO
+                              else declared._mode not in (READ, UNUSED) or position in widened)
+                    arrays[position] = declared, operands.take(declared, writes, parameter.name)
                 elif isinstance(given, Value):
                     converted[position] = parameter.encode(given._default_in(graph))
                 else:
@@ -98,12 +144,11 @@ class Kernel(_native.Kernel):
         except ArgumentError as error:
             raise type(error)(f'task "{self.name}", argument {position + 1} '
                               f"({parameters[position].name}): {error}") from None
-        task = self._launch(tuple(converted[at] for at in range(len(args))), options,
-                            graph._native if graph else None)
-        for position, given in enumerate(args):
-            if graph and task and isinstance(given, Value):
-                graph._bind(task, position, given, parameters[position])
-        operands.finish()
+        return tuple(converted[at] for at in range(len(args))), operands
+
+
+def _decode(text: bytes) -> str:
+    return text.decode(errors="replace")
 
 
 def _convert_plain(parameter: Parameter, given: object) -> _native.Argument | bytes:

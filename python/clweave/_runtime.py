@@ -57,6 +57,7 @@ class Runtime:
     devices: a list such as "gpu", "0,2" or "cpu/2"; by default all.
     memory_limit: the budget of each device, in bytes or such as "512M".
     zero_copy: False gives CPU devices memory of their own.
+    infer: False leaves kernels unread, so a bare array is whole and declarations are trusted.
     check: verify the declarations of each launch, which is slow.
     trace: record its whole life to this file.
     policy: "earliest" or "round-robin".
@@ -67,7 +68,7 @@ class Runtime:
 
     def __init__(self, devices: str | int | Sequence[str | int] | None = None, *,
                  memory_limit: int | str | None = None, zero_copy: bool = True, check: bool = False,
-                 trace: Path | None = None,
+                 infer: bool = True, trace: Path | None = None,
                  policy: Literal["earliest", "round-robin"] | None = None,
                  cache: Path | None = None, host_threads: int | None = None,
                  progress: bool = True) -> None:
@@ -76,7 +77,7 @@ class Runtime:
         if host_threads is not None and host_threads < 1:
             raise ArgumentError(f"host_threads is at least 1, not {host_threads}")
         settings = (devices, _read_bytes(memory_limit), not zero_copy, check, _encode(trace),
-                    policy, _encode(cache), host_threads or 0)
+                    policy, _encode(cache), host_threads or 0, not infer)
         self._lifetime = call_interruptibly(lambda: _open(settings))
         self._core = self._lifetime.core
         weakref.finalize(self, self._lifetime.close_soon).atexit = False

@@ -31,16 +31,21 @@ static bool read_region(PyObject *axes, cw_region *region, uint64_t *key)
     return rank >= 0;
 }
 
-/* The first of `regions` is the argument's own, and the others are further reads. */
-static bool read_regions(PyObject *regions, cw_arg *arg, uint64_t *key)
+/* The first of `regions` is the argument's own. Further reads follow, and then `write_count`
+ * further writes, which lie in the same allocation. */
+static bool read_regions(PyObject *regions, size_t write_count, cw_arg *arg, uint64_t *key)
 {
     Py_ssize_t count = PyTuple_Size(regions);
     if (count > 1) {
-        arg->read_count = (size_t)count - 1;
-        if (!(arg->reads = PyMem_Calloc(arg->read_count, sizeof *arg->reads))) {
+        size_t further = (size_t)count - 1;
+        if (!(arg->reads = PyMem_Calloc(further, sizeof *arg->reads))) {
             PyErr_NoMemory();
             return false;
         }
+        arg->write_count = write_count < further ? write_count : further;
+        arg->read_count = further - arg->write_count;
+        arg->writes = arg->reads + arg->read_count;
+        *key = mix(*key, arg->write_count);
     }
     for (Py_ssize_t i = 0; i < count; i++) {
         cw_region *region = i ? (cw_region *)&arg->reads[i - 1] : &arg->region;
@@ -59,14 +64,15 @@ static PyObject *argument_bind_data(PyObject *self, PyObject *args)
     PyObject *regions = NULL;
     int wrap = 0;
     int as_integer = 0;
+    size_t write_count = 0;
     cw_size range = {0};
-    if (!PyArg_ParseTuple(args, "O!|iO!ppO&", native.data_type, &data, &arg.mode, &PyTuple_Type,
-                          &regions, &wrap, &as_integer, read_size, &range)) {
+    if (!PyArg_ParseTuple(args, "O!|iO!ppnO&", native.data_type, &data, &arg.mode, &PyTuple_Type,
+                          &regions, &wrap, &as_integer, &write_count, read_size, &range)) {
         return NULL;
     }
     uint64_t key = mix(data->key, arg.mode * 4 + (unsigned)wrap * 2 + (unsigned)as_integer);
     /* Another thread may be passing it, so an argument is bound only once. */
-    if ((regions && !read_regions(regions, &arg, &key)) || argument->arg.kind) {
+    if ((regions && !read_regions(regions, write_count, &arg, &key)) || argument->arg.kind) {
         PyMem_Free((void *)arg.reads);
         return PyErr_Occurred() ? NULL : Py_NewRef(self);
     }

@@ -41,13 +41,18 @@ static PyObject *core_new(PyTypeObject *type, PyObject *args, PyObject *keywords
     cw_runtime_params params = {.struct_size = sizeof params};
     int no_zero_copy = 0;
     int check = 0;
-    if (!PyArg_ParseTuple(args, "znppO&zO&n", &params.devices, &params.memory_limit, &no_zero_copy,
+    int no_infer = 0;
+    if (!PyArg_ParseTuple(args, "znppO&zO&np", &params.devices, &params.memory_limit, &no_zero_copy,
                           &check, read_path, &params.trace, &params.policy, read_path,
-                          &params.cache, &params.host_threads)) {
+                          &params.cache, &params.host_threads, &no_infer)) {
         return NULL;
     }
     params.no_zero_copy = no_zero_copy;
     params.check = check;
+    params.no_infer = no_infer;
+    char *log = getenv("CLWEAVE_LOG");
+    params.log = log_message;
+    params.user = log && strcmp(log, "1") == 0 ? log : NULL;
     core_object *core = (core_object *)PyType_GenericAlloc(type, 0);
     if (!core) {
         return NULL;

@@ -77,7 +77,7 @@ PyObject *graph_add(PyObject *self, task *made)
 }
 
 /* Each is (task, position, bytes or the function of a host task). */
-static bool set_values(graph_object *graph, PyObject *values)
+static bool set_values(graph_object *graph, PyObject *values, PyObject **heard)
 {
     for (Py_ssize_t i = 0; i < PyList_Size(values); i++) {
         cw_task number = 0;
@@ -89,7 +89,9 @@ static bool set_values(graph_object *graph, PyObject *values)
         cw_arg arg = PyBytes_Check(value)
                          ? cw_record(PyBytes_AsString(value), (size_t)PyBytes_Size(value))
                          : function_argument(value);
+        log_listen(heard);
         cw_graph_set_values(graph->graph, number, position, cw_args_of(&arg, 1));
+        log_listen(NULL);
     }
     return true;
 }
@@ -104,9 +106,11 @@ static PyObject *graph_run(PyObject *self, PyObject *args)
         return NULL;
     }
     /* No other thread runs between setting the values and the submission. */
+    PyObject *heard = NULL;
     bool started =
-        wait_for_room(core) && set_values(graph, values) &&
+        wait_for_room(core) && set_values(graph, values, &heard) &&
         submit_graph(core, graph->graph, graph->tasks, graph->uses, graph->use_count, functions);
+    started = log_warn(heard) && started;
     core_leave(core);
     return started ? Py_NewRef(Py_None) : NULL;
 }

@@ -105,6 +105,6 @@ cw_arg function_argument(PyObject *function)
 bool task_take_function(task *made, PyObject *function)
 {
     made->params.function = call_function;
-    task_take_value(made, function_argument(function));
+    task_take_value(made, function_argument(function), NULL);
     return task_keep(made, function);
 }

@@ -8,8 +8,9 @@
 #include <float.h>
 #include <math.h>
 
-static bool take_integer(task *made, PyObject *object, cw_type type)
+static bool take_integer(task *made, PyObject *object, const cw_parameter *parameter)
 {
+    cw_type type = parameter->type;
     if (!PyLong_Check(object) && !PyObject_TypeCheck(object, native.numpy_integer)) {
         return false;
     }
@@ -28,12 +29,13 @@ static bool take_integer(task *made, PyObject *object, cw_type type)
                  : bytes == 4 ? cw_u32((uint32_t)value)
                               : cw_u64((uint64_t)value);
     arg.type = type;
-    task_take_value(made, arg);
+    task_take_value(made, arg, parameter);
     return true;
 }
 
-static bool take_real(task *made, PyObject *object, cw_type type)
+static bool take_real(task *made, PyObject *object, const cw_parameter *parameter)
 {
+    cw_type type = parameter->type;
     if (!PyFloat_Check(object) && !PyLong_Check(object) &&
         !PyObject_TypeCheck(object, native.numpy_floating)) {
         return false;
@@ -43,7 +45,7 @@ static bool take_real(task *made, PyObject *object, cw_type type)
         PyErr_Clear();
         return false;
     }
-    task_take_value(made, type == CW_F32 ? cw_f32((float)value) : cw_f64(value));
+    task_take_value(made, type == CW_F32 ? cw_f32((float)value) : cw_f64(value), parameter);
     return true;
 }
 
@@ -52,8 +54,8 @@ static bool take_number(task *made, PyObject *object, const cw_parameter *parame
     if (parameter->width != 1 || parameter->type == CW_RECORD || parameter->type == CW_F16) {
         return false;
     }
-    return parameter->type < CW_F16 ? take_integer(made, object, parameter->type)
-                                    : take_real(made, object, parameter->type);
+    return parameter->type < CW_F16 ? take_integer(made, object, parameter)
+                                    : take_real(made, object, parameter);
 }
 
 /* A vector of three is padded, which an array may not expect. */
@@ -141,7 +143,8 @@ static bool take_usual(task *made, PyObject *object, const cw_parameter *paramet
     return Py_IS_TYPE(object, native.ndarray) && take_ndarray(made, object, parameter);
 }
 
-/* Returns NULL without an exception if `take` declines an argument. */
+/* Returns NULL without an exception if `take` declines an argument. With NULL for `graph`, the
+ * launch is only explained. */
 static PyObject *launch(PyObject *self, PyObject *args, PyObject *options, PyObject *graph,
                         bool (*take)(task *, PyObject *, const cw_parameter *), cw_size *range)
 {
@@ -160,9 +163,15 @@ static PyObject *launch(PyObject *self, PyObject *args, PyObject *options, PyObj
         taken = take(&made, PyTuple_GetItem(args, (Py_ssize_t)i), kernel->parameters[i]);
     }
     *range = made.params.range;
-    PyObject *result = taken ? task_finish(&made, graph) : NULL;
+    PyObject *result = !taken ? NULL : graph ? task_finish(&made, graph) : task_explain(&made);
     task_end(&made);
     return result;
+}
+
+static PyObject *range_as_tuple(cw_size range)
+{
+    const char *format = range.rank == 1 ? "(n)" : range.rank == 2 ? "(nn)" : "(nnn)";
+    return Py_BuildValue(format, range.x, range.y, range.z);
 }
 
 PyObject *kernel_call(PyObject *self, PyObject *args, PyObject *options)
@@ -173,8 +182,7 @@ PyObject *kernel_call(PyObject *self, PyObject *args, PyObject *options)
     if (result || PyErr_Occurred()) {
         return result;
     }
-    const char *format = range.rank == 1 ? "OO(n)" : range.rank == 2 ? "OO(nn)" : "OO(nnn)";
-    return PyObject_CallMethod(self, "_convert", format, args, options, range.x, range.y, range.z);
+    return PyObject_CallMethod(self, "_convert", "OON", args, options, range_as_tuple(range));
 }
 
 PyObject *kernel_launch(PyObject *self, PyObject *args)
@@ -188,4 +196,25 @@ PyObject *kernel_launch(PyObject *self, PyObject *args)
         return NULL;
     }
     return launch(self, arguments, options, graph, task_take, &range);
+}
+
+PyObject *kernel_explain(PyObject *self, PyObject *args)
+{
+    PyObject *arguments = NULL;
+    PyObject *options = NULL;
+    cw_size range;
+    if (!PyArg_ParseTuple(args, "O!O!", &PyTuple_Type, &arguments, &PyDict_Type, &options)) {
+        return NULL;
+    }
+    return launch(self, arguments, options, NULL, task_take, &range);
+}
+
+PyObject *kernel_range(PyObject *self, PyObject *args)
+{
+    PyObject *options = NULL;
+    cw_size range = {0};
+    if (PyArg_ParseTuple(args, "O!", &PyDict_Type, &options)) {
+        launch(self, NULL, options, NULL, NULL, &range);
+    }
+    return PyErr_Occurred() ? NULL : range_as_tuple(range);
 }

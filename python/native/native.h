@@ -51,6 +51,17 @@ static inline uint64_t mix(uint64_t hash, uint64_t word)
 /* A number that no other object has had. */
 uint64_t unique_key(void);
 
+/* ---- log.c ---- */
+
+/* A cw_log_function. Unless `prints` is NULL, what nobody listens to goes to standard error. */
+void log_message(const char *message, void *prints);
+
+/* Until it is called with NULL, this thread's messages are added to `*heard`: bytes, or NULL. */
+void log_listen(PyObject **heard);
+
+/* Warns of those, and takes them over. False if there is an exception, as a filter may raise. */
+bool log_warn(PyObject *heard);
+
 /* ---- core.c ---- */
 
 enum { MOST_DEVICES = 64, KNOWN_TASKS = 2048 };
@@ -136,6 +147,7 @@ typedef struct task {
     uint64_t signature; /* all that decides whether it is valid */
     PyObject *kept;     /* a list of what must live until it ends, or NULL */
     bool borrows;
+    bool may_widen;     /* the library may find that it writes what it only declares to read */
     cw_type value_type; /* of an argument given as bytes; a fill takes its data's */
 
     cw_arg *args;
@@ -152,12 +164,15 @@ void task_end(task *made);
 /* These append an argument. `parameter` is NULL except in a launch. */
 bool task_take(task *made, PyObject *object, const cw_parameter *parameter);
 bool task_take_data(task *made, data_object *data, cw_arg arg, const cw_parameter *parameter);
-void task_take_value(task *made, cw_arg arg);
+void task_take_value(task *made, cw_arg arg, const cw_parameter *parameter);
 
 bool task_keep(task *made, PyObject *object);
 
 /* Adds it to a graph and returns its number; or, for None, starts it and returns None. */
 PyObject *task_finish(task *made, PyObject *graph);
+
+/* Returns the fields of its cw_task_plan, and starts nothing. */
+PyObject *task_explain(task *made);
 
 /* Submits a graph as a batch of its own, which holds `kept`. Returns NULL if it is refused. */
 batch *submit_graph(core_object *core, cw_graph *graph, size_t tasks, const data_use *uses,
@@ -195,6 +210,8 @@ PyObject *graph_add(PyObject *graph, task *made);
 
 PyObject *kernel_call(PyObject *self, PyObject *args, PyObject *options);
 PyObject *kernel_launch(PyObject *self, PyObject *args);
+PyObject *kernel_explain(PyObject *self, PyObject *args);
+PyObject *kernel_range(PyObject *self, PyObject *args);
 
 /* ---- options.c ---- */
 

@@ -149,6 +149,8 @@ static PyObject *kernel_parameter(PyObject *self, PyObject *args)
 static PyMethodDef kernel_methods[] = {
     {"_parameter", kernel_parameter, METH_VARARGS, NULL},
     {"_launch", kernel_launch, METH_VARARGS, NULL},
+    {"_explain", kernel_explain, METH_VARARGS, NULL},
+    {"_range", kernel_range, METH_VARARGS, NULL},
     {0},
 };
 

@@ -1,6 +1,8 @@
 /* Puts a task together, has it checked, and sends it to the open batch, a graph or its own run. */
 #include "native.h"
 
+#include "common/kinds.h"
+
 bool task_begin(task *made, core_object *core, add_function add, size_t argument_count)
 {
     if (!core_enter(core)) {
@@ -12,6 +14,7 @@ bool task_begin(task *made, core_object *core, add_function add, size_t argument
     made->signature = (uintptr_t)add;
     made->kept = NULL;
     made->borrows = false;
+    made->may_widen = false;
     made->value_type = CW_RECORD;
     made->args = usual ? made->usual_args : PyMem_Calloc(argument_count, sizeof *made->args);
     made->uses = usual ? made->usual_uses : PyMem_Calloc(argument_count, sizeof *made->uses);
@@ -47,9 +50,18 @@ static void append(task *made, cw_arg arg, uint64_t key)
     made->signature = mix(made->signature, key);
 }
 
-void task_take_value(task *made, cw_arg arg)
+/* What a kernel touches, and so whether its launch is valid, may depend on any integer. */
+void task_take_value(task *made, cw_arg arg, const cw_parameter *parameter)
 {
-    append(made, arg, arg.count * 16 + arg.type);
+    uint64_t key = arg.count * 16 + arg.type;
+    if (parameter && !cwi_is_float(parameter->type)) {
+        const unsigned char *bytes = arg.values ? arg.values : arg.scalar;
+        size_t size = arg.count * (arg.type == CW_RECORD ? 1 : cw_type_bytes(arg.type));
+        for (size_t i = 0; i < size; i++) {
+            key = mix(key, bytes[i]);
+        }
+    }
+    append(made, arg, key);
 }
 
 bool task_take_data(task *made, data_object *data, cw_arg arg, const cw_parameter *parameter)
@@ -57,7 +69,9 @@ bool task_take_data(task *made, data_object *data, cw_arg arg, const cw_paramete
     if (data->core != made->core) {
         return raise_status(CW_ERROR_INVALID, "an array belongs to another runtime", NULL);
     }
-    bool reads = arg.mode == CW_READ || (arg.mode == CW_AUTO && parameter && parameter->read_only);
+    bool reads = arg.mode == CW_READ || arg.mode == CW_UNUSED ||
+                 (arg.mode == CW_AUTO && parameter && parameter->read_only);
+    made->may_widen |= reads && parameter && !parameter->read_only;
     made->uses[made->use_count++] = (data_use){&data_root(data)->usage, !reads};
     append(made, arg, data->key);
     if (data_root(data)->borrowed.obj) {
@@ -76,7 +90,8 @@ bool task_take(task *made, PyObject *object, const cw_parameter *parameter)
     if (PyBytes_Check(object)) {
         size_t unit = made->value_type == CW_RECORD ? 1 : cw_type_bytes(made->value_type);
         size_t count = (size_t)PyBytes_Size(object) / unit;
-        task_take_value(made, cw_vector(made->value_type, count, PyBytes_AsString(object)));
+        cw_arg value = cw_vector(made->value_type, count, PyBytes_AsString(object));
+        task_take_value(made, value, parameter);
         return true;
     }
     if (!PyObject_TypeCheck(object, native.argument_type)) {
@@ -103,6 +118,42 @@ static bool raise_graph_error(cw_graph *graph, cw_status status)
     return raise_status(status, cw_graph_error(graph), NULL);
 }
 
+/* A graph of just this task, to be released. NULL if a warning about it was raised. */
+static cw_graph *create_own_graph(task *made)
+{
+    cw_graph *graph = create_graph(made->core->runtime);
+    PyObject *heard = NULL;
+    log_listen(&heard);
+    made->add(graph, &made->params);
+    log_listen(NULL);
+    if (log_warn(heard)) {
+        return graph;
+    }
+    cw_graph_release(graph);
+    return NULL;
+}
+
+static bool is_written(const cw_argument_plan *argument)
+{
+    return strncmp(argument->text, "{read:", strlen("{read:")) != 0 &&
+           strncmp(argument->text, "{unused:", strlen("{unused:")) != 0;
+}
+
+/* Notes the writes that the library has found and the task does not declare; false if none. */
+static bool note_further_writes(task *made, cw_graph *own)
+{
+    const cw_task_plan *plan = made->may_widen ? cw_graph_explain(own, 1) : NULL;
+    data_use *use = made->uses;
+    bool found = false;
+    for (size_t i = 0; plan && i < made->params.args.count; i++) {
+        if (made->args[i].kind == CW_ARG_DATA) {
+            found |= !use->writes && is_written(plan->arguments[i]);
+            use++->writes |= is_written(plan->arguments[i]);
+        }
+    }
+    return found;
+}
+
 /* A mistake spoils a whole graph, so a task is first tried in one of its own. A loop repeats its
  * tasks, and pays for that only once. */
 static bool check(task *made)
@@ -111,16 +162,18 @@ static bool check(task *made)
     if (*known == made->signature) {
         return true;
     }
-    cw_graph *trial = create_graph(made->core->runtime);
-    made->add(trial, &made->params);
+    cw_graph *trial = create_own_graph(made);
+    if (!trial) {
+        return false;
+    }
     cw_status status = cw_graph_validate(trial);
     /* What it reads may be written by tasks that have not been submitted. */
     bool valid =
         status == CW_OK || status == CW_ERROR_UNDEFINED || raise_graph_error(trial, status);
-    cw_graph_release(trial);
-    if (valid) {
+    if (valid && !note_further_writes(made, trial)) {
         *known = made->signature;
     }
+    cw_graph_release(trial);
     return valid;
 }
 
@@ -159,8 +212,11 @@ static bool wait_for_own(core_object *core, batch *own)
 /* A run holds all its data until it ends, so one that may take long is kept apart from others. */
 static bool run_alone(task *made)
 {
-    cw_graph *graph = create_graph(made->core->runtime);
-    made->add(graph, &made->params);
+    cw_graph *graph = create_own_graph(made);
+    if (!graph) {
+        return false;
+    }
+    note_further_writes(made, graph);
     batch *own = submit_graph(made->core, graph, 1, made->uses, made->use_count, made->kept);
     cw_graph_release(graph);
     return own && (!made->borrows || wait_for_own(made->core, own));
@@ -180,4 +236,36 @@ PyObject *task_finish(task *made, PyObject *graph)
     bool started = wait_for_room(made->core) &&
                    (made->kept ? run_alone(made) : check(made) && add_to_batch(made));
     return started ? Py_NewRef(Py_None) : NULL;
+}
+
+static PyObject *describe_plan(const cw_task_plan *plan)
+{
+    PyObject *arguments = PyList_New(0);
+    for (size_t i = 0; arguments && i < plan->argument_count; i++) {
+        const cw_argument_plan *each = plan->arguments[i];
+        PyObject *fields = Py_BuildValue("yyNN", each->text, each->note,
+                                         PyBool_FromLong(each->is_derived),
+                                         PyBool_FromLong(*each->text && is_written(each)));
+        if (!fields || PyList_Append(arguments, fields) != 0) {
+            Py_CLEAR(arguments);
+        }
+        Py_XDECREF(fields);
+    }
+    return Py_BuildValue("IyyN", plan->split_axes, plan->why_whole, plan->why_unread, arguments);
+}
+
+PyObject *task_explain(task *made)
+{
+    cw_graph *graph = create_own_graph(made);
+    if (!graph) {
+        return NULL;
+    }
+    const cw_task_plan *plan = cw_graph_explain(graph, 1);
+    PyObject *result = plan ? describe_plan(plan) : NULL;
+    if (!plan) {
+        cw_status status = cw_graph_status(graph);
+        raise_graph_error(graph, status == CW_OK ? CW_ERROR_NO_MEMORY : status);
+    }
+    cw_graph_release(graph);
+    return result;
 }

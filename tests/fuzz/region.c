@@ -14,8 +14,13 @@ static phrase axis_phrase(const cw_axis *axis)
     if (axis->kind == CW_AXIS_FIXED) {
         return phrase_of("%" PRId64 "..%zu", axis->offset, (size_t)axis->offset + axis->count);
     }
-    return phrase_of("%zu*%s%c%+" PRId64, axis->count, axis->kind == CW_AXIS_GROUP ? "group." : "",
-                     (int)('x' + axis->follows), axis->offset);
+    phrase id = phrase_of("%s%zu*%s%c", axis->follows & CW_BACKWARD ? "-" : "", axis->count,
+                          axis->kind == CW_AXIS_GROUP ? "group." : "", (int)('x' + axis->follows % 4));
+    if (!axis->halo) {
+        return phrase_of("%s%+" PRId64, id.text, axis->offset);
+    }
+    int64_t end = (int64_t)((size_t)axis->offset + axis->count + axis->halo);
+    return phrase_of("%s%+" PRId64 "..%s%+" PRId64, id.text, axis->offset, id.text, end);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
@@ -24,8 +29,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     problem trouble = {0};
     cw_axis axis;
     cw_axis again;
-    if (axis_parse(text, &axis, &trouble)) {
-        REQUIRE(axis_parse(axis_phrase(&axis).text, &again, &trouble));
+    if (axis_parse(text, false, &axis, &trouble)) {
+        REQUIRE(axis_parse(axis_phrase(&axis).text, false, &again, &trouble));
         REQUIRE(memcmp(&axis, &again, sizeof axis) == 0);
     } else {
         REQUIRE(trouble.outcome == OUTCOME_MISTAKE);
