@@ -69,16 +69,14 @@ static int update(cw_call *call, void *user)
 /* Finishes column k of L, and takes its share out of the tiles to the right of it. */
 static void add_step(cw_graph *graph, cw_kernel *solve, cw_data *a, size_t k)
 {
-    cw_region diagonal = tile(k, k);
     cw_graph_add_host(graph, cw_task_params(.name = "factor", .function = factor,
-                                            .args = CW_ARGS(cw_update(a, diagonal))));
+                                            .args = CW_ARGS(cw_update(a, tile(k, k)))));
 
-    /* Each work-item updates one row of a tile, and reads the diagonal through the same pointer. */
+    /* A kernel's source shows which tiles it touches; the other kinds of task declare theirs. */
     for (size_t row = k + 1; row < TILES; row++) {
         int32_t first_row = (int32_t)(row * SIDE);
-        cw_region own = cw_at2(cw_fixed(k * SIDE, SIDE), cw_items(CW_X, 1, first_row));
-        cw_args args = CW_ARGS(cw_also_reads(cw_update(a, own), &diagonal, 1), cw_i32(N),
-                               cw_i32(SIDE), cw_i32(first_row), cw_i32((int32_t)(k * SIDE)));
+        cw_args args = CW_ARGS(cw_use(a), cw_i32(N), cw_i32(SIDE), cw_i32(first_row),
+                               cw_i32((int32_t)(k * SIDE)));
         cw_graph_add_kernel(graph,
                             cw_task_params(.kernel = solve, .range = cw_size1(SIDE), .args = args));
     }

@@ -29,12 +29,12 @@ int main(void)
     cw_data *u = cw_data_create(runtime, cw_data_params(.type = CW_F32, .size = n, .host = plate));
     cw_data *v = cw_data_create(runtime, cw_data_params(.type = CW_F32, .size = n));
 
-    /* A work-item reads up to one element away, and writes its own. That is all that clweave needs
-     * to give each device a band of rows, and to move only the rows along the cuts. */
+    /* The source shows that a work-item reads up to one element away, and writes its own. So
+     * clweave gives each device a band of rows, and moves only the rows along the cuts. */
     cw_graph *graph = cw_graph_create(runtime);
     for (int step = 0; step < STEPS; step++) {
         cw_data *from = step % 2 ? v : u, *to = step % 2 ? u : v;
-        cw_args args = CW_ARGS(cw_read(from, cw_halo(1)), cw_write(to, cw_same()), cw_i32(N));
+        cw_args args = CW_ARGS(cw_use(from), cw_use(to), cw_i32(N));
         cw_graph_add_kernel(graph, cw_task_params(.kernel = f, .range = n, .args = args));
     }
     if (cw_graph_run(graph) != CW_OK) {

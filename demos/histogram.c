@@ -23,11 +23,11 @@ static void count(cw_runtime *runtime, uint32_t *counts)
     cw_data *bins = cw_data_create(
         runtime, cw_data_params(.name = "bins", .type = CW_U32, .size = cw_size1(BINS)));
 
-    /* A reduction adds to what is already there, so the bins are cleared first. */
+    /* Atomic increments alone make a sum, which adds to what is there. So that is cleared first. */
     cw_graph *graph = cw_graph_create(runtime);
     cw_graph_add_fill(graph,
                       cw_task_params(.args = CW_ARGS(cw_write(bins, cw_whole()), cw_u32(0))));
-    cw_args args = CW_ARGS(cw_read(input, cw_same()), cw_reduce(bins, CW_REDUCE_SUM));
+    cw_args args = CW_ARGS(cw_use(input), cw_use(bins));
     cw_graph_add_kernel(graph, cw_task_params(.kernel = kernel, .range = range, .args = args));
 
     if (cw_graph_run(graph) != CW_OK) {

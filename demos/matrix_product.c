@@ -39,13 +39,11 @@ static void multiply(cw_runtime *runtime)
     cw_kernel *kernel =
         cw_kernel_create(runtime, cw_kernel_params(.source = source, .name = "multiply"));
 
-    /* The work-item at (x, y) needs row y of a and column x of b. */
-    cw_region row = cw_at2(cw_all(), cw_item(CW_Y));
-    cw_region column = cw_at2(cw_item(CW_X), cw_all());
-    cw_args args = CW_ARGS(cw_read(matrix(runtime, "a", INNER, ROWS, a), row),
-                           cw_read(matrix(runtime, "b", COLUMNS, INNER, b), column),
-                           cw_write(matrix(runtime, "c", COLUMNS, ROWS, c), cw_same()),
-                           cw_i32(INNER), cw_local(CW_F32, TILE), cw_local(CW_F32, TILE));
+    /* A device gets only the rows of a, or the columns of b, that its work-groups read. */
+    cw_args args = CW_ARGS(cw_use(matrix(runtime, "a", INNER, ROWS, a)),
+                           cw_use(matrix(runtime, "b", COLUMNS, INNER, b)),
+                           cw_use(matrix(runtime, "c", COLUMNS, ROWS, c)), cw_i32(INNER),
+                           cw_local(CW_F32, TILE), cw_local(CW_F32, TILE));
 
     /* Left alone, clweave splits only where that pays. This asks for one part on each device. */
     cw_graph *graph = cw_graph_create(runtime);

@@ -68,7 +68,7 @@ static void start_counting(const service *server, client *asker, uint32_t limit)
         cw_data_create(server->runtime,
                        cw_data_params(.type = CW_U32, .size = cw_size1(1), .host = &asker->count));
     cw_graph *graph = cw_graph_create(server->runtime);
-    cw_args args = CW_ARGS(cw_reduce(count, CW_REDUCE_SUM), cw_u32(limit));
+    cw_args args = CW_ARGS(cw_use(count), cw_u32(limit));
     cw_graph_add_kernel(graph,
                         cw_task_params(.kernel = server->kernel, .range = cw_size1(limit),
                                        .local = cw_size1(GROUP), .round_up = true, .args = args));

@@ -17,7 +17,7 @@ int main(void)
     cw_data *x = cw_data_create(runtime, cw_data_params(.type = CW_F32, .size = n, .host = a));
     cw_data *y = cw_data_create(runtime, cw_data_params(.type = CW_F32, .size = n, .host = b));
 
-    /* The kernel's signature says that x is read and y is updated. */
+    /* The kernel's source says that x is read and y is updated. */
     cw_graph *graph = cw_graph_create(runtime);
     cw_args args = CW_ARGS(cw_use(x), cw_use(y));
     cw_graph_add_kernel(graph, cw_task_params(.kernel = add, .range = n, .args = args));

@@ -1,8 +1,8 @@
 /* What an application is, and the calls that its one host code makes on either contender.
  *
  * Arguments are described with clweave's plain structs. Plain OpenCL takes the buffer or the value
- * from each, and ignores the regions. A process runs one application, which keeps its inputs in
- * static variables. Every call exits on failure. */
+ * from each. A process runs one application, which keeps its inputs in static variables. Every call
+ * exits on failure. */
 #ifndef BENCH_APPS_APP_H
 #define BENCH_APPS_APP_H
 

@@ -50,7 +50,8 @@ static bool read_values(sweep_reader *from, sweep_axis *axis, const node *values
     if (!interval_parse(text, &axis->first, &end)) {
         return mistake(from->names.trouble, values,
                        "\"%s\" is not an interval of integers such as 0..100, whose end is "
-"excluded; write a list", text);
+                       "excluded; write a list",
+                       text);
     }
     axis->kind = AXIS_INTERVAL;
     axis->count = end > axis->first ? (size_t)end - (size_t)axis->first : 0;

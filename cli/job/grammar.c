@@ -227,9 +227,11 @@ static bool check_argument(const node *argument, problem *trouble)
             return check_form(argument, &value, forms, trouble);
         }
     }
-    return check_any_form(
-        argument, forms, "an argument",
-        "read, write, update, reduce, unused, local, sampler, value_of, or a type such as f32", trouble) && check_one_place(argument, trouble);
+    return check_any_form(argument, forms, "an argument",
+                          "read, write, update, reduce, unused, local, sampler, value_of, or a "
+                          "type such as f32",
+                          trouble) &&
+           check_one_place(argument, trouble);
 }
 
 static bool check_task(const node *task, problem *trouble)

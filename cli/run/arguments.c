@@ -126,8 +126,10 @@ static bool read_access(builder *state, const node *map, cw_mode mode,
     bool valid =
         read_data(state, node_get(map, mode_keys[mode]), mode, parameter, &position, arg) &&
         read_keyed_region(state, map, position, mode, &arg->region) &&
-        read_further(state, node_get(map, "reads"), position, CW_READ, &arg->reads, &arg->read_count) &&
-        read_further(state, node_get(map, "writes"), position, mode, &arg->writes, &arg->write_count) &&
+        read_further(state, node_get(map, "reads"), position, CW_READ, &arg->reads,
+                     &arg->read_count) &&
+        read_further(state, node_get(map, "writes"), position, mode, &arg->writes,
+                     &arg->write_count) &&
         value_choice(state->names, node_get(map, "as"), "`as`", readings, &reading);
     arg->as_integer = reading == 1;
     return valid;

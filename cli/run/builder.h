@@ -32,7 +32,7 @@ typedef struct builder {
     size_t kernel_count; /* the same, counting each time that a chunk runs */
     size_t steps;        /* entries and passes walked, also those that add no task */
 
-    FILE *outline; /* where each entry is described on the first pass, or NULL */
+    FILE *outline;       /* where each entry is described on the first pass, or NULL */
     const char **unread; /* what the outline has said of programs that were not read */
     size_t unread_count;
     item_position position;

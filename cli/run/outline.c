@@ -47,7 +47,8 @@ static cw_args use_stand_ins(builder *state, cw_args given, cw_data **stand_ins)
 
 static phrase split_phrase(const cw_task_plan *plan, size_t split)
 {
-    static const char *const axes[] = {"", "x", "y", "x or y", "z", "x or z", "y or z", "x, y or z"};
+    static const char *const axes[] = {"",  "x",      "y",      "x or y",
+                                       "z", "x or z", "y or z", "x, y or z"};
     if (split > CW_SPLIT_OFF) {
         return phrase_of("in %zu parts", split);
     }
@@ -60,10 +61,10 @@ static phrase split_phrase(const cw_task_plan *plan, size_t split)
 
 static void outline_unread(builder *state, const cw_kernel *kernel, const char *why)
 {
-    const node *program = programs_source(state->programs, kernel);
-    const char *text = arena_keep(
-        &state->subject->memory,
-        text_format("the program of line %u is not read: %s", program->line, why));
+    const node *declared = programs_source(state->programs, kernel);
+    const char *text =
+        arena_keep(&state->subject->memory,
+                   text_format("the program of line %u is not read: %s", declared->line, why));
     for (size_t i = 0; i < state->unread_count; i++) {
         if (strcmp(state->unread[i], text) == 0) {
             return;

@@ -29,7 +29,7 @@ async def answer(k: cw.Program, line: bytes) -> str:
         return f"send a whole number up to {LARGEST}"
     limit = int(line)
     count = cw.zeros(1, np.uint32)
-    k.count_primes(cw.reduce(count, "sum"), limit, over=limit + 1, local=64, round_up=True)
+    k.count_primes(count, limit, over=limit + 1, local=64, round_up=True)
     await count.ready()
     return str(count.item())
 

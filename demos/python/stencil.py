@@ -31,7 +31,7 @@ def main() -> None:
     u = cw.array(start, np.float32)
     v = cw.empty_like(u)
     for _ in range(options.steps):
-        k.diffuse(cw.read(u, halo=1), cw.write(v), options.size, RATE, over=u)
+        k.diffuse(u, v, options.size, RATE, over=u)
         u, v = v, u
 
     # Each step shrinks this wave by the same factor.

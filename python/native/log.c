@@ -1,7 +1,10 @@
 /* Turns what the library says about a task that is being added into Python's warnings. */
 #include "native.h"
 
-/* The library logs from any thread, so only the one that listens, and has the GIL, keeps anything. */
+#include <stdio.h>
+
+/* The library logs from any thread, so only the one that listens, and has the GIL, keeps anything.
+ */
 static _Thread_local PyObject **listener;
 
 void log_message(const char *message, void *prints)
@@ -25,7 +28,8 @@ void log_listen(PyObject **heard)
 
 bool log_warn(PyObject *heard)
 {
-    PyObject *result = heard && !PyErr_Occurred() ? PyObject_CallMethod(native.errors, "warn", "O", heard) : NULL;
+    PyObject *result =
+        heard && !PyErr_Occurred() ? PyObject_CallMethod(native.errors, "warn", "O", heard) : NULL;
     Py_XDECREF(result);
     Py_XDECREF(heard);
     return !PyErr_Occurred();

@@ -243,9 +243,9 @@ static PyObject *describe_plan(const cw_task_plan *plan)
     PyObject *arguments = PyList_New(0);
     for (size_t i = 0; arguments && i < plan->argument_count; i++) {
         const cw_argument_plan *each = plan->arguments[i];
-        PyObject *fields = Py_BuildValue("yyNN", each->text, each->note,
-                                         PyBool_FromLong(each->is_derived),
-                                         PyBool_FromLong(*each->text && is_written(each)));
+        PyObject *fields =
+            Py_BuildValue("yyNN", each->text, each->note, PyBool_FromLong(each->is_derived),
+                          PyBool_FromLong(*each->text && is_written(each)));
         if (!fields || PyList_Append(arguments, fields) != 0) {
             Py_CLEAR(arguments);
         }

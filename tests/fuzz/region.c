@@ -14,8 +14,9 @@ static phrase axis_phrase(const cw_axis *axis)
     if (axis->kind == CW_AXIS_FIXED) {
         return phrase_of("%" PRId64 "..%zu", axis->offset, (size_t)axis->offset + axis->count);
     }
-    phrase id = phrase_of("%s%zu*%s%c", axis->follows & CW_BACKWARD ? "-" : "", axis->count,
-                          axis->kind == CW_AXIS_GROUP ? "group." : "", (int)('x' + axis->follows % 4));
+    phrase id =
+        phrase_of("%s%zu*%s%c", axis->follows & CW_BACKWARD ? "-" : "", axis->count,
+                  axis->kind == CW_AXIS_GROUP ? "group." : "", (int)('x' + axis->follows % 4));
     if (!axis->halo) {
         return phrase_of("%s%+" PRId64, id.text, axis->offset);
     }

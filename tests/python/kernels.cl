@@ -117,3 +117,24 @@ kernel void read_volume(read_only image3d_t in, global uint *out)
     out[(Z * get_image_height(in) + Y) * get_image_width(in) + X] =
         read_imageui(in, (int4)(X, Y, Z, 0)).x;
 }
+
+kernel void shift(global const int *in, global int *out, int by)
+{
+    out[X] = in[X + by];
+}
+
+kernel void reverse(global const int *in, global int *out)
+{
+    out[X] = in[get_global_size(0) - 1 - X];
+}
+
+kernel void both_halves(global const int *ignored, global int *out)
+{
+    out[X] = X;
+    out[get_global_size(0) + X] = -X;
+}
+
+kernel void scatter(global const int *places, global int *out)
+{
+    out[places[X]] = 1;
+}

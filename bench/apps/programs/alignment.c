@@ -33,14 +33,8 @@ static void run(void *result)
     for (size_t diagonal = 0; diagonal < 2 * tiles - 1; diagonal++) {
         size_t first = diagonal < tiles ? 0 : diagonal - tiles + 1;
         size_t side = (diagonal - 2 * first + 1) * TILE;
-
-        /* Rows fall as groups rise, which a region cannot follow, so they are given as a band. */
-        cw_region own = cw_at2(cw_group(CW_X, TILE, (int64_t)(first * TILE + 1)),
-                               cw_fixed(first * TILE + 1, side));
-        cw_region bordered = cw_in(cw_box2(first * TILE, first * TILE, side + 1, side + 1));
         app_launch(SCORE_TILES, cw_size1(side), cw_size1(TILE),
-                   CW_ARGS(cw_also_reads(cw_update(scores, own), &bordered, 1),
-                           cw_read(likeness, own), cw_i32((int32_t)diagonal),
+                   CW_ARGS(cw_use(scores), cw_use(likeness), cw_i32((int32_t)diagonal),
                            cw_i32((int32_t)first), cw_i32(GAP), cw_i32((int32_t)pitch)));
     }
     app_read(scores, result);

@@ -40,27 +40,22 @@ static void run(void *result)
     cw_data *rows = app_array("rows", CW_F32, cw_size2(2, height));
     cw_data *sum = app_array("sum", CW_F32, cw_size1(1));
     cw_data *squares = app_array("squares", CW_F32, cw_size1(1));
-    cw_region row = cw_at2(cw_all(), cw_group(CW_X, 1, 0));
-    cw_region own = cw_same();
     cw_arg across = cw_i32((int32_t)width);
     cw_arg down = cw_i32((int32_t)height);
     for (unsigned pass = 0; pass < passes; pass++) {
         app_launch(SUM_ROWS, cw_size1(height * GROUP), cw_size1(GROUP),
-                   CW_ARGS(cw_read(image, row), cw_write(rows, row), across));
+                   CW_ARGS(cw_use(image), cw_use(rows), across));
         app_launch(SUM_IMAGE, cw_size1(GROUP), cw_size1(GROUP),
-                   CW_ARGS(cw_read(rows, cw_whole()), cw_write(sum, cw_whole()),
-                           cw_write(squares, cw_whole()), down));
+                   CW_ARGS(cw_use(rows), cw_use(sum), cw_use(squares), down));
         float sums[2];
         app_read(sum, &sums[0]);
         app_read(squares, &sums[1]);
         app_launch(FIND_RATES, size, cw_size2(32, 8),
-                   CW_ARGS(cw_read(image, cw_halo(1)), cw_write(north, own), cw_write(south, own),
-                           cw_write(west, own), cw_write(east, own), cw_write(rates, own),
-                           cw_f32(speckle_of(sums[0], sums[1])), across, down));
+                   CW_ARGS(cw_use(image), cw_use(north), cw_use(south), cw_use(west), cw_use(east),
+                           cw_use(rates), cw_f32(speckle_of(sums[0], sums[1])), across, down));
         app_launch(DIFFUSE, size, cw_size2(32, 8),
-                   CW_ARGS(cw_update(image, own), cw_read(north, own), cw_read(south, own),
-                           cw_read(west, own), cw_read(east, own), cw_read(rates, cw_halo(1)),
-                           across, down));
+                   CW_ARGS(cw_use(image), cw_use(north), cw_use(south), cw_use(west), cw_use(east),
+                           cw_use(rates), across, down));
     }
     app_read(image, result);
 }

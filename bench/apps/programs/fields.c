@@ -28,20 +28,12 @@ static void run(void *result)
     cw_data *ex = app_array_from("ex", CW_F32, grid, start);
     cw_data *ey = app_array_from("ey", CW_F32, grid, start + n * n);
     cw_data *hz = app_array_from("hz", CW_F32, grid, start + 2 * n * n);
-    cw_region along_x = cw_same();
-    cw_region along_y = cw_same();
-    along_x.axes[CW_X].halo = 1;
-    along_y.axes[CW_Y].halo = 1;
     cw_arg side = cw_i32((int32_t)n);
     for (unsigned step = 0; step < steps; step++) {
-        app_launch(
-            UPDATE_EY, grid, group,
-            CW_ARGS(cw_update(ey, cw_same()), cw_read(hz, along_y), cw_f32(drive(step)), side));
-        app_launch(UPDATE_EX, grid, group,
-                   CW_ARGS(cw_update(ex, cw_same()), cw_read(hz, along_x), side));
-        app_launch(
-            UPDATE_HZ, grid, group,
-            CW_ARGS(cw_update(hz, cw_same()), cw_read(ex, along_x), cw_read(ey, along_y), side));
+        app_launch(UPDATE_EY, grid, group,
+                   CW_ARGS(cw_use(ey), cw_use(hz), cw_f32(drive(step)), side));
+        app_launch(UPDATE_EX, grid, group, CW_ARGS(cw_use(ex), cw_use(hz), side));
+        app_launch(UPDATE_HZ, grid, group, CW_ARGS(cw_use(hz), cw_use(ex), cw_use(ey), side));
     }
     app_read(hz, result);
 }

@@ -47,9 +47,8 @@ static void run(void *result)
     for (unsigned round = 0; round < rounds; round++) {
         app_write(centres, means);
         app_launch(ASSIGN, cw_size1(count), cw_size1(256),
-                   CW_ARGS(cw_read(points, cw_at2(cw_all(), cw_item(CW_X))),
-                           cw_read(centres, cw_whole()), cw_write(nearest, cw_same()),
-                           cw_i32(CLUSTERS), cw_i32(FEATURES)));
+                   CW_ARGS(cw_use(points), cw_use(centres), cw_use(nearest), cw_i32(CLUSTERS),
+                           cw_i32(FEATURES)));
         app_read(nearest, result);
         move_centres(result);
     }

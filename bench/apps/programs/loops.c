@@ -33,8 +33,7 @@ static void upload(void)
 
 static void stir(uint32_t salt)
 {
-    app_launch(STIR, cw_size1(count), cw_size1(GROUP),
-               CW_ARGS(cw_update(array, cw_same()), cw_u32(salt)));
+    app_launch(STIR, cw_size1(count), cw_size1(GROUP), CW_ARGS(cw_use(array), cw_u32(salt)));
 }
 
 static void stir_on_host(uint32_t *values, uint32_t salt)
@@ -61,8 +60,7 @@ static void run_feedback(void *result)
             stir(salt + step);
         }
         app_launch(SAMPLE, cw_size1(1), cw_size1(1),
-                   CW_ARGS(cw_read(array, cw_at1(cw_fixed(pass, 1))), cw_write(scalar, cw_whole()),
-                           cw_u32(pass)));
+                   CW_ARGS(cw_use(array), cw_use(scalar), cw_u32(pass)));
         app_read(scalar, &salt);
     }
     app_read(array, result);
@@ -142,7 +140,7 @@ static void run_skewed(void *result)
 {
     upload();
     for (unsigned pass = 0; pass < passes; pass++) {
-        app_launch(STIR, cw_size1(count), cw_size1(16), CW_ARGS(cw_update(array, cw_same())));
+        app_launch(STIR, cw_size1(count), cw_size1(16), CW_ARGS(cw_use(array)));
     }
     app_read(array, result);
 }

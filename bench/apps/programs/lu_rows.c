@@ -10,17 +10,10 @@ static void run(void *result)
     cw_data *matrix = lu_upload();
     for (size_t k = 0; k + 1 < n; k++) {
         size_t rest = n - k - 1;
-        cw_axis pivot = cw_fixed(k, 1);
-        cw_axis across = cw_items(CW_X, 1, (int64_t)k + 1);
-        cw_axis down = cw_items(CW_Y, 1, (int64_t)k + 1);
-        cw_region element = cw_at2(pivot, pivot);
-        cw_region edges[] = {cw_at2(across, pivot), cw_at2(pivot, down)};
         app_launch(SCALE_ROW, cw_size1(rest), cw_size1(256),
-                   CW_ARGS(cw_also_reads(cw_update(matrix, edges[0]), &element, 1),
-                           cw_i32((int32_t)k), cw_i32((int32_t)n)));
+                   CW_ARGS(cw_use(matrix), cw_i32((int32_t)k), cw_i32((int32_t)n)));
         app_launch(ELIMINATE, cw_size2(rest, rest), cw_size2(32, 8),
-                   CW_ARGS(cw_also_reads(cw_update(matrix, cw_at2(across, down)), edges, 2),
-                           cw_i32((int32_t)k), cw_i32((int32_t)n)));
+                   CW_ARGS(cw_use(matrix), cw_i32((int32_t)k), cw_i32((int32_t)n)));
     }
     app_read(matrix, result);
 }

@@ -13,25 +13,17 @@ static void run(void *result)
     for (size_t first = 0; first < n; first += TILE) {
         cw_arg origin = cw_i32((int32_t)first);
         cw_arg order = cw_i32((int32_t)n);
-        cw_axis pivot = cw_fixed(first, TILE);
         app_launch(FACTOR_PIVOT, cw_size1(TILE), cw_size1(TILE),
-                   CW_ARGS(cw_update(matrix, cw_at2(pivot, pivot)), origin, order));
+                   CW_ARGS(cw_use(matrix), origin, order));
         size_t rest = n - first - TILE;
         if (!rest) {
             break;
         }
-
-        /* An argument writes one box, and this is the least that holds both edges. */
-        cw_axis onward = cw_fixed(first, n - first);
         app_launch(SOLVE_EDGES, cw_size1(2 * rest), cw_size1(2 * TILE),
-                   CW_ARGS(cw_update(matrix, cw_at2(onward, onward)), origin, order));
+                   CW_ARGS(cw_use(matrix), origin, order));
 
-        cw_axis across = cw_items(CW_X, 1, (int64_t)(first + TILE));
-        cw_axis down = cw_items(CW_Y, 1, (int64_t)(first + TILE));
-        cw_region edges[] = {cw_at2(across, pivot), cw_at2(pivot, down)};
         app_launch(UPDATE_CORNER, cw_size2(rest, rest), cw_size2(TILE, TILE),
-                   CW_ARGS(cw_also_reads(cw_update(matrix, cw_at2(across, down)), edges, 2), origin,
-                           order));
+                   CW_ARGS(cw_use(matrix), origin, order));
     }
     app_read(matrix, result);
 }

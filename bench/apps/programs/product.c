@@ -27,10 +27,9 @@ static void run(void *result)
     cw_data *a = app_array_from("a", CW_F32, square, left);
     cw_data *b = app_array_from("b", CW_F32, square, right);
     cw_data *c = app_array_from("c", CW_F32, square, addend);
-    app_launch(MULTIPLY, square, cw_size2(32, 8),
-               CW_ARGS(cw_read(a, cw_at2(cw_all(), cw_item(CW_Y))),
-                       cw_read(b, cw_at2(cw_item(CW_X), cw_all())), cw_update(c, cw_same()),
-                       cw_f32(ALPHA), cw_f32(BETA), cw_i32((int32_t)n)));
+    app_launch(
+        MULTIPLY, square, cw_size2(32, 8),
+        CW_ARGS(cw_use(a), cw_use(b), cw_use(c), cw_f32(ALPHA), cw_f32(BETA), cw_i32((int32_t)n)));
     app_read(c, result);
 }
 

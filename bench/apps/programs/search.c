@@ -42,12 +42,10 @@ static void run(void *result)
     for (int32_t level = 0, grew = 1; grew; level++) {
         app_write(flag, &(int32_t){0});
         app_launch(EXPAND, all, cw_size1(256),
-                   CW_ARGS(cw_read(starts, cw_halo(1)), cw_read(targets, cw_whole()),
-                           cw_read(depths, cw_same()), cw_update(reached, cw_whole()),
+                   CW_ARGS(cw_use(starts), cw_use(targets), cw_use(depths), cw_use(reached),
                            cw_i32(level)));
         app_launch(VISIT, all, cw_size1(256),
-                   CW_ARGS(cw_read(reached, cw_same()), cw_update(depths, cw_same()),
-                           cw_update(flag, cw_whole()), cw_i32(level)));
+                   CW_ARGS(cw_use(reached), cw_use(depths), cw_use(flag), cw_i32(level)));
         app_read(flag, &grew);
     }
     app_read(depths, result);

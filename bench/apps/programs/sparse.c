@@ -43,10 +43,8 @@ static void run(void *result)
     vectors[1] = app_array("odd", CW_F32, cw_size1(n));
     for (unsigned product = 0; product < products; product++) {
         app_launch(MULTIPLY, cw_size1(n), cw_size1(128),
-                   CW_ARGS(cw_read(starts, cw_halo(1)), cw_read(columns, cw_whole()),
-                           cw_read(values, cw_whole()), cw_read(offsets, cw_same()),
-                           cw_read(vectors[product % 2], cw_whole()),
-                           cw_write(vectors[(product + 1) % 2], cw_same())));
+                   CW_ARGS(cw_use(starts), cw_use(columns), cw_use(values), cw_use(offsets),
+                           cw_use(vectors[product % 2]), cw_use(vectors[(product + 1) % 2])));
     }
     app_read(vectors[products % 2], result);
 }

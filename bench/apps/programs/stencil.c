@@ -28,12 +28,10 @@ static void run(void *result)
     cw_data *heat[2];
     heat[0] = app_array_from("even", CW_F32, size, start);
     heat[1] = app_array("odd", CW_F32, size);
-    cw_region pillar = cw_at3(cw_item(CW_X), cw_item(CW_Y), cw_all());
     for (unsigned step = 0; step < steps; step++) {
         app_launch(CONDUCT, cw_size2(n, n), cw_size2(64, 4),
-                   CW_ARGS(cw_read(heat[step % 2], cw_widen(pillar, 1)), cw_read(power, pillar),
-                           cw_write(heat[(step + 1) % 2], pillar), cw_i32((int32_t)n),
-                           cw_i32(LAYERS)));
+                   CW_ARGS(cw_use(heat[step % 2]), cw_use(power), cw_use(heat[(step + 1) % 2]),
+                           cw_i32((int32_t)n), cw_i32(LAYERS)));
     }
     app_read(heat[steps % 2], result);
 }

@@ -7,7 +7,7 @@ data:
   u: {type: f32, size: [$(size), $(size)], save: $(out)/end.npy}
   v: {like: u}
 tasks:
-  - {kernel: start, range: u, args: [{write: u, at: [x, y]}, $(size)]}
+  - {kernel: start, range: u, args: [u, $(size)]}
   - repeat: $(frames)
     index: frame
     tasks:
@@ -15,6 +15,6 @@ tasks:
         tasks:
           - kernel: diffuse
             range: u
-            args: [{read: u, at: [x, y], halo: 1}, {write: v, at: [x, y]}, $(size), $(rate)]
+            args: [u, v, $(size), $(rate)]
           - swap: [u, v]
       - {save: u, to: "$(out)/frames/$(frame:03).tif"}

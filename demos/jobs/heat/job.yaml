@@ -10,20 +10,21 @@ data:
 tasks:
   - kernel: start
     range: u
-    args: [{write: u, at: [x, y]}, $(size)]
+    args: [u, $(size)]
 
-  # Saying what a work-item touches is all that it takes to spread a kernel over the devices.
+  # The kernel's source shows what a work-item touches, so each step can be spread over the devices.
   - repeat: $(steps)
     tasks:
       - kernel: diffuse
         range: u
-        args: [{read: u, at: [x, y], halo: 1}, {write: v, at: [x, y]}, $(size), $(rate)]
+        args: [u, v, $(size), $(rate)]
       - swap: [u, v]
 
-  # A loop of one pass fails the job unless its `until` holds.
+  # A loop of one pass fails the job unless its `until` holds. The kernel looks at `error` before it
+  # raises it, so only a declaration can say that this is a reduction.
   - repeat: 1
     until: {data: error, at_most: 1e-4}
     tasks:
       - kernel: compare
         range: u
-        args: [{read: u, at: [x, y]}, {reduce: error, op: max}, $(size), $(rate), $(steps)]
+        args: [u, {reduce: error, op: max}, $(size), $(rate), $(steps)]

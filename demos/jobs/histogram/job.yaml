@@ -9,16 +9,13 @@ data:
 tasks:
   - kernel: start
     range: bytes
-    args: [{write: bytes, at: [x, y]}]
+    args: [bytes]
   - repeat: $(passes)
     tasks:
       - kernel: count
         range: [$(rows*64)]
         local: [64]
-        args:
-          - {read: bytes, at: [all, group.x]}
-          - {reduce: counts, op: sum}
-          - {local: 256, type: u32}
+        args: [bytes, counts, {local: 256, type: u32}]
   - repeat: 1
     until: {data: wrong, at_most: 0}
     tasks:

@@ -16,7 +16,7 @@ tasks:
   # `small` is an image to the first kernel, and a plain buffer to the second.
   - kernel: halve
     range: small
-    args: [photo, {sampler: linear, edge: clamp}, {write: small, at: [x, y]}]
+    args: [photo, {sampler: linear, edge: clamp}, small]
   - kernel: find_edges
     range: edges
-    args: [{read: small, at: [x, y], halo: 1}, {write: edges, at: [x, y]}, $(small.x), $(small.y)]
+    args: [small, edges, $(small.x), $(small.y)]

@@ -12,4 +12,4 @@ data:
 tasks:
   - kernel: paint
     range: photo
-    args: [{write: photo, at: [x, y]}, $(photo.x), $(number)]
+    args: [photo, $(photo.x), $(number)]

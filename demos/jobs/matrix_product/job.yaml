@@ -10,13 +10,13 @@ data:
 tasks:
   - kernel: start
     range: a
-    args: [{write: a, at: [x, y]}, {write: b, at: [x, y]}, $(size)]
+    args: [a, b, $(size)]
   - kernel: multiply
     range: c
-    args: [{read: a, at: [all, y]}, {read: b, at: [x, all]}, {write: c, at: [x, y]}, $(size)]
+    args: [a, b, c, $(size)]
   - repeat: 1
     until: {data: wrong, at_most: 0}
     tasks:
       - kernel: compare
         range: c
-        args: [{read: c, at: [x, y]}, {reduce: wrong, op: sum}, $(size)]
+        args: [c, wrong, $(size)]

@@ -12,13 +12,13 @@ tasks:
   - kernel: simulate
     range: moments
     args:
-      - {write: moments, at: [x]}
+      - moments
       - &option [$(spot), $(strike), $(interest*years), $(pow(sigma; 2)*years)]
       - $(paths)
       - 0
   - kernel: conclude
     range: [1]
-    args: [moments, {write: price}, {write: deviations}, *option, $(walkers), $(paths)]
+    args: [moments, price, deviations, *option, $(walkers), $(paths)]
 table:
   save: $(out)/prices.csv
   columns:

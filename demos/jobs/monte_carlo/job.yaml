@@ -12,7 +12,7 @@ tasks:
   - kernel: simulate
     range: moments
     args:
-      - {write: moments, at: [x]}
+      - moments
       - &option [$(spot), $(strike), $(interest*years), $(sigma*sigma*years)]
       - $(paths)
       - $(seed)
@@ -21,4 +21,4 @@ tasks:
     tasks:
       - kernel: conclude
         range: [1]
-        args: [moments, {write: price}, {write: deviations}, *option, $(walkers), $(paths)]
+        args: [moments, price, deviations, *option, $(walkers), $(paths)]

@@ -10,20 +10,17 @@ data:
 tasks:
   - kernel: start
     range: u
-    args: [{write: u, at: [x, y]}, $(size)]
+    args: [u, $(size)]
 
   # The host looks at `change` only after every 100th pass, so the devices rarely wait for it.
+  # The kernel looks at it before it raises it, so only a declaration can say that it is a reduction.
   - repeat: $(most)
     until: {data: change, at_most: $(tolerance), every: 100}
     tasks:
       - {fill: change, value: 0}
       - kernel: relax
         range: u
-        args:
-          - {read: u, at: [x, y], halo: 1}
-          - {write: v, at: [x, y]}
-          - {reduce: change, op: max}
-          - $(size)
+        args: [u, v, {reduce: change, op: max}, $(size)]
       - swap: [u, v]
 
   # A step removes about 5 / size^2 of what is left to do.
@@ -32,4 +29,4 @@ tasks:
     tasks:
       - kernel: compare
         range: u
-        args: [{read: u, at: [x, y]}, {reduce: error, op: max}, $(size)]
+        args: [u, {reduce: error, op: max}, $(size)]

@@ -19,24 +19,10 @@ data:
 tasks:
   - kernel: correct
     range: raw
-    args:
-      - {read: raw, at: [x, y, z], halo: [0, 0, 1]}
-      - {read: flat, at: [x, y]}
-      - {write: clean, at: [x, y, z]}
-      - $(raw.x)
-      - $(raw.y)
-      - $(raw.z)
+    args: [raw, flat, clean, $(raw.x), $(raw.y), $(raw.z)]
   - kernel: measure
     range: projection
-    args:
-      - {read: clean, at: [x, y, all]}
-      - {read: mask, at: [x, y]}
-      - {write: projection, at: [x, y]}
-      - {reduce: found, op: sum}
-      - {reduce: histogram, op: sum}
-      - $(raw.x)
-      - $(raw.y)
-      - $(raw.z)
+    args: [clean, mask, projection, found, histogram, $(raw.x), $(raw.y), $(raw.z)]
 table:
   save: $(out)/cells.csv
   columns:

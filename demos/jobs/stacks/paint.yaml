@@ -17,7 +17,7 @@ data:
   mask: {type: u8, size: [$(size), $(size)], save: $(out)/masks/$(name).png}
   flat: {like: mask, type: f32, across_items: mean, save: $(out)/flat.tif}
 tasks:
-  - {kernel: paint_flat, range: flat, args: [{write: flat, at: [x, y]}, $(size)]}
+  - {kernel: paint_flat, range: flat, args: [flat, $(size)]}
   - kernel: paint
     range: mask
-    args: [{write: raw, at: [x, y, all]}, {write: mask, at: [x, y]}, $(size), $(slices), $(scan)]
+    args: [raw, mask, $(size), $(slices), $(scan)]
