@@ -45,8 +45,9 @@ class Axis(NamedTuple):
 Region = tuple[Axis, ...]
 ALL = Axis()
 
-_FOLLOWING = re.compile(r"(?:(?P<before>-?\d{1,15})(?=[+-]))?(?P<sign>[+-])?(?:(?P<scale>\d{1,15})\*)?"
-                        r"(?P<group>group\.)?(?P<id>[xyz])(?P<after>[+-]\d{1,15})?")
+_FOLLOWING = re.compile(
+    r"(?:(?P<before>-?\d{1,15})(?=[+-]))?(?P<sign>[+-])?(?:(?P<scale>\d{1,15})\*)?"
+    r"(?P<group>group\.)?(?P<id>[xyz])(?P<after>[+-]\d{1,15})?")
 _FIXED_ENTRY = re.compile(r"(-?\d+)?(:(-?\d+)?)?")
 
 

@@ -21,7 +21,8 @@ class LaunchTest(CommandTest):
         np.save("a.npy", A)
         lines = ["clweave: 1", f"programs: [{json.dumps(str(PROGRAM))}]", "data:",
                  "  a: {load: a.npy}", "  b: {like: a, fill: 5, save: b.npy}",
-                 *(f"  {each}" for each in data), "tasks:", *(f"  - {each}" for each in tasks), keys]
+                 *(f"  {each}" for each in data),
+                 "tasks:", *(f"  - {each}" for each in tasks), keys]
         Path("job.yaml").write_text("\n".join(lines))
 
     def write_launch(self, launch, args="a, b"):

@@ -51,7 +51,8 @@ class Derived(LaunchTest):
         launch = "{kernel: copy_own, range: b, args: [a, b, 16]}"
         self.write_tasks(launch, "{swap: [a, b]}", launch)
         plan = self.plan()
-        self.assertEqual(declarations(plan), ["{read: a, at: [x, y]}", "{write: b, at: [x, y]}"] * 2)
+        self.assertEqual(declarations(plan),
+                         ["{read: a, at: [x, y]}", "{write: b, at: [x, y]}"] * 2)
         self.assertEqual(plan.count("copy_own over [16, 8], can be split along x or y\n"), 2)
 
     def test_a_plan_says_why_a_launch_is_whole(self):
@@ -60,7 +61,8 @@ class Derived(LaunchTest):
 
     def test_a_plan_says_that_a_sum_of_floats_needs_a_number_of_parts(self):
         task = "{kernel: add_floats, range: [128], args: [a, {reduce: sum, op: sum}]%s}"
-        self.write_tasks(task % "", task % ", split: 2", data=["sum: {type: f32, size: 1, fill: 0}"])
+        self.write_tasks(task % "", task % ", split: 2",
+                         data=["sum: {type: f32, size: 1, fill: 0}"])
         self.assertRegex(self.plan(), r"(?s)cannot be split: [^\n]*`?split: .*in 2 parts")
 
     def test_a_plan_says_once_that_a_program_is_not_read(self):
@@ -101,12 +103,14 @@ class Derived(LaunchTest):
     def test_a_launch_that_must_leave_an_array_is_refused(self):
         data = ["mask: {type: u8, size: [32, 32], fill: 1}", "sum: {type: i32, size: 1, fill: 0}"]
         for args in ["mask, sum", "{read: mask, at: [x, y]}, {reduce: sum, op: sum}"]:
-            self.write_tasks(f"{{kernel: count_set, range: [64, 64], args: [{args}, 64]}}", data=data)
+            self.write_tasks(f"{{kernel: count_set, range: [64, 64], args: [{args}, 64]}}",
+                             data=data)
             self.clweave("run", "job.yaml", status=2, says=["job.yaml:9:", '"mask"'])
 
     def test_the_rows_of_a_triangle_take_few_transfers(self):
         for argument in ["m", "{update: m, at: [x+$(k), $(k)]}"]:
-            row = f"{{kernel: fill_row, range: [$(1024-k)], local: [1], args: [{argument}, $(k), 1024]}}"
+            row = ("{kernel: fill_row, range: [$(1024-k)], local: [1], "
+                   f"args: [{argument}, $(k), 1024]}}")
             self.write_tasks(f"{{repeat: 1024, index: k, tasks: [{row}]}}",
                              data=["m: {type: f32, size: [1024, 1024], fill: 0, save: m.npy}"])
             stats = self.run_job("--devices", "cpu", "--no-zero-copy", "--trace", "trace.json")

@@ -93,7 +93,8 @@ class Regions(LaunchTest):
 
     def test_an_update_with_a_span_is_not_split_along_it(self):
         self.write_launch("copy_own, range: b", "{read: a}, {update: b, at: [x, y..y+2]}")
-        self.assertIn("can be split along x\n", self.clweave("plan", "job.yaml", "--no-infer").stdout)
+        plan = self.clweave("plan", "job.yaml", "--no-infer").stdout
+        self.assertIn("can be split along x\n", plan)
 
     def test_mistakes(self):
         for args, words in [
