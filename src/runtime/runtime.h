@@ -26,6 +26,7 @@ struct cw_runtime {
     char *cache;
     bool saves_costs;
     bool is_virtual;
+    bool infers;             /* has the source of each program listed */
     bool checks;             /* verifies the declarations of each launch */
     double spin_seconds;     /* for which a waiter may stay awake */
     size_t largest_unstaged; /* bytes, on the devices that stage at all */
@@ -170,6 +171,7 @@ int cwi_inspect(cw_call *call, void *part);
 struct cw_program {
     cwi_object object;
     cwi_program_facts *facts;
+    cwi_program_code *code;
     char *file; /* these three are never NULL */
     char *text;
     char *options;
