@@ -75,13 +75,25 @@ static void outline_unread(builder *state, const cw_kernel *kernel, const char *
     print_line(state->outline, "%*s# %s", detail_margin(state), "", text);
 }
 
+/* Why a program is not read is said once, and so left out of each task's reason. */
+static const char *reason_for_whole(builder *state, const cw_task_plan *plan)
+{
+    arena *scratch = &state->names->scratch;
+    const char *aside = arena_keep(scratch, text_format(" (%s)", plan->why_unread));
+    const char *found = strstr(plan->why_whole, aside);
+    return found ? arena_keep(scratch, text_format("%.*s%s", (int)(found - plan->why_whole),
+                                                   plan->why_whole, found + strlen(aside)))
+                 : plan->why_whole;
+}
+
 /* Notes are YAML's comments, so that a whole line can be pasted into a job. */
 static void outline_plan(builder *state, const node *task, const cw_task_params *params,
                          const cw_task_plan *plan)
 {
     bool gives_reason = params->split == CW_SPLIT_AUTO && !plan->split_axes;
     builder_outline(state, task, "%s over %s, %s%s", params->name, size_phrase(params->range).text,
-                    split_phrase(plan, params->split).text, gives_reason ? plan->why_whole : "");
+                    split_phrase(plan, params->split).text,
+                    gives_reason ? reason_for_whole(state, plan) : "");
     if (*plan->why_unread) {
         outline_unread(state, params->kernel, plan->why_unread);
     }

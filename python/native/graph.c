@@ -89,8 +89,12 @@ static bool set_values(graph_object *graph, PyObject *values, PyObject **heard)
         cw_arg arg = PyBytes_Check(value)
                          ? cw_record(PyBytes_AsString(value), (size_t)PyBytes_Size(value))
                          : function_argument(value);
-        log_listen(heard);
         cw_graph_set_values(graph->graph, number, position, cw_args_of(&arg, 1));
+    }
+    /* Regions follow the new values only here. The submission reports a refusal. */
+    if (PyList_Size(values)) {
+        log_listen(heard);
+        cw_graph_validate(graph->graph);
         log_listen(NULL);
     }
     return true;

@@ -72,6 +72,15 @@ class Derived(LaunchTest):
             self.assertEqual(declarations(plan), ["{read: a}", "{update: b}"] * 3)
             self.assertEqual(plan.count("cannot be split"), 3)
 
+    def test_without_clang_a_plan_says_what_to_install_and_results_are_right(self):
+        self.write_tasks(*["{kernel: copy_own, range: b, args: [a, b, 16]}"] * 2)
+        missing = os.environ | {"CLWEAVE_CLANG": os.path.abspath("missing")}
+        said = [line for line in self.plan(env=missing).splitlines() if "Clang" in line]
+        self.assertEqual(len(said), 1, said)
+        self.assertIn("install", said[0])
+        self.run_job(*TWO_DEVICES, env=missing)
+        self.assert_saved("b.npy", A)
+
     def test_a_narrow_declaration_is_widened_with_one_warning(self):
         launch = f"{{kernel: look_down, range: b, split: 2, args: [{NARROW}, 16]}}"
         self.write_tasks(f"{{repeat: 3000, tasks: [{launch}, {{swap: [a, b]}}]}}")
@@ -108,7 +117,7 @@ class Derived(LaunchTest):
             self.clweave("run", "job.yaml", status=2, says=["job.yaml:9:", '"mask"'])
 
     def test_the_rows_of_a_triangle_take_few_transfers(self):
-        for argument in ["m", "{update: m, at: [x+$(k), $(k)]}"]:
+        for argument in ["{update: m, at: [x+$(k), $(k)]}", "m"]:
             row = ("{kernel: fill_row, range: [$(1024-k)], local: [1], "
                    f"args: [{argument}, $(k), 1024]}}")
             self.write_tasks(f"{{repeat: 1024, index: k, tasks: [{row}]}}",

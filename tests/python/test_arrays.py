@@ -95,10 +95,10 @@ def test_a_memmap_is_changed_on_disk_and_may_be_larger_than_a_device(tmp_path):
     with cw.Runtime(memory_limit="1M") as runtime:
         k = runtime.program(file=KERNELS)
         values = np.memmap(path, "i4", "r+")
-        k.bump(cw.update(values), 1, values.size, over=values)
+        k.bump(values, 1, values.size, over=values)
         values.flush()
         with pytest.raises(cw.OutOfMemoryError, match="say which elements"):
-            k.bump(runtime.array(np.memmap(path, "i4", "r")), 1, 1, over=1)
+            k.scatter(np.zeros(1, "i4"), runtime.array(np.memmap(path, "i4", "r")), over=1)
     assert_array_equal(np.fromfile(path, "i4"), np.arange(1 << 20) * 3 + 1)
 
 

@@ -109,6 +109,15 @@ def test_a_narrow_declaration_is_widened_with_a_warning_at_the_call(fresh, make)
     assert_array_equal(out, VALUES[::-1])
 
 
+def test_a_graph_warns_in_the_run_whose_value_makes_a_declaration_too_narrow(fresh):
+    values, out = cw.array(VALUES), cw.empty(64, "i4")
+    with cw.graph() as graph:
+        fresh.shift(cw.read(values, "x"), out, graph.value("by", 0), over=out, split=2)
+    with pytest.warns(cw.DeclarationWarning):
+        graph.run(by=9)
+    assert_array_equal(out, VALUES[9:73])
+
+
 def test_a_warning_that_is_an_error_launches_nothing(fresh):
     out = cw.zeros(128, "i4")
     with warnings.catch_warnings(), pytest.raises(cw.DeclarationWarning):

@@ -100,9 +100,8 @@ def test_regions_are_in_numpys_order_and_pass_a_check():
                      local=4, split=2)
         assert_array_equal(sums, numbered(6, 4).sum(axis=1))
 
-        k.ring(cw.read(out), cw.write(m.reshape(6, 4)), 4, 6, over=out)
         with pytest.raises(cw.CheckError, match="ring"):
-            runtime.wait()
+            k.ring(cw.read(out), cw.write(m.reshape(6, 4)), 4, 6, over=out)
 
 
 def test_a_reduction_is_split(k, moved):
@@ -182,7 +181,7 @@ def test_a_program_has_its_kernels_and_options(tmp_path):
     ("k.bump(a, 1, 4, over=(1, 1, 1, 1))", ValueError, "not a range"),
     ("k.bump(a, 1, 4, over=2**70)", ValueError, "too large"),
     ("k.bump(a, 1, 4, over=4, local=3)", ValueError, "does not divide"),
-    ("k.bump(a, 1, 4, over=4, split=2)", ValueError, "cannot be split"),
+    ("k.scatter(cw.zeros(4, 'i4'), a, over=4, split=2)", ValueError, "cannot be split"),
     ("k.bump(a, 1, 4, over=4, split='yes')", ValueError, "split="),
     ("k.bump(a, 1, 4, over=4, device=7)", ValueError, "none of the runtime's"),
     ("k.bump(a, 1.0, 4, over=4)", TypeError, r"argument 2 \(step\).*float"),
