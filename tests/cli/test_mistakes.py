@@ -152,7 +152,7 @@ class Mistakes(CommandTest):
             (scale("{read: a, at: [4..9]}, b, 1"), "outside"),
             (scale("{read: a, at: [group.x]}, b, 1"), "needs `local`"),
             (scale(keys="range: a, local: [3]"), "does not divide"),
-            (scale(keys="range: a, split: 2"), "cannot be split"),
+            (scale("a, {write: b}, 1", keys="range: a, split: 2"), "cannot be split"),
             (scale(keys="range: a, split: true"), "auto, off or a number"),
             (scale(keys="range: a, device: 64"), "position"),
             ("{kernel: add, range: n, args: [n, 0.5]}", "not an integer"),

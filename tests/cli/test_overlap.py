@@ -19,7 +19,7 @@ class Overlap(CommandTest):
               a: {load: $(item)}
               table: {load: table.npy, shared: true}
               b: {like: a, save: out/$(dir)-$(stem)-$(a.x).npy}
-            tasks: [{kernel: add_table, range: a, args: [a, table, {write: b}]}]
+            tasks: [{kernel: add_table, range: a, args: [a, {read: table}, b]}]
         """)
         stats = self.run_job(*TWO_DEVICES)
         self.assert_items(stats, done=40)

@@ -97,7 +97,7 @@ def test_a_memmap_is_changed_on_disk_and_may_be_larger_than_a_device(tmp_path):
         values = np.memmap(path, "i4", "r+")
         k.bump(values, 1, values.size, over=values)
         values.flush()
-        with pytest.raises(cw.OutOfMemoryError, match="say which elements"):
+        with pytest.raises(cw.OutOfMemoryError, match="does not fit on any device"):
             k.scatter(np.zeros(1, "i4"), runtime.array(np.memmap(path, "i4", "r")), over=1)
     assert_array_equal(np.fromfile(path, "i4"), np.arange(1 << 20) * 3 + 1)
 
