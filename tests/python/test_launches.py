@@ -181,7 +181,7 @@ def test_a_program_has_its_kernels_and_options(tmp_path):
     ("k.bump(a, 1, 4, over=(1, 1, 1, 1))", ValueError, "not a range"),
     ("k.bump(a, 1, 4, over=2**70)", ValueError, "too large"),
     ("k.bump(a, 1, 4, over=4, local=3)", ValueError, "does not divide"),
-    ("k.scatter(cw.zeros(4, 'i4'), a, over=4, split=2)", ValueError, "cannot be split"),
+    ("k.scatter(a.copy(), a, over=4, local=1, split=2)", ValueError, "cannot be split"),
     ("k.bump(a, 1, 4, over=4, split='yes')", ValueError, "split="),
     ("k.bump(a, 1, 4, over=4, device=7)", ValueError, "none of the runtime's"),
     ("k.bump(a, 1.0, 4, over=4)", TypeError, r"argument 2 \(step\).*float"),
