@@ -133,12 +133,6 @@ static cw_graph *create_own_graph(task *made)
     return NULL;
 }
 
-static bool is_written(const cw_argument_plan *argument)
-{
-    return strncmp(argument->text, "{read:", strlen("{read:")) != 0 &&
-           strncmp(argument->text, "{unused:", strlen("{unused:")) != 0;
-}
-
 /* Notes the writes that the library has found and the task does not declare; false if none. */
 static bool note_further_writes(task *made, cw_graph *own)
 {
@@ -147,8 +141,8 @@ static bool note_further_writes(task *made, cw_graph *own)
     bool found = false;
     for (size_t i = 0; plan && i < made->params.args.count; i++) {
         if (made->args[i].kind == CW_ARG_DATA) {
-            found |= !use->writes && is_written(plan->arguments[i]);
-            use++->writes |= is_written(plan->arguments[i]);
+            found |= !use->writes && plan->arguments[i]->is_written;
+            use++->writes |= plan->arguments[i]->is_written;
         }
     }
     return found;
@@ -245,7 +239,7 @@ static PyObject *describe_plan(const cw_task_plan *plan)
         const cw_argument_plan *each = plan->arguments[i];
         PyObject *fields =
             Py_BuildValue("yyNN", each->text, each->note, PyBool_FromLong(each->is_derived),
-                          PyBool_FromLong(*each->text && is_written(each)));
+                          PyBool_FromLong(each->is_written));
         if (!fields || PyList_Append(arguments, fields) != 0) {
             Py_CLEAR(arguments);
         }

@@ -4,7 +4,7 @@
 enum {
     MOST_CASES = 512,    /* of one access */
     MOST_WORK = 1 << 20, /* of one launch; what is left then is whole */
-    MOST_PLANES = 8      /* that get a region each */
+    MOST_PLANES = 32     /* that get a region each */
 };
 
 typedef struct inquiry {

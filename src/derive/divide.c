@@ -33,6 +33,17 @@ static void add_division(cwi_space *space, cwi_form *rest, int64_t divisor, cwi_
     *rest = remainder;
 }
 
+/* Cases tell something about an offset from a table, and nothing about a value from data. */
+static bool has_wide_unknowns(const cwi_space *space, const cwi_form *form, int64_t divisor)
+{
+    bool has = false;
+    for (size_t i = 0; i < form->count; i++) {
+        const cwi_variable *variable = &space->variables[form->variables[i]];
+        has |= variable->is_vague && 2 * (variable->span.most - variable->span.least) >= divisor;
+    }
+    return has;
+}
+
 /* Moves the terms that the divisor divides to the quotient. */
 static void take_multiples(cwi_form *rest, int64_t divisor, cwi_form *quotient)
 {
@@ -64,7 +75,7 @@ void cwi_divide(cwi_space *space, const cwi_form *dividend, int64_t divisor, cwi
                           cwi_floor_divide(span.most, divisor)};
     const cwi_division *known = find_division(space, &rest, divisor);
     bool is_few = quotients.most - quotients.least < MOST_QUOTIENTS &&
-                  (quotients.most == quotients.least || !cwi_form_is_vague(space, &rest));
+                  (quotients.most == quotients.least || !has_wide_unknowns(space, &rest, divisor));
     if (known) {
         cwi_form_add_term(quotient, known->quotient, 1);
         rest = cwi_variable_form(known->remainder);

@@ -20,25 +20,24 @@ static bool are_independent(const cwi_space *space, variable_set used)
 {
     for (size_t i = space->division_count; i-- > 0;) {
         const cwi_division *division = &space->divisions[i];
-        const cwi_variable *quotient = &space->variables[division->quotient];
-        const cwi_variable *remainder = &space->variables[division->remainder];
-        bool is_plain = division->dividend.count == 1 && division->dividend.factors[0] == 1;
-        bool has_remainder = (used >> division->remainder & 1) || remainder->is_narrowed;
-        if (!has_remainder && !(used >> division->quotient & 1)) {
-            if (quotient->is_narrowed && !is_plain) {
-                return false;
-            }
+        cwi_span times = space->variables[division->quotient].span;
+        cwi_span rest = space->variables[division->remainder].span;
+        cwi_span whole = cwi_plain_span(space, &division->dividend);
+        cwi_span parts = {times.least * division->divisor + rest.least,
+                          times.most * division->divisor + rest.most};
+        bool has_all_remainders = rest.most - rest.least == division->divisor - 1;
+        bool is_used = (used >> division->quotient | used >> division->remainder) & 1;
+        if (!is_used && (has_all_remainders || times.least == times.most) &&
+            cwi_span_within(whole, parts.least, parts.most)) {
             continue;
         }
-        cwi_span whole = cwi_plain_span(space, &division->dividend);
-        cwi_span needed = {quotient->span.least * division->divisor + remainder->span.least,
-                           quotient->span.most * division->divisor + remainder->span.most};
-        if (!has_remainder) {
-            needed.least += remainder->span.most - remainder->span.least;
-            needed.most -= remainder->span.most - remainder->span.least;
+        if (has_all_remainders && !(used >> division->remainder & 1)) {
+            parts.least += division->divisor - 1;
+            parts.most -= division->divisor - 1;
         }
-        if (!is_plain || (used & variables_of(&division->dividend)) || needed.least < whole.least ||
-            needed.most > whole.most) {
+        if (division->dividend.count != 1 || division->dividend.factors[0] != 1 ||
+            (used & variables_of(&division->dividend)) || parts.least < whole.least ||
+            parts.most > whole.most) {
             return false;
         }
         used |= variables_of(&division->dividend);

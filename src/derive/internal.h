@@ -26,7 +26,7 @@ bool cwi_project(const cwi_space *space, const cwi_footprint *footprint, const c
 
 /* ---- merge.c ---- */
 
-enum { CWI_MOST_PIECES = 48 };
+enum { CWI_MOST_PIECES = 80 };
 
 /* Only `pattern`, `mode`, `is_vague` and `access` of the regions are set. A write is still only
  * one that does not read. */
@@ -45,7 +45,7 @@ void cwi_pieces_merge(cwi_pieces *pieces, cwi_grid grid);
 
 /* ---- fill.c ---- */
 
-enum { CWI_MOST_LATTICES = 24, CWI_MOST_STEPS = 6 };
+enum { CWI_MOST_LATTICES = 40, CWI_MOST_STEPS = 6 };
 
 /* A run of bytes, repeated at even steps. */
 typedef struct cwi_lattice {

@@ -2,7 +2,7 @@
 #include "derive/internal.h"
 
 enum {
-    MOST_REGIONS = 16, /* of each kind */
+    MOST_REGIONS = 32, /* of each kind */
     WIDEST_GAP = 4     /* in work-items */
 };
 
@@ -185,8 +185,8 @@ static bool take_in(cwi_region *outer, const cwi_region *piece, cwi_grid grid, l
         return false;
     }
     /* What two work-items write for themselves would become something that both write. */
-    if (outer->mode != CW_READ && follows_nothing(&outer->pattern) &&
-        !same_items(&outer->pattern, &piece->pattern)) {
+    if (outer->mode != CW_READ && !same_items(&outer->pattern, &piece->pattern) &&
+        (given == AT_EDGES || follows_nothing(&outer->pattern))) {
         given = EXACTLY;
     }
     absorption job = {&outer->pattern, &piece->pattern, grid, given,

@@ -54,7 +54,7 @@ cwi_form cwi_new_variable(cwi_space *space, cwi_span span, bool is_vague)
         !cwi_span_within(span, -CWI_LARGEST, CWI_LARGEST) || span.least > span.most) {
         return cwi_wild_form();
     }
-    space->variables[space->variable_count] = (cwi_variable){span, is_vague, false};
+    space->variables[space->variable_count] = (cwi_variable){span, is_vague};
     return cwi_variable_form(space->variable_count++);
 }
 
@@ -209,7 +209,6 @@ void cwi_constrain(cwi_space *space, const cwi_form *form)
         return;
     }
     if (constraint.count == 1) {
-        space->variables[constraint.variables[0]].is_narrowed = true;
         narrow_by(space, &constraint);
     } else {
         keep(space, &constraint);
@@ -219,7 +218,6 @@ void cwi_constrain(cwi_space *space, const cwi_form *form)
 
 void cwi_fix(cwi_space *space, size_t variable, int64_t value)
 {
-    space->variables[variable].is_narrowed = true;
     if (narrow(space, variable, value, value)) {
         propagate(space);
     }

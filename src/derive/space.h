@@ -37,8 +37,7 @@ typedef struct cwi_span {
 
 typedef struct cwi_variable {
     cwi_span span;
-    bool is_vague;    /* it may not take all of its values */
-    bool is_narrowed; /* by a constraint on itself */
+    bool is_vague; /* it may not take all of its values */
 } cwi_variable;
 
 /* dividend = divisor * quotient + remainder. A global id is one, by the size of its group. */

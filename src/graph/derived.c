@@ -127,15 +127,30 @@ static bool check_writes(cwi_draft *draft)
     return true;
 }
 
+/* Values may be placeholders that are replaced before the graph runs. So where some of them decide,
+ * it is the submission that is refused. */
+static bool is_admitted(cwi_draft *draft, const cwi_derivation *answer)
+{
+    cwi_error refusal = {0};
+    if (draft->graph->is_trial || !cwi_draft_is_refused(draft, answer, &refusal)) {
+        return true;
+    }
+    bool may_change = cwi_values_decide(draft->task, 0, draft->task->slot_count);
+    if (!may_change) {
+        cwi_fail_from(&draft->graph->object.error, &refusal);
+    }
+    cwi_error_clear(&refusal);
+    return may_change && cwi_draft_make_stale(draft, answer->digest);
+}
+
 bool cwi_draft_derive(cwi_draft *draft)
 {
     if (cwi_task_is_derivable(draft->task)) {
         cwi_kernel_code *code = draft->task->kernel->code;
         pthread_mutex_lock(&code->lock);
         const cwi_derivation *answer = cwi_draft_ask(draft);
-        if (answer && !cwi_draft_is_refused(draft, answer, &draft->graph->object.error) &&
-            changes_something(draft, answer) && apply(draft, answer) &&
-            answer->undeclared.is_found) {
+        if (answer && is_admitted(draft, answer) && changes_something(draft, answer) &&
+            apply(draft, answer) && answer->undeclared.is_found && !draft->graph->checks) {
             warn_once(draft, answer);
         }
         pthread_mutex_unlock(&code->lock);

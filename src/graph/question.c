@@ -265,9 +265,10 @@ static void refuse_outside(const cwi_draft *draft, const cwi_witness *witness, c
                                cwi_extent_phrase(data->whole.rank, data->whole.extent).text);
     cwi_fail(error, status,
              "%s: the launch would go outside \"%s\": %s element %lld, counted from 0, but it %s; "
-             "check the range, the scalars and the size of the data",
+             "check the range, the scalars and the size of the data%s",
              who.text, data->name, deed_phrase(draft, witness).text,
-             (long long)cwi_floor_divide(witness->offset, (int64_t)each), size.text);
+             (long long)cwi_floor_divide(witness->offset, (int64_t)each), size.text,
+             witness->writes ? "" : ". If the kernel discards that value, switch inference off");
 }
 
 bool cwi_draft_is_refused(const cwi_draft *draft, const cwi_derivation *answer, cwi_error *error)

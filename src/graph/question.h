@@ -17,4 +17,12 @@ bool cwi_draft_is_refused(const cwi_draft *draft, const cwi_derivation *answer, 
 /* What `answer->undeclared` proves, as the end of a message about its argument. */
 cwi_phrase cwi_undeclared_phrase(const cwi_draft *draft, const cwi_derivation *answer);
 
+/* ---- refresh.c ---- */
+
+/* Whether the regions depend on any of these arguments. */
+bool cwi_values_decide(const cwi_task *task, size_t first, size_t count);
+
+/* Has the task looked at again before the graph runs. Its accesses are from this derivation. */
+bool cwi_draft_make_stale(cwi_draft *draft, uint64_t digest);
+
 #endif

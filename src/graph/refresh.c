@@ -17,20 +17,29 @@ static uint64_t digest_of(cwi_draft *draft, cwi_error *error)
     return digest;
 }
 
-bool cwi_draft_expect_values(cwi_draft *draft, size_t first, size_t count)
+bool cwi_values_decide(const cwi_task *task, size_t first, size_t count)
 {
-    cwi_task *task = draft->task;
     bool decides = false;
     for (size_t i = first; cwi_task_is_derivable(task) && i - first < count && i < task->slot_count;
          i++) {
         decides |= task->kernel->code->parameters[i].decides;
     }
-    if (!decides || task->is_stale) {
+    return decides;
+}
+
+bool cwi_draft_make_stale(cwi_draft *draft, uint64_t digest)
+{
+    draft->task->is_stale = true;
+    return CWI_PUSH(draft->graph->stale, (cwi_stale_task){draft->index, digest}) ||
+           cwi_reject_memory(draft);
+}
+
+bool cwi_draft_expect_values(cwi_draft *draft, size_t first, size_t count)
+{
+    if (draft->task->is_stale || !cwi_values_decide(draft->task, first, count)) {
         return true;
     }
-    task->is_stale = true;
-    cwi_stale_task stale = {draft->index, digest_of(draft, NULL)};
-    return (CWI_PUSH(draft->graph->stale, stale) || cwi_reject_memory(draft)) &&
+    return cwi_draft_make_stale(draft, digest_of(draft, NULL)) &&
            draft->graph->object.error.status == CW_OK;
 }
 

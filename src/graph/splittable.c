@@ -197,7 +197,8 @@ bool cwi_draft_split(cwi_draft *draft, size_t split)
     find_axes(draft);
     if (!task->split_axes) {
         bool is_empty = !task->range[0] || !task->range[1] || !task->range[2];
-        return split == CW_SPLIT_AUTO || is_empty || refuse(draft, split);
+        /* Values that rule the split out may give way to others that allow it again. */
+        return split == CW_SPLIT_AUTO || is_empty || task->is_stale || refuse(draft, split);
     }
     return split <= MOST_PARTS || most_parts(task) <= MOST_PARTS ||
            cwi_reject(draft,

@@ -41,7 +41,7 @@ static int make_data(void **state)
 }
 
 /* Launches a kernel over a line or the grid. `finding` is part of the error, or NULL for none.
- * With inference most are made from the source, in other words, and the task is then not added. */
+ * With inference most are made from the source, in other words. */
 static void expect(const char *finding, const char *name, size_t rank, cw_args args)
 {
     cw_graph *graph = cw_graph_create(runtime);
@@ -53,10 +53,9 @@ static void expect(const char *finding, const char *name, size_t rank, cw_args a
                               .local = rank == 1 ? cw_size1(GROUP) : cw_size2(4, 2)));
     cw_status status = cw_graph_run(graph);
     const char *error = cw_graph_error(graph);
-    if (finding ? task && !strstr(error, finding) : status != CW_OK) {
+    if (finding ? getenv("CLWEAVE_INFER") && !strstr(error, finding) : status != CW_OK) {
         fail_msg("expected: %s\n     got: %s", finding ? finding : "no error", error);
     }
-    assert_true(task || !getenv("CLWEAVE_INFER"));
     assert_int_equal(status, finding ? CW_ERROR_CHECK : CW_OK);
     assert_int_equal(cw_graph_error_task(graph), finding ? task : 0);
     cw_graph_release(graph);

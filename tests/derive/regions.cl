@@ -492,3 +492,49 @@ kernel void lost(OUT a, OUT b)
     OUT both[] = {a, b};
     both[X & 1][X] = 1;
 }
+
+/* ---- What only looks simple ---- */
+
+typedef struct {
+    OUT values;
+} field;
+
+inline void put(field *to, int at)
+{
+    to->values[at] = 1;
+}
+
+inline float vload_pixel(int at, IN from)
+{
+    return from[2 * at];
+}
+
+//> inlined 64: @128 @64
+//= {read: a, at: [2*x]}
+//= {write: b, at: [x]}
+//= splits along x
+kernel void inlined(IN a, OUT b)
+{
+    field own = {b};
+    put(&own, X);
+    b[X] = vload_pixel(X, a);
+}
+
+//> lanes 16: @61 @16
+//= {read: a, at: [4*x]}
+//= {write: b, at: [x]}
+//= splits along x
+kernel void lanes(IN a, OUT b)
+{
+    sincos(((global const float4 *)a)[X].x, b + X);
+}
+
+//> bias 16x32: @17x33
+//= {update: m, at: [x+1, y+1], writes: [[x+1, 0]]}
+//= splits along xy
+kernel void bias(OUT m)
+{
+    m[(Y + 1) * 17 + X + 1] += 1;
+    if (Y == 0)
+        m[X + 1] += 1;
+}

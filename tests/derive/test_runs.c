@@ -16,6 +16,8 @@ static const char source[] =
     "kernel void stride(global int *b, int n)\n"
     "{ for (int i = X; i < n; i += get_global_size(0)) b[i] = 3 * i; }\n"
     "kernel void tally(global const int *a, global int *bins) { atomic_inc(&bins[a[X] & 3]); }\n"
+    "kernel void warp(global int *b) { if (get_local_id(0) / 32 == 0) b[X] = -1; }\n"
+    "kernel void spread(global int *b, int by) { b[X * by] += 1; }\n"
     "kernel void mirror(global const int *a, global int *b) { b[X] = a[4095 - X]; }\n"
     "kernel void swap(global int *m) { int t = m[X]; m[X] = m[X + 2048]; m[X + 2048] = t; }\n";
 
@@ -165,6 +167,38 @@ TEST(new_values_bring_new_regions_and_edges_and_a_refusal_does_not_stick)
     assert_ok(cw_runtime_destroy(with.runtime));
 }
 
+TEST(a_write_that_some_of_a_group_skip_keeps_their_elements)
+{
+    rig with;
+    open_rig(&with, cw_size1(N), (cw_runtime_params){0});
+    cw_kernel *kernel =
+        cw_kernel_create(with.runtime, cw_kernel_params(.source = source, .name = "warp"));
+    cw_graph_add_kernel(with.graph,
+                        cw_task_params(.kernel = kernel, .range = cw_size1(N),
+                                       .local = cw_size1(256), .args = CW_ARGS(cw_use(with.a))));
+    assert_runs(with.graph);
+    const int32_t *a = contents(with.a);
+    for (int32_t i = 0; i < N; i++) {
+        assert_int_equal(a[i], i % 256 < 32 ? -1 : i);
+    }
+    assert_ok(cw_runtime_destroy(with.runtime));
+}
+
+TEST(values_that_are_replaced_before_a_run_do_no_harm)
+{
+    rig with;
+    open_rig(&with, cw_size1(N), (cw_runtime_params){0});
+    cw_task task = launch(&with, "spread", N, 2, CW_ARGS(cw_use(with.b), cw_i32(-1)));
+    assert_int_equal(cw_graph_validate(with.graph), CW_ERROR_INVALID);
+    assert_ok(cw_graph_set_values(with.graph, task, 1, CW_ARGS(cw_i32(0))));
+    assert_ok(cw_graph_validate(with.graph));
+    assert_ok(cw_graph_set_values(with.graph, task, 1, CW_ARGS(cw_i32(1))));
+    assert_runs(with.graph);
+    assert_int_equal(totals_of(with.runtime).launches, 2);
+    assert_int_equal(contents(with.b)[N - 1], 1);
+    assert_ok(cw_runtime_destroy(with.runtime));
+}
+
 TEST(a_narrow_declaration_is_widened_with_one_warning)
 {
     rig with;
@@ -237,7 +271,7 @@ TEST(bare_views_are_derived_within_their_bases)
         assert_int_equal(b[i], i < 2000 ? 1024 + 3 + i + 1 : 0);
     }
     launch(&with, "add", 2048, 2, CW_ARGS(cw_use(from), cw_use(to), cw_i32(1), cw_i32(0)));
-    assert_outcome(cw_graph_status(with.graph), CW_ERROR_INVALID, cw_graph_error(with.graph),
+    assert_outcome(cw_graph_validate(with.graph), CW_ERROR_INVALID, cw_graph_error(with.graph),
                    "element 2048", "2048 in this view");
     assert_ok(cw_runtime_destroy(with.runtime));
 }

@@ -21,6 +21,7 @@ static void add_blur(const rig *r, cw_graph *graph, cw_data *in, cw_data *out)
 {
     cw_graph_add_kernel(
         graph, cw_task_params(.kernel = r->kernels[RIG_BLUR], .range = cw_data_size(out),
+                              .local = cw_size2(WIDTH, 1),
                               .args = CW_ARGS(cw_read(in, cw_halo(1)), cw_write(out, cw_same()))));
 }
 
@@ -113,7 +114,10 @@ TEST(the_temporaries_of_a_pipeline_never_reach_the_host)
     cw_graph *graph = cw_graph_create(r.runtime);
     for (size_t i = 1; i <= STAGES; i++) {
         arrays[i] = rig_data(&r, "stage", cw_size1(ELEMENTS));
-        rig_add_step(&r, graph, arrays[i - 1], arrays[i], RIG_ANYWHERE);
+        cw_graph_add_kernel(graph, cw_task_params(.kernel = r.kernels[RIG_STEP],
+                                                  .range = cw_size1(ELEMENTS),
+                                                  .args = CW_ARGS(cw_read(arrays[i - 1], cw_same()),
+                                                                  cw_write(arrays[i], cw_same()))));
     }
     /* Releasing one has the same effect. */
     cw_data_release(arrays[1]);
@@ -150,10 +154,10 @@ enum { ARRAYS = 4 };
 static void add_any(const rig *r, dice *d, cw_graph *graph, cw_data *const *arrays,
                     uint32_t (*values)[ELEMENTS])
 {
-    size_t a = roll(d, ARRAYS);
-    size_t b = roll(d, ARRAYS);
-    size_t out = roll(d, ARRAYS);
-    if (a != out && roll(d, 2)) {
+    size_t a = roll_below(d, ARRAYS);
+    size_t b = roll_below(d, ARRAYS);
+    size_t out = roll_below(d, ARRAYS);
+    if (a != out && roll_below(d, 2)) {
         add_blur(r, graph, arrays[a], arrays[out]);
         blur(values[a], values[out]);
         return;
@@ -161,8 +165,8 @@ static void add_any(const rig *r, dice *d, cw_graph *graph, cw_data *const *arra
     cw_graph_add_kernel(
         graph,
         cw_task_params(.kernel = r->kernels[RIG_ADD], .range = cw_size2(WIDTH, HEIGHT),
-                       .local = cw_size2(WIDTH, 1U << roll(d, 4)),
-                       .split = roll(d, 16) ? CW_SPLIT_AUTO : 64,
+                       .local = cw_size2(WIDTH, 1U << roll_below(d, 4)),
+                       .split = roll_below(d, 16) ? CW_SPLIT_AUTO : 64,
                        .args = CW_ARGS(cw_read(arrays[a], cw_same()), cw_read(arrays[b], cw_same()),
                                        cw_write(arrays[out], cw_same()))));
     for (size_t at = 0; at < ELEMENTS; at++) {
@@ -173,8 +177,8 @@ static void add_any(const rig *r, dice *d, cw_graph *graph, cw_data *const *arra
 static bool run_any(uint64_t seed)
 {
     static uint32_t values[ARRAYS][ELEMENTS];
-    dice d = dice_of(seed);
-    rig r = with_budget(1 + (unsigned)roll(&d, 2), BYTES / (1 + roll(&d, 4)));
+    dice d = {seed};
+    rig r = with_budget(1 + (unsigned)roll_below(&d, 2), BYTES / (1 + roll_below(&d, 4)));
     rig_open(&r);
     cw_data *arrays[ARRAYS];
     for (size_t i = 0; i < ARRAYS; i++) {
@@ -184,17 +188,17 @@ static bool run_any(uint64_t seed)
         }
     }
     cw_graph *graph = cw_graph_create(r.runtime);
-    for (size_t count = 2 + roll(&d, 20); count > 0; count--) {
+    for (size_t count = 2 + roll_below(&d, 20); count > 0; count--) {
         add_any(&r, &d, graph, arrays, values);
     }
-    size_t kept = ARRAYS - roll(&d, 2);
+    size_t kept = ARRAYS - roll_below(&d, 2);
     for (size_t i = kept; i < ARRAYS; i++) {
         cw_data_release(arrays[i]);
     }
     size_t *faults[] = {&r.refusal_in, &r.refusal_in, &r.loss_in, &r.failure_in};
-    size_t fault = roll(&d, 8);
+    size_t fault = roll_below(&d, 8);
     if (fault < 4) {
-        *faults[fault] = 1 + roll(&d, 40);
+        *faults[fault] = 1 + roll_below(&d, 40);
     }
     cw_status status = cw_graph_run(graph);
     assert_true(status == CW_OK || fault == 2 || fault == 3);

@@ -15,7 +15,7 @@
 #include <unistd.h>
 
 /* Raise it when the same key comes to stand for another text. */
-enum { VERSION = 1 };
+enum { VERSION = 2 };
 
 enum { KEY_DIGITS = 16 };
 

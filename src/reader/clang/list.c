@@ -29,8 +29,16 @@ static const char *const common_arguments[] = {
     "-",
     NULL,
 };
+/* Without optimising, the body of a function that is only `inline` would be left out. */
 static const char *const listing_arguments[] = {
-    "-gline-tables-only", "-fdebug-compilation-dir=.", "-S", "-emit-llvm", NULL,
+    "-Dinline=",
+    "-D__inline=",
+    "-D__inline__=",
+    "-gline-tables-only",
+    "-fdebug-compilation-dir=.",
+    "-S",
+    "-emit-llvm",
+    NULL,
 };
 static const char *const preprocessing_arguments[] = {"-E", "-P", NULL};
 

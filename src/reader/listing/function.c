@@ -5,6 +5,9 @@
 
 typedef CWI_ARRAY(int64_t) label_list;
 
+/* How a register is used. */
+enum { BY_LANES = 1, AS_A_WHOLE = 2, TO_LOAD_LANES = 4 };
+
 void cwi_function_free(cwi_function *function)
 {
     if (function) {
@@ -82,7 +85,7 @@ static int compare_labels(const void *left, const void *right)
 
 /* Turns labels into positions, and notes the jumps back and which registers are used. */
 static bool link_operands(cwi_function *function, const label_list *labels, size_t block,
-                          cwi_instruction *instruction, bool *used)
+                          cwi_instruction *instruction, uint8_t *used)
 {
     for (size_t i = 0; i < instruction->operand_count; i++) {
         cwi_operand *operand = &instruction->operands[i];
@@ -90,7 +93,9 @@ static bool link_operands(cwi_function *function, const label_list *labels, size
             if ((size_t)operand->number >= function->register_count) {
                 return false;
             }
-            used[operand->number] = true;
+            bool takes_lanes =
+                instruction->opcode >= CWI_OP_EXTRACT && instruction->opcode <= CWI_OP_SHUFFLE;
+            used[operand->number] |= takes_lanes && i == 0 ? BY_LANES : AS_A_WHOLE;
         } else if (operand->kind == CWI_OPERAND_LABEL) {
             const int64_t *found = bsearch(&operand->number, labels->items, labels->count,
                                            sizeof *found, compare_labels);
@@ -106,9 +111,24 @@ static bool link_operands(cwi_function *function, const label_list *labels, size
     return true;
 }
 
+/* Clang loads all of a vector for one lane, and stores all of it back. */
+static void note_use(cwi_instruction *instruction, uint8_t *used)
+{
+    bool stores = instruction->opcode == CWI_OP_STORE;
+    instruction->is_used = instruction->result != UINT32_MAX && used[instruction->result];
+    if ((!stores && (instruction->opcode != CWI_OP_LOAD || !instruction->is_used)) ||
+        instruction->operands[stores].kind != CWI_OPERAND_REGISTER) {
+        return;
+    }
+    uint8_t *pointer = &used[instruction->operands[stores].number];
+    instruction->is_partial =
+        stores ? *pointer & TO_LOAD_LANES : used[instruction->result] == BY_LANES;
+    *pointer |= instruction->is_partial ? TO_LOAD_LANES : 0;
+}
+
 static void link_blocks(cwi_parser *parser, cwi_function *function, const label_list *labels)
 {
-    bool *used = cwi_alloc(function->register_count, sizeof *used);
+    uint8_t *used = cwi_alloc(function->register_count, sizeof *used);
     cwi_block *blocks = function->blocks.items;
     bool is_linked = used;
     for (size_t block = 0; is_linked && block < function->blocks.count; block++) {
@@ -118,8 +138,7 @@ static void link_blocks(cwi_parser *parser, cwi_function *function, const label_
         }
     }
     for (size_t i = 0; is_linked && i < function->instructions.count; i++) {
-        cwi_instruction *instruction = &function->instructions.items[i];
-        instruction->is_used = instruction->result != UINT32_MAX && used[instruction->result];
+        note_use(&function->instructions.items[i], used);
     }
     if (!is_linked) {
         cwi_parser_fail(parser, used ? CW_ERROR_INVALID : CW_ERROR_NO_MEMORY);

@@ -107,7 +107,8 @@ typedef struct cwi_instruction {
     cwi_opcode opcode;
     cwi_operation operation;
     bool swaps, negates;
-    bool is_used; /* its result is an operand of something */
+    bool is_used;    /* its result is an operand of something */
+    bool is_partial; /* a load or store of a vector, for only some of its lanes */
     uint32_t result;
     uint32_t location;       /* for cwi_listing_line */
     const cwi_ir_type *type; /* of the result, or NULL */

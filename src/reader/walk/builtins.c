@@ -192,6 +192,12 @@ cwi_expression cwi_call_builtin(cwi_walk *walk, const cwi_instruction *instructi
                                 const cwi_expression *arguments)
 {
     cwi_builtin_call call = demangle(instruction, arguments);
+    if (call.name.at == instruction->name.at && !cwi_word_starts(call.name, "llvm.") &&
+        !cwi_word_starts(call.name, "__") && !cwi_word_is(call.name, "printf")) {
+        cwi_give_up(walk, "calls %.*s, whose definition Clang does not list", (int)call.name.length,
+                    call.name.at);
+        return CWI_FALSE;
+    }
     cwi_expression result = ask_launch(walk, &call);
     if (!result && is_collective(call.name)) {
         walk->facts->effects |= CWI_DOES_BARRIER;

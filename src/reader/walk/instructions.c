@@ -183,6 +183,7 @@ static cwi_expression load_or_store(cwi_walk *walk, const step *now)
         .stores = stores ? now->values[0] : 0,
         .reads = !stores,
         .writes = stores,
+        .has_gaps = now->instruction->is_partial,
         .is_padded = type->kind == CWI_IR_VECTOR && (type->count == 3 || type->count == 4),
     };
     return cwi_go_through(walk, now->values[stores], now->operands[stores].type->space, &motion);

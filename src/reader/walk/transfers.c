@@ -95,8 +95,12 @@ static bool copy_together(cwi_walk *walk, const cwi_builtin_call *call, bool is_
     size_t each = pointed_bytes(call->types);
     cwi_expression count = call->arguments[2];
     if (is_strided) {
-        count = cwi_compute(walk, CWI_MULTIPLY, count, call->arguments[3]);
-        count = cwi_add_scaled(walk, count, bytes_of(walk, 1), 1);
+        cwi_expression one = bytes_of(walk, 1);
+        cwi_expression last = cwi_compute(walk, CWI_SUBTRACT, count, one);
+        cwi_expression span =
+            cwi_add_scaled(walk, one, cwi_compute(walk, CWI_MULTIPLY, last, call->arguments[3]), 1);
+        count =
+            cwi_select(walk, cwi_compute(walk, CWI_EQUAL, count, bytes_of(walk, 0)), count, span);
     }
     cwi_expression length = cwi_add_scaled(walk, bytes_of(walk, 0), count, each);
     for (size_t position = 2; each && position-- > 0;) {
@@ -217,6 +221,24 @@ static bool call_on_image(cwi_walk *walk, const cwi_builtin_call *call, cwi_expr
     return true;
 }
 
+/* Such as sincos. The second result is of the first's type, or has an int for each lane. */
+static bool store_second_result(cwi_walk *walk, const cwi_builtin_call *call)
+{
+    static const char *const names[] = {"fract", "modf", "sincos", "frexp", "lgamma_r", "remquo"};
+    const cwi_ir_type *type = call->instruction->type;
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+        if (cwi_word_is(call->name, names[i])) {
+            size_t lanes = type->element ? type->size / type->element->size : 1;
+            go_through(walk, call, call->instruction->operand_count - 1, bytes_of(walk, 0),
+                       (cwi_motion){.length = bytes_of(walk, i < 3 ? type->size : 4 * lanes),
+                                    .writes = true,
+                                    .has_gaps = type->count == 3});
+            return true;
+        }
+    }
+    return false;
+}
+
 static bool call_on_pointers(cwi_walk *walk, const cwi_builtin_call *call)
 {
     cwi_word name = call->name;
@@ -236,8 +258,8 @@ static bool call_on_pointers(cwi_walk *walk, const cwi_builtin_call *call)
         cwi_word_is(name, count == 4 ? "async_work_group_copy" : "async_work_group_strided_copy")) {
         return copy_together(walk, call, count > 4);
     }
-    return cwi_word_is(name, "prefetch") || cwi_word_is(name, "wait_group_events") ||
-           cwi_word_starts(name, "llvm.lifetime.");
+    return store_second_result(walk, call) || cwi_word_is(name, "prefetch") ||
+           cwi_word_is(name, "wait_group_events") || cwi_word_starts(name, "llvm.lifetime.");
 }
 
 bool cwi_call_transfer(cwi_walk *walk, const cwi_builtin_call *call, cwi_expression *result)
@@ -247,6 +269,9 @@ bool cwi_call_transfer(cwi_walk *walk, const cwi_builtin_call *call, cwi_express
         !(call_on_image(walk, call, result) || call_on_pointers(walk, call))) {
         return false;
     }
-    *result = *result ? *result : cwi_unknown_of(walk, call->instruction->type, CWI_ON_MEMORY);
+    bool is_loaded = cwi_word_starts(call->name, "vload") || cwi_word_starts(call->name, "read_");
+    *result = *result ? *result
+                      : cwi_unknown_of(walk, call->instruction->type,
+                                       is_loaded ? CWI_ON_MEMORY : CWI_ON_GUESS);
     return true;
 }

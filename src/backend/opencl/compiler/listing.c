@@ -231,7 +231,7 @@ cwi_cl_lister *cwi_cl_lister_open(cwi_clang *clang, const cwi_source *source)
     *own = (cwi_cl_lister){
         .clang = clang, .source = source, .given_options = source->options ? source->options : ""};
     if (source->listing == CWI_LISTING_SWITCHED_OFF) {
-        own->refusal = "inference is switched off; clear no_infer, and unset CLWEAVE_INFER";
+        own->refusal = "inference is switched off, by an option or by CLWEAVE_INFER=0";
     } else if (source->listing == CWI_LISTING_WANTED) {
         own->lacks_memory = !cwi_clang_translate_options(own->given_options, &own->options);
         own->refusal = cwi_clang_absence(clang) ? cwi_clang_absence(clang) : own->options.refusal;
