@@ -32,6 +32,23 @@ static bool restore(builder *state)
     return true;
 }
 
+/* The library need not save, from a device that is full, what nobody has a handle to. */
+static void release_temporaries(builder *state, const data_column *columns, size_t column_count)
+{
+    const item *subject = state->subject;
+    for (size_t i = 0; i < subject->array_count; i++) {
+        bool is_result =
+            subject->arrays[i].is_shared || node_get(subject->arrays[i].declared, "save");
+        for (size_t column = 0; column < column_count; column++) {
+            is_result |= columns[column].position == i;
+        }
+        if (!is_result) {
+            cw_data_release(state->bindings[i].data);
+            state->bindings[i].data = NULL;
+        }
+    }
+}
+
 /* Ends with the fetches of all that is saved. */
 static bool build(builder *state, data_column **columns, size_t *column_count)
 {
@@ -45,6 +62,9 @@ static bool build(builder *state, data_column **columns, size_t *column_count)
     for (size_t i = 0; valid && i < *column_count; i++) {
         const data_column *column = &(*columns)[i];
         valid = builder_fetch(state, column->position, column->element, "tabulate", column->source);
+    }
+    if (valid && !builder_runs_nothing(state)) {
+        release_temporaries(state, *columns, *column_count);
     }
     return valid && builder_flush(state, 1);
 }

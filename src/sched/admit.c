@@ -1,5 +1,6 @@
 /* Starts a run, unless a reason to refuse it can be known beforehand. */
 #include "sched/core.h"
+#include "sched/misfit.h"
 #include "sched/parts/cut.h"
 
 static cwi_device_set roomy_devices(const cwi_core *core, const cwi_body *body)
@@ -12,52 +13,6 @@ static cwi_device_set roomy_devices(const cwi_core *core, const cwi_body *body)
         }
     }
     return roomy;
-}
-
-static cwi_phrase advice_for(const cwi_task *task)
-{
-    if (task->kind != CWI_TASK_KERNEL) {
-        return cwi_phrase_of("give it smaller boxes");
-    }
-    if (task->kernel->facts->unsplittable) {
-        return cwi_phrase_of("it cannot be split, as %s; change that",
-                             task->kernel->facts->unsplittable);
-    }
-    if (task->kernel->facts->unsliceable) {
-        return cwi_phrase_of("%s; write it so", task->kernel->facts->unsliceable);
-    }
-    if (task->split != CW_SPLIT_AUTO) {
-        return cwi_phrase_of("let it be split into more parts");
-    }
-    return cwi_phrase_of(task->split_axes
-                             ? "narrow the regions that do not follow the launch"
-                             : "say which elements a work-item touches, so that it can be split");
-}
-
-static cw_status refuse_size(cwi_core *core, cwi_work work, cwi_device_set allowed,
-                             cwi_error *error)
-{
-    work.lane = cwi_lowest_device(allowed);
-    for (; allowed; allowed &= allowed - 1) {
-        const cw_device *device = cwi_mem_device(&core->mem, cwi_lowest_device(allowed));
-        if (device->info.budget_bytes > cwi_mem_device(&core->mem, work.lane)->info.budget_bytes) {
-            work.lane = device->position;
-        }
-    }
-    const cw_device_info *info = &cwi_mem_device(&core->mem, work.lane)->info;
-    size_t largest = 0;
-    size_t bytes = cwi_least_bytes(&core->mem, &work, &largest);
-    bool over_budget = bytes > info->budget_bytes;
-    return cwi_fail(
-        error, CW_ERROR_TOO_LARGE,
-        "%s does not fit on any device: %s needs %s %s, but the %s of %s is %s; %s%s",
-        cwi_task_phrase(work.body, work.task).text,
-        work.task->split_axes ? "even one part of it" : "it",
-        cwi_bytes_phrase(over_budget ? bytes : largest).text,
-        over_budget ? "at once" : "in one allocation",
-        over_budget ? "budget" : "largest allocation", info->name,
-        cwi_bytes_phrase(over_budget ? info->budget_bytes : info->max_allocation_bytes).text,
-        advice_for(work.task).text, over_budget ? ", or raise the memory limit" : "");
 }
 
 static cw_status check_task(cwi_core *core, const cwi_body *body, const cwi_task *task,
@@ -84,7 +39,7 @@ static cw_status check_task(cwi_core *core, const cwi_body *body, const cwi_task
             .items = cwi_forced_items(body, task, samples[i]),
         };
         if (!cwi_fitting_devices(&core->mem, work, allowed, 0)) {
-            return refuse_size(core, work, allowed, error);
+            return cwi_refuse_size(&core->mem, work, allowed, error);
         }
     }
     return CW_OK;

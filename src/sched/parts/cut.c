@@ -89,29 +89,48 @@ cw_box cwi_forced_items(const cwi_body *body, const cwi_task *task, size_t index
 }
 
 /* The edges are where wrapping needs most, and the middle is where nothing is clipped. */
-size_t cwi_least_bytes(cwi_mem *mem, const cwi_work *work, size_t *largest)
+enum { SAMPLES = 3 };
+
+static cwi_work sample_of(const cwi_work *work, size_t half)
 {
     const cwi_task *task = work->task;
-    if (task->split != CW_SPLIT_AUTO || !task->split_axes) {
+    cwi_work piece = *work;
+    for (unsigned axis = 0; task->split == CW_SPLIT_AUTO && axis < task->rank; axis++) {
+        size_t unit = cwi_cut_unit(task, axis);
+        if (task->split_axes & (1U << axis)) {
+            piece.items.origin[axis] += (work->items.extent[axis] / unit - 1) * half / 2 * unit;
+            piece.items.extent[axis] = unit;
+        }
+    }
+    return piece;
+}
+
+size_t cwi_least_bytes(cwi_mem *mem, const cwi_work *work, size_t *largest)
+{
+    if (work->task->split != CW_SPLIT_AUTO || !work->task->split_axes) {
         return cwi_work_bytes(mem, work, largest);
     }
     size_t most = 0;
     *largest = 0;
-    for (size_t half = 0; half <= 2; half++) {
-        cwi_work piece = *work;
-        for (unsigned axis = 0; axis < task->rank; axis++) {
-            size_t unit = cwi_cut_unit(task, axis);
-            if (task->split_axes & (1U << axis)) {
-                piece.items.origin[axis] += (work->items.extent[axis] / unit - 1) * half / 2 * unit;
-                piece.items.extent[axis] = unit;
-            }
-        }
+    for (size_t half = 0; half < SAMPLES; half++) {
+        cwi_work piece = sample_of(work, half);
         size_t allocation = 0;
         size_t bytes = cwi_work_bytes(mem, &piece, &allocation);
         most = CWI_MAX(most, bytes);
         *largest = CWI_MAX(*largest, allocation);
     }
     return most;
+}
+
+cwi_work cwi_hardest_piece(cwi_mem *mem, const cwi_work *work)
+{
+    size_t largest = 0;
+    size_t most = cwi_least_bytes(mem, work, &largest);
+    cwi_work piece = sample_of(work, 0);
+    for (size_t half = 1; half < SAMPLES && cwi_work_bytes(mem, &piece, &largest) < most; half++) {
+        piece = sample_of(work, half);
+    }
+    return piece;
 }
 
 bool cwi_work_fits(cwi_mem *mem, const cwi_work *work)

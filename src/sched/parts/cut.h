@@ -24,4 +24,7 @@ bool cwi_work_fits(cwi_mem *mem, const cwi_work *work);
 cwi_device_set cwi_fitting_devices(cwi_mem *mem, cwi_work work, cwi_device_set among,
                                    cwi_device_set roomy);
 
+/* The smallest piece that takes those least bytes. */
+cwi_work cwi_hardest_piece(cwi_mem *mem, const cwi_work *work);
+
 #endif
