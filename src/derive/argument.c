@@ -188,9 +188,7 @@ static void add_case(inquiry *of, size_t index, const cwi_footprint *footprint)
     piece.is_vague = cwi_form_is_vague(space, &footprint->start);
     piece.access = (uint32_t)index;
     bool is_bare = of->argument->role == CWI_BARE;
-    if (is_bare || !piece.is_vague) {
-        cwi_pieces_add(&of->job->pieces, &piece, of->shape.grid);
-    }
+    cwi_pieces_add(&of->job->pieces, &piece, of->shape.grid);
     if (!is_bare && is_exact && counts_as_proof(of, access, &footprint->start) &&
         !is_covered(of, access, &piece.pattern)) {
         look_undeclared(of, index, footprint);

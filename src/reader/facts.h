@@ -64,9 +64,10 @@ typedef enum cwi_operation {
 
 /* What a value depends on, besides the launch's sizes and scalars. */
 enum {
-    CWI_ON_ITEM = 1,   /* ids, or passes of a loop */
+    CWI_ON_ITEM = 1,   /* anything else that differs between work-items or passes */
     CWI_ON_MEMORY = 2, /* the contents of data */
     CWI_ON_GUESS = 4,  /* something else that has not been followed */
+    CWI_ON_PASS = 8,   /* the passes of a loop */
     CWI_ON_UNKNOWNS = CWI_ON_MEMORY | CWI_ON_GUESS
 };
 

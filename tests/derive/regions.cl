@@ -538,3 +538,37 @@ kernel void bias(OUT m)
     if (Y == 0)
         m[X + 1] += 1;
 }
+
+//> pyramid 64 by 16: @48 @48 2 48
+//= {read: a, at: [12*group.x], halo: 2}
+//= {write: b, at: [12*group.x]}
+//= splits along x
+kernel void pyramid(IN a, OUT b, int steps, int n)
+{
+    local float row[16];
+    int place = get_local_id(0), x = (16 - 2 * steps) * get_group_id(0) - steps + place;
+    bool is_valid = x >= 0 && x < n, is_computed;
+    if (is_valid)
+        row[place] = a[x];
+    for (int i = 0; i < steps; i++) {
+        is_computed = false;
+        if (place > i && place < 15 - i && is_valid)
+            is_computed = true;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (i == steps - 1)
+            break;
+    }
+    if (is_computed)
+        b[x] = row[place];
+}
+
+//> ragged 16: @16 @128 8
+//= {read: lengths, at: [x]}
+//= {update: b, at: [8*x]}
+//= splits along x
+kernel void ragged(global const int *lengths, OUT b, int most)
+{
+    int length = min(lengths[X], most);
+    for (int k = 0; k < length; k++)
+        b[X * most + k] = k;
+}

@@ -20,11 +20,14 @@ static void draw_size(plan_data *data, const plan_limits *limits, dice *source)
 {
     static const size_t sides[] = {1, 2, 3, 4, 5, 7, 8, 11, 13, 16, 31, 32, 64, 97, 128, 251, 509};
     data->rank = (unsigned)roll_between(source, 1, 3);
+    /* Launches are tiled together only along an axis that is long beside their halos. */
+    bool is_long = limits->streaming && limits->elements >= 512 && roll_percent(source, 70);
     do {
         for (size_t axis = 0; axis < 3; axis++) {
             data->size[axis] = axis < data->rank ? ROLL_ONE_OF(source, sides) : 1;
         }
     } while (volume_of(data->size) > limits->elements ||
+             (is_long && data->size[data->rank - 1] < 97) ||
              (limits->streaming && volume_of(data->size) < limits->elements / 4));
     if (roll_percent(source, 2)) {
         data->size[roll_below(source, data->rank)] = 0;
@@ -38,7 +41,7 @@ static void draw_data(plan *out, dice *source)
     out->data_count = roll_between(source, 1, PLAN_MAX_DATA);
     for (size_t i = 0; i < out->data_count; i++) {
         plan_data *data = &out->data[i];
-        if (i > 0 && roll_percent(source, 60)) {
+        if (i > 0 && roll_percent(source, out->limits.streaming ? 90 : 60)) {
             *data = out->data[roll_below(source, i)];
         } else {
             draw_size(data, &out->limits, source);
@@ -416,7 +419,9 @@ static bool draw_task(drawing *draw, plan_task *task)
         return false;
     }
     if (task->kind == PLAN_KERNEL || task->kind == PLAN_LIBRARY) {
-        task->devices = roll_percent(source, 35) ? roll(source) & of->limits.devices : 0;
+        task->devices = roll_percent(source, of->limits.streaming ? 10 : 35)
+                            ? roll(source) & of->limits.devices
+                            : 0;
         if (roll_percent(source, 8)) {
             task->device_kind = roll_percent(source, 50) ? CW_DEVICE_CPU : CW_DEVICE_GPU;
         }

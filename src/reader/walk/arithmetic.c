@@ -1,6 +1,8 @@
 /* Builds expressions, and simplifies those whose value is plain. */
 #include "reader/walk/internal.h"
 
+enum { DEEPEST_CHOICE = 3 };
+
 /* Such as a truth that has been made an int, and is about to be tested again. */
 static bool is_choice_of_constants(const cwi_walk *walk, cwi_expression value, unsigned depth)
 {
@@ -61,10 +63,18 @@ static cwi_expression on_constants(cwi_walk *walk, cwi_operation operation, unsi
                : cwi_unknown(walk, bits, CWI_ON_GUESS);
 }
 
+/* Testing each side on its own keeps a known flag apart from an unknown one. */
+static bool may_be_flag(const cwi_walk *walk, cwi_expression value)
+{
+    cwi_expression_node node = cwi_node_at(walk, value);
+    return node.operation == CWI_SELECT && (node.depends & CWI_ON_UNKNOWNS) &&
+           (is_choice_of_constants(walk, node.b, DEEPEST_CHOICE) ||
+            is_choice_of_constants(walk, node.c, DEEPEST_CHOICE));
+}
+
 cwi_expression cwi_compute(cwi_walk *walk, cwi_operation operation, cwi_expression a,
                            cwi_expression b)
 {
-    enum { DEEPEST_CHOICE = 3 };
     unsigned operand_bits = cwi_node_at(walk, a).bits;
     unsigned bits = operation >= CWI_LESS ? 1 : operand_bits;
     if (!cwi_is_integer(walk, a) || cwi_node_at(walk, b).bits != operand_bits) {
@@ -82,6 +92,11 @@ cwi_expression cwi_compute(cwi_walk *walk, cwi_operation operation, cwi_expressi
     bool is_constant = cwi_node_at(walk, b).operation == CWI_CONSTANT;
     if (commutes && !is_constant && (cwi_node_at(walk, a).operation == CWI_CONSTANT || a > b)) {
         return cwi_compute(walk, operation, b, a);
+    }
+    if (is_constant && (operation == CWI_EQUAL || operation == CWI_AND) && may_be_flag(walk, a)) {
+        cwi_expression_node flag = cwi_node_at(walk, a);
+        cwi_expression yes = cwi_compute(walk, operation, flag.b, b);
+        return cwi_select(walk, flag.a, yes, cwi_compute(walk, operation, flag.c, b));
     }
     if (is_neutral(walk, operation, b)) {
         return a;
@@ -112,7 +127,7 @@ cwi_expression cwi_resize(cwi_walk *walk, cwi_expression value, unsigned bits, b
     cwi_operation operation = bits < node.bits ? CWI_TRUNCATE
                               : is_signed      ? CWI_EXTEND
                                                : CWI_EXTEND_UNSIGNED;
-    if (is_choice_of_constants(walk, value, 3)) {
+    if (is_choice_of_constants(walk, value, DEEPEST_CHOICE)) {
         return on_constants(walk, operation, bits, value, CWI_FALSE);
     }
     if ((node.operation == CWI_EXTEND || node.operation == CWI_EXTEND_UNSIGNED) &&

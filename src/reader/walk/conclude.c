@@ -18,7 +18,7 @@ typedef struct conclusion {
     CWI_ARRAY(note) notes;
     uint32_t *loop_copies; /* + 1 */
     uint32_t round;
-    bool keeps_unknowns;
+    unsigned index_depends;
     unsigned dropped; /* what the atoms that were dropped depend on */
 } conclusion;
 
@@ -57,7 +57,7 @@ static unsigned depends_of(conclusion *job, cwi_expression expression, unsigned 
         return known && known->depends ? known->depends - 1U : CWI_ON_GUESS;
     }
     cwi_expression operands[3];
-    unsigned depends = node.depends;
+    unsigned depends = node.depends | (node.operation == CWI_PASS ? CWI_ON_PASS : 0U);
     unsigned depth = 0;
     for (size_t i = operands_of(job->walk, node, operands); i-- > 0;) {
         unsigned own = depends_of(job, operands[i], above + 1);
@@ -85,7 +85,8 @@ static note decide(conclusion *job, cwi_expression guard)
     note no = decide(job, node.c);
     unsigned depends = depends_of(job, node.a, 0);
     bool is_dropped = cwi_node_at(walk, node.a).operation == CWI_UNKNOWN ||
-                      ((depends & CWI_ON_UNKNOWNS) && !job->keeps_unknowns);
+                      ((depends & CWI_ON_UNKNOWNS) &&
+                       !(job->index_depends & (CWI_ON_UNKNOWNS | (depends & CWI_ON_PASS))));
     cwi_expression atom = cwi_truth_of(walk, node.a);
     known = &job->notes.items[guard];
     known->round = job->round;
@@ -188,7 +189,7 @@ static void add_access(conclusion *job, cwi_access_facts access, cwi_expression 
     cwi_walk_got(job->walk, CWI_PUSH(job->walk->facts->accesses, access));
 }
 
-/* A condition on unknowns can narrow only an index that has some too. */
+/* A condition on unknowns can narrow only an index that has some too, or a loop's counter. */
 static void add_sighting(conclusion *job, const cwi_sighting *sighting)
 {
     cwi_access_facts access = sighting->access;
@@ -196,7 +197,7 @@ static void add_sighting(conclusion *job, const cwi_sighting *sighting)
     access.line = cwi_listing_line(job->walk->listing, sighting->location);
     job->round++;
     job->dropped = 0;
-    job->keeps_unknowns = depends_of(job, access.offset, 0) & CWI_ON_UNKNOWNS;
+    job->index_depends = depends_of(job, access.offset, 0);
     note guard = decide(job, access.guard);
     if (guard.sure != CWI_FALSE) {
         add_access(job, access, guard.sure, CWI_CERTAIN);

@@ -93,18 +93,13 @@ static bool shrinks(const cwi_walk *walk, cwi_expression carried, cwi_expression
     return divides && node.a == carried && cwi_is_constant(walk, node.b, &by) && by > 0;
 }
 
-static cwi_expression of_loop(cwi_walk *walk, cwi_operation operation, unsigned bits)
+static cwi_expression pass_of(cwi_walk *walk, unsigned bits)
 {
-    cwi_expression_node node = {
-        .operation = (uint8_t)operation, .bits = 64, .index = walk->loop, .depends = CWI_ON_ITEM};
-    if (operation == CWI_PASS) {
-        node.loop = walk->loop;
-    } else {
-        const cwi_loop_facts *loop = &walk->loops.items[walk->loop];
-        node.a = loop->first;
-        node.b = loop->step;
-        node.c = loop->bound;
-    }
+    cwi_expression_node node = {.operation = CWI_PASS,
+                                .bits = 64,
+                                .index = walk->loop,
+                                .loop = walk->loop,
+                                .depends = CWI_ON_ITEM};
     return cwi_resize(walk, cwi_make(walk, node), bits, true);
 }
 
@@ -126,7 +121,7 @@ void cwi_settle(cwi_walk *walk, cwi_expression carried, cwi_expression initial, 
     cwi_expression step = 0;
     if (find_step(walk, carried, left, &step)) {
         node.operation = CWI_ADD;
-        node.b = cwi_compute(walk, CWI_MULTIPLY, of_loop(walk, CWI_PASS, node.bits), step);
+        node.b = cwi_compute(walk, CWI_MULTIPLY, pass_of(walk, node.bits), step);
     } else {
         node.operation = shrinks(walk, carried, left) ? CWI_AT_MOST : CWI_UNKNOWN;
         node.depends |= CWI_ON_GUESS;
@@ -205,46 +200,48 @@ static bool count_by(cwi_walk *walk, cwi_expression atom, bool holds, cwi_loop_f
     return true;
 }
 
-/* An atom that must hold, or must not, lies on every path of the diagram to its truth. */
-void cwi_count_loop(cwi_walk *walk, cwi_expression stays)
+static cwi_expression trips_of(cwi_walk *walk, cwi_loop_facts count)
+{
+    count.is_only_exit = true;
+    if (!cwi_walk_got(walk, CWI_PUSH(walk->loops, count))) {
+        return CWI_FALSE;
+    }
+    return cwi_make(walk, (cwi_expression_node){.operation = CWI_TRIPS,
+                                                .bits = 64,
+                                                .index = (uint32_t)walk->loops.count - 1,
+                                                .a = count.first,
+                                                .b = count.step,
+                                                .c = count.bound,
+                                                .depends = CWI_ON_ITEM});
+}
+
+/* An atom that must hold, or must not, lies on every path of the diagram to its truth. If the loop
+ * has no other condition, its last pass is the first in which one of those fails. */
+cwi_expression cwi_count_loop(cwi_walk *walk, cwi_expression stays)
 {
     cwi_loop_facts best = {0};
+    cwi_expression counted = CWI_TRUE;
+    cwi_expression last_pass = 0;
     for (cwi_expression at = stays; at > CWI_TRUE && !walk->has_stopped;) {
         cwi_expression_node node = cwi_node_at(walk, at);
         bool holds = node.b != CWI_FALSE;
         cwi_expression literal = cwi_truth_of(walk, node.a);
         literal = holds ? literal : cwi_not(walk, literal);
-        bool is_wanted = !best.relation || cwi_node_at(walk, best.bound).depends & CWI_ON_UNKNOWNS;
-        if (is_wanted && cwi_implies(walk, stays, literal) &&
-            count_by(walk, node.a, holds, &best)) {
+        at = holds ? node.b : node.c;
+        cwi_loop_facts count;
+        if (!cwi_implies(walk, stays, literal) || !count_by(walk, node.a, holds, &count)) {
+            continue;
+        }
+        if (!best.relation || cwi_node_at(walk, best.bound).depends & CWI_ON_UNKNOWNS) {
+            best = count;
             best.is_only_exit = stays == literal;
         }
-        at = holds ? node.b : node.c;
+        cwi_expression trips = trips_of(walk, count);
+        last_pass = last_pass ? cwi_select(walk, cwi_compute(walk, CWI_LESS, trips, last_pass),
+                                           trips, last_pass)
+                              : trips;
+        counted = cwi_both(walk, counted, literal);
     }
     walk->loops.items[walk->loop] = best;
-}
-
-cwi_expression cwi_after_loop(cwi_walk *walk, cwi_expression value, uint32_t outer)
-{
-    cwi_expression_node node = cwi_node_at(walk, value);
-    progression found;
-    if (is_invariant(walk, value)) {
-        return value;
-    }
-    if (node.operation == CWI_POINTER) {
-        cwi_expression offset = cwi_after_loop(walk, node.a, outer);
-        if (!offset) {
-            uint32_t inner = walk->loop;
-            walk->loop = outer;
-            offset = cwi_unknown(walk, 64, CWI_ON_GUESS);
-            walk->loop = inner;
-        }
-        return cwi_pointer(walk, (cwi_base)node.value, node.index, offset);
-    }
-    if (!walk->loops.items[walk->loop].is_only_exit || !find_progression(walk, value, &found)) {
-        return 0;
-    }
-    cwi_expression trips = of_loop(walk, CWI_TRIPS, node.bits);
-    return cwi_compute(walk, CWI_ADD, found.first,
-                       cwi_compute(walk, CWI_MULTIPLY, trips, found.step));
+    return counted == stays ? last_pass : 0;
 }

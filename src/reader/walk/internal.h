@@ -275,11 +275,15 @@ bool cwi_can_settle(const cwi_walk *walk, cwi_expression carried, cwi_expression
 void cwi_settle(cwi_walk *walk, cwi_expression carried, cwi_expression initial,
                 cwi_expression left);
 
-/* Finds the counter in the truth under which another pass follows. */
-void cwi_count_loop(cwi_walk *walk, cwi_expression stays);
+/* Finds the counters in the truth under which another pass follows. Returns the number of the last
+ * pass, or 0 if that is not known. */
+cwi_expression cwi_count_loop(cwi_walk *walk, cwi_expression stays);
 
-/* A value as it is after the loop at hand, in the loop `outer`; 0 if that is not known. */
-cwi_expression cwi_after_loop(cwi_walk *walk, cwi_expression value, uint32_t outer);
+/* ---- exits.c ---- */
+
+/* A value as it is after a loop that has just been left; 0 if that is not known. */
+cwi_expression cwi_after_loop(cwi_walk *walk, cwi_expression value, uint32_t loop,
+                              cwi_expression last_pass);
 
 /* ---- conclude.c ---- */
 

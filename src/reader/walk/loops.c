@@ -9,7 +9,8 @@ typedef enum cell_role { STAYS, CARRIED, FORGOTTEN } cell_role;
 typedef struct loop {
     cwi_frame *frame;
     size_t header, past;
-    uint32_t outer; /* the loop that it lies in */
+    uint32_t own, outer;      /* the numbers of this loop, and of the one that it lies in */
+    cwi_expression last_pass; /* or 0 */
     cwi_path entry;
     cwi_path start;   /* of a pass */
     cwi_path *before; /* what had arrived at the blocks outside the loop */
@@ -55,7 +56,7 @@ static void walk_pass(cwi_walk *walk, loop *job)
     clear_arrivals(job);
     job->frame->jumps.count = job->first_jump;
     walk->sightings.count = job->first_sighting;
-    walk->loop = (uint32_t)walk->loops.count;
+    walk->loop = job->own = (uint32_t)walk->loops.count;
     if (!cwi_walk_got(walk, CWI_PUSH(walk->loops, (cwi_loop_facts){0}))) {
         return;
     }
@@ -94,7 +95,7 @@ static bool roles_have_held(const cwi_walk *walk, loop *job)
     return held;
 }
 
-static void settle(cwi_walk *walk, const loop *job)
+static void settle(cwi_walk *walk, loop *job)
 {
     cwi_expression repeats = job->frame->arrivals[job->header].guard;
     for (size_t cell = 0; cell < job->start.cells.count; cell++) {
@@ -104,7 +105,7 @@ static void settle(cwi_walk *walk, const loop *job)
                        repeats == CWI_FALSE ? carried : left_in(job, cell));
         }
     }
-    cwi_count_loop(walk, cwi_given(walk, repeats, job->entry.guard));
+    job->last_pass = cwi_count_loop(walk, cwi_given(walk, repeats, job->entry.guard));
 }
 
 /* What a pass has computed means nothing after the loop, unless it is known which pass that was. */
@@ -131,7 +132,7 @@ static size_t forget_passes(cwi_walk *walk, loop *job)
         for (size_t cell = 0; exit->guard != CWI_FALSE && cell < exit->cells.count; cell++) {
             bool is_gone = walk->privates.items[walk->cells.items[cell].object].is_gone;
             cwi_expression *content = &exit->cells.items[cell];
-            *content = is_gone ? 0 : cwi_after_loop(walk, *content, job->outer);
+            *content = is_gone ? 0 : cwi_after_loop(walk, *content, job->own, job->last_pass);
         }
     }
     return exits;
@@ -163,6 +164,7 @@ static void walk_passes(cwi_walk *walk, loop *job)
     size_t exits = 0;
     if (!walk->has_stopped) {
         settle(walk, job);
+        walk->loop = job->outer;
         exits = forget_passes(walk, job);
     }
     walk->loop = job->outer;
