@@ -1,0 +1,10 @@
+# Generated kernels, against what the library derives from their source (see README.md here).
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+add_executable(test_generated ${sources})
+target_include_directories(test_generated PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+target_compile_definitions(test_generated PRIVATE GRAMMAR="${CMAKE_CURRENT_SOURCE_DIR}/grammar")
+target_link_libraries(test_generated PRIVATE clweave_internal)
+if(CLWEAVE_SANITIZE)
+  set_target_properties(test_generated PROPERTIES EXCLUDE_FROM_ALL ON)
+endif()
+clweave_add_test(generated COMMAND test_generated -l 50 -d 50 1 600)

@@ -1,0 +1,29 @@
+/* The launch under test, and how a check says what is wrong with it. */
+#ifndef TESTS_GENERATED_SUBJECT_H
+#define TESTS_GENERATED_SUBJECT_H
+
+#include "generated/oracle/interpret.h"
+#include "generated/task.h"
+
+typedef struct subject {
+    cw_runtime *runtime;
+    const atomic_size_t *warnings; /* how many the runtime has logged */
+
+    uint64_t seed;
+    const char *source;
+    intent meant;
+    const tree *tree;
+    cw_kernel *kernel;
+
+    size_t number; /* of the launch, among the kernel's */
+    dice dice;
+    launch run;
+    record record;
+} subject;
+
+/* Prints all that is needed to understand and replay a failure, and returns false. `added` and
+ * `culprit` may be NULL. */
+bool report(const subject *of, const trial *added, const touch *culprit, const char *format, ...)
+    __attribute__((format(printf, 4, 5)));
+
+#endif
