@@ -1,6 +1,13 @@
 /* Runs a launch on the real devices. */
 #include "generated/driver.h"
 
+running running_of(const char *source)
+{
+    bool needs_variants = strstr(source, "get_group_id") || strstr(source, "get_global_offset") ||
+                          strstr(source, "get_global_size") || strstr(source, "get_num_groups");
+    return needs_variants ? RUNS_IN_VARIANTS : RUNS_AS_BUILT;
+}
+
 /* Atomics of one kind give the same in any order, unless their results are used. */
 static bool commute(const touch *one, const touch *other)
 {
@@ -81,6 +88,11 @@ bool check_on_driver(subject *of, bool can_split, tally *counts)
 {
     if (!is_determinate(of)) {
         return true;
+    }
+
+    /* Each offset, and each size of three axes, can take a build of its own. */
+    if (of->running == RUNS_IN_VARIANTS && (of->run.has_offset || of->run.rank == 3)) {
+        can_split &= roll_percent(&of->dice, 1);
     }
     counts->of[COUNT_RUN]++;
     counts->of[COUNT_RUN_SPLIT] += can_split;

@@ -43,7 +43,7 @@ static bool check_replacing(subject *of, trial *added, tally *counts)
     return check_regions(of, added);
 }
 
-static bool check_inside(subject *of, trial *added, bool uses_driver, tally *counts)
+static bool check_inside(subject *of, trial *added, tally *counts)
 {
     if (cw_graph_status(added->graph) != CW_OK) {
         return report(of, NULL, NULL, "it stays inside its arrays, but is refused: %s",
@@ -56,10 +56,10 @@ static bool check_inside(subject *of, trial *added, bool uses_driver, tally *cou
     bool can_split = can_be_cut(task_of(added));
     return (!roll_percent(&of->dice, 15) || check_replacing(of, added, counts)) &&
            (!roll_percent(&of->dice, 15) || check_declarations(of, added, counts)) &&
-           (!uses_driver || check_on_driver(of, can_split, counts));
+           (of->running == RUNS_NEVER || check_on_driver(of, can_split, counts));
 }
 
-bool examine_launch(subject *of, cw_kernel *probe, bool uses_driver, tally *counts)
+bool examine_launch(subject *of, cw_kernel *probe, tally *counts)
 {
     of->dice = (dice){of->seed << 24 ^ of->number};
     of->dice.state = roll(&of->dice);
@@ -80,7 +80,7 @@ bool examine_launch(subject *of, cw_kernel *probe, bool uses_driver, tally *coun
     counts->of[COUNT_UNDEFINED] += ending == OUTCOME_UNDEFINED;
     counts->of[COUNT_OUTSIDE] += ending == OUTCOME_OUTSIDE;
     counts->of[COUNT_REFUSED] += ending == OUTCOME_OUTSIDE && !is_accepted;
-    bool is_right = ending != OUTCOME_INSIDE || check_inside(of, &added, uses_driver, counts);
+    bool is_right = ending != OUTCOME_INSIDE || check_inside(of, &added, counts);
     release_trial(&added);
     return is_right;
 }

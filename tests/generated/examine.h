@@ -6,6 +6,6 @@
 #include "generated/tally.h"
 
 /* Draws the launch `of->number`. `probe` is any kernel that observes its work-group size. */
-bool examine_launch(subject *of, cw_kernel *probe, bool uses_driver, tally *counts);
+bool examine_launch(subject *of, cw_kernel *probe, tally *counts);
 
 #endif

@@ -1,11 +1,21 @@
 /* Tests what the library derives from generated kernels; README.md says how. */
+#include "generated/driver.h"
 #include "generated/examine.h"
 #include "generated/fatal.h"
 #include "generated/grammar.h"
 
 #include <unistd.h>
 
-enum { KERNELS_IN_A_PROGRAM = 50 };
+/* A build takes about a second, whatever is in it. */
+enum { KERNELS_IN_A_PROGRAM = 200 };
+
+/* Kernels that wait to be built together. */
+typedef struct batch {
+    running running;
+    uint64_t seeds[KERNELS_IN_A_PROGRAM];
+    char *sources[KERNELS_IN_A_PROGRAM];
+    size_t count;
+} batch;
 
 typedef struct options {
     uint64_t first_seed;
@@ -69,18 +79,19 @@ static intent read_intent(const char *source)
 }
 
 /* Stops at the kernel's first failure. */
-static void examine_kernel(campaign *state, cw_program *program, uint64_t seed, char *source,
-                           bool uses_driver)
+static void examine_kernel(campaign *state, cw_program *program, const batch *from, size_t position)
 {
     static tree parsed;
     static subject of;
+    char *source = from->sources[position];
     char *text = join(state, &source, 1);
     parse(text, &parsed);
     char name[64];
     snprintf(name, sizeof name, "%.*s", (int)parsed.name.length, parsed.name.text);
     of.runtime = state->runtime;
     of.warnings = &state->warnings;
-    of.seed = seed;
+    of.seed = from->seeds[position];
+    of.running = from->running;
     of.source = source;
     of.meant = read_intent(source);
     of.tree = &parsed;
@@ -90,7 +101,7 @@ static void examine_kernel(campaign *state, cw_program *program, uint64_t seed, 
     }
     state->counts.of[COUNT_KERNELS]++;
     for (of.number = 0; of.number < state->options.launches; of.number++) {
-        if (!examine_launch(&of, state->probe, uses_driver, &state->counts)) {
+        if (!examine_launch(&of, state->probe, &state->counts)) {
             state->failures++;
             break;
         }
@@ -99,41 +110,47 @@ static void examine_kernel(campaign *state, cw_program *program, uint64_t seed, 
     free(text);
 }
 
-static void examine_program(campaign *state, const uint64_t *seeds, size_t count, bool uses_driver)
+/* Empties the batch. */
+static void examine_batch(campaign *state, batch *waiting)
 {
-    const options *asked = &state->options;
-    char *sources[KERNELS_IN_A_PROGRAM];
-    for (size_t i = 0; i < count; i++) {
-        sources[i] = asked->file ? read_file(asked->file) : generate_kernel(seeds[i]);
-    }
-    char *text = join(state, sources, count);
-    cw_program *program = cw_program_create(
-        state->runtime,
-        cw_program_params(.source = text, .options = uses_driver ? "-w" : "-w -cl-opt-disable"));
-    for (size_t i = 0; i < count; i++) {
-        if (state->failures < asked->most_failures) {
-            examine_kernel(state, program, seeds[i], sources[i], uses_driver);
+    char *text = join(state, waiting->sources, waiting->count);
+    const char *flags = waiting->running == RUNS_NEVER ? "-w -cl-opt-disable" : "-w";
+    cw_program *program = NULL;
+    for (size_t i = 0; i < waiting->count; i++) {
+        if (state->failures < state->options.most_failures) {
+            program = program
+                          ? program
+                          : cw_program_create(state->runtime,
+                                              cw_program_params(.source = text, .options = flags));
+            examine_kernel(state, program, waiting, i);
         }
-        free(sources[i]);
+        free(waiting->sources[i]);
     }
-    cw_program_release(program);
+    if (program) {
+        cw_program_release(program);
+    }
     free(text);
+    waiting->count = 0;
 }
 
-/* The kernels that are run have programs of their own, which the driver optimises. */
-static void examine_seeds(campaign *state, bool uses_driver)
+static void examine_seeds(campaign *state)
 {
     const options *asked = &state->options;
-    uint64_t seeds[KERNELS_IN_A_PROGRAM];
-    size_t count = 0;
+    batch batches[RUNS_KINDS] = {
+        {.running = RUNS_NEVER}, {.running = RUNS_AS_BUILT}, {.running = RUNS_IN_VARIANTS}};
     for (size_t i = 0; i < asked->count && state->failures < asked->most_failures; i++) {
-        if ((asked->driver_every && i % asked->driver_every == 0) == uses_driver) {
-            seeds[count++] = asked->first_seed + i;
+        char *source =
+            asked->file ? read_file(asked->file) : generate_kernel(asked->first_seed + i);
+        bool runs = asked->driver_every && i % asked->driver_every == 0;
+        batch *into = &batches[runs ? running_of(source) : RUNS_NEVER];
+        into->seeds[into->count] = asked->first_seed + i;
+        into->sources[into->count++] = source;
+        if (into->count == (runs ? KERNELS_IN_A_PROGRAM / 4 : KERNELS_IN_A_PROGRAM)) {
+            examine_batch(state, into);
         }
-        if (count == KERNELS_IN_A_PROGRAM || (count && i + 1 == asked->count)) {
-            examine_program(state, seeds, count, uses_driver);
-            count = 0;
-        }
+    }
+    for (size_t i = 0; i < RUNS_KINDS; i++) {
+        examine_batch(state, &batches[i]);
     }
 }
 
@@ -196,8 +213,7 @@ int main(int count, char **words)
         cw_kernel_params(.name = "probe", .source = "kernel void probe(global int *size)\n"
                                                     "{ if (size) *size = get_local_size(0); }"));
 
-    examine_seeds(&state, false);
-    examine_seeds(&state, true);
+    examine_seeds(&state);
     cw_runtime_destroy(state.runtime);
     if (state.failures) {
         printf("\n%zu of %zu kernels failed\n", state.failures, state.counts.of[COUNT_KERNELS]);

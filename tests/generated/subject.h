@@ -5,6 +5,9 @@
 #include "generated/oracle/interpret.h"
 #include "generated/task.h"
 
+/* Whether a kernel's launches are also run, and if so whether their parts need further builds. */
+typedef enum running { RUNS_NEVER, RUNS_AS_BUILT, RUNS_IN_VARIANTS, RUNS_KINDS } running;
+
 typedef struct subject {
     cw_runtime *runtime;
     const atomic_size_t *warnings; /* how many the runtime has logged */
@@ -14,6 +17,7 @@ typedef struct subject {
     intent meant;
     const tree *tree;
     cw_kernel *kernel;
+    running running;
 
     size_t number; /* of the launch, among the kernel's */
     dice dice;

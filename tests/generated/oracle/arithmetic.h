@@ -6,7 +6,7 @@
 
 static inline int64_t narrowed(int64_t number, const c_type *to)
 {
-    size_t unused = 64 - 8 * to->bytes;
+    size_t unused = (64 - 8 * to->bytes) % 64;
     uint64_t raised = (uint64_t)number << unused;
     return to->is_signed ? (int64_t)raised >> unused : (int64_t)(raised >> unused);
 }
