@@ -86,7 +86,8 @@ static bool run_in_parts(const subject *of, size_t split)
 
 bool check_on_driver(subject *of, bool can_split, tally *counts)
 {
-    if (!is_determinate(of)) {
+    /* A large offset would take a build of its own. */
+    if (of->run.offset[0] >= UINT8_MAX || !is_determinate(of)) {
         return true;
     }
 

@@ -88,6 +88,10 @@ static void draw_groups(launch *out, dice *source)
         out->range[axis] = (out->asked[axis] + local - 1) / local * local;
         out->offset[axis] = out->has_offset && is_used ? roll_below(source, 4) : 0;
     }
+    if (out->has_offset && roll_percent(source, 15)) {
+        static const size_t edges[] = {1U << 8, 1U << 16, 1U << 31, (size_t)1 << 32};
+        out->offset[0] = ROLL_ONE_OF(source, edges) - out->offset[0];
+    }
 }
 
 static const c_type *scalar_of(const c_type *element)
