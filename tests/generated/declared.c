@@ -76,6 +76,45 @@ static void spoil(cw_axis *axis)
     }
 }
 
+/* Then a declaration that was right for these contents need not be right for the kernel. */
+static bool depends_on_contents(subject *of)
+{
+    static record again;
+    launch other = of->run;
+    for (int round = 0; round < 50; round++) {
+        redraw_contents(&other, of->tree, &of->dice);
+        if (interpret(of->tree, &other, &again) != OUTCOME_INSIDE ||
+            again.touch_count != of->record.touch_count) {
+            return true;
+        }
+        for (size_t i = 0; i < again.touch_count; i++) {
+            if (again.touches[i].offset != of->record.touches[i].offset ||
+                again.touches[i].position != of->record.touches[i].position) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+/* The warning comes only once for each parameter of a kernel, so the regions are looked at too. */
+static bool is_widened(const trial *added, size_t position)
+{
+    const cwi_access *accesses = cwi_task_accesses(added->graph->body, task_of(added));
+    bool found = false;
+    for (size_t i = 0; i < task_of(added)->access_count; i++) {
+        found |= accesses[i].position == position && accesses[i].is_derived;
+    }
+    return found;
+}
+
+static bool add_declared(subject *of, trial *added, size_t position)
+{
+    return add_task(added, of->runtime, of->kernel, &of->run, CW_SPLIT_AUTO) ||
+           report(of, added, NULL, "argument %zu is refused: %s", position,
+                  cw_graph_error(added->graph));
+}
+
 bool check_declarations(subject *of, trial *added, tally *counts)
 {
     if (of->record.touch_count == 0) {
@@ -88,23 +127,22 @@ bool check_declarations(subject *of, trial *added, tally *counts)
     declared->mode = touched.is_written ? CW_UPDATE : CW_READ;
     declared->region = draw_region(of, &touched, rank);
 
+    of->stage = "with a right declaration";
     size_t warnings = *of->warnings;
-    if (!add_task(added, of->runtime, of->kernel, &of->run, CW_SPLIT_AUTO) ||
-        *of->warnings != warnings) {
-        return report(of, added, NULL, "a right declaration of argument %zu is objected to. %s",
-                      position, cw_graph_error(added->graph));
-    }
-    counts->of[COUNT_DECLARED]++;
-    if (!check_regions(of, added)) {
+    if (!add_declared(of, added, position) || !check_regions(of, added)) {
         return false;
     }
-
-    spoil(&declared->region.axes[roll_below(&of->dice, rank)]);
-    if (!add_task(added, of->runtime, of->kernel, &of->run, CW_SPLIT_AUTO)) {
-        return report(of, added, NULL, "a narrow declaration of argument %zu is refused: %s",
-                      position, cw_graph_error(added->graph));
+    if ((*of->warnings != warnings || is_widened(added, position)) && !depends_on_contents(of)) {
+        return report(of, added, NULL, "argument %zu is taken to be too narrow", position);
     }
-    if (*of->warnings == warnings) {
+    counts->of[COUNT_DECLARED]++;
+
+    of->stage = "with a declaration that is too narrow";
+    spoil(&declared->region.axes[roll_below(&of->dice, rank)]);
+    if (!add_declared(of, added, position)) {
+        return false;
+    }
+    if (!is_widened(added, position)) {
         return true;
     }
     counts->of[COUNT_WIDENED]++;

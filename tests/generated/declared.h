@@ -5,7 +5,7 @@
 #include "generated/subject.h"
 #include "generated/tally.h"
 
-/* A right declaration must give no warning. Where one that is too narrow gives a warning, the
+/* A right declaration must give no warning. Where one that is too narrow is widened, the
  * regions that the task is left with must be right. */
 bool check_declarations(subject *of, trial *added, tally *counts);
 

@@ -95,6 +95,7 @@ bool check_on_driver(subject *of, bool can_split, tally *counts)
     if (of->running == RUNS_IN_VARIANTS && (of->run.has_offset || of->run.rank == 3)) {
         can_split &= roll_percent(&of->dice, 1);
     }
+    of->stage = "on the driver";
     counts->of[COUNT_RUN]++;
     counts->of[COUNT_RUN_SPLIT] += can_split;
 

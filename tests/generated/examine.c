@@ -26,6 +26,7 @@ static void learn_local(launch *run, cw_runtime *runtime, cw_kernel *probe)
  * first, as the oracle has not run that. */
 static bool check_replacing(subject *of, trial *added, tally *counts)
 {
+    of->stage = "after its values were replaced";
     scalars other = of->run.scalars;
     vary_scalars(&other, &of->dice);
     set_scalars(added, &other);
@@ -35,7 +36,10 @@ static bool check_replacing(subject *of, trial *added, tally *counts)
         return true;
     }
     cw_args values = cw_args_of(&added->arguments[POINTER_COUNT], ARGUMENT_COUNT - POINTER_COUNT);
-    if (cw_graph_set_values(added->graph, 1, POINTER_COUNT, values) != CW_OK) {
+
+    /* The regions are brought up to date when they are next needed. */
+    if (cw_graph_set_values(added->graph, 1, POINTER_COUNT, values) != CW_OK ||
+        !cw_graph_explain(added->graph, 1)) {
         return report(of, NULL, NULL, "its values are refused as replacements: %s",
                       cw_graph_error(added->graph));
     }
@@ -63,6 +67,7 @@ bool examine_launch(subject *of, cw_kernel *probe, tally *counts)
 {
     of->dice = (dice){of->seed << 24 ^ of->number};
     of->dice.state = roll(&of->dice);
+    of->stage = "as it was added";
     draw_launch(&of->run, of->tree, of->meant, &of->dice);
     if (!of->run.has_local) {
         learn_local(&of->run, of->runtime, probe);

@@ -128,6 +128,14 @@ static const uint8_t *draw_contents(size_t position, const c_type *element, dice
     return &pools[pool][8 * roll_below(source, SPARE / 8)];
 }
 
+void redraw_contents(launch *run, const tree *kernel, dice *source)
+{
+    for (size_t position = 0; position < POINTER_COUNT; position++) {
+        run->arrays[position].initial =
+            draw_contents(position, kernel->parameters[position].type->target, source);
+    }
+}
+
 static void draw_arrays(launch *out, const tree *kernel, dice *source)
 {
     for (size_t position = 0; position < POINTER_COUNT; position++) {

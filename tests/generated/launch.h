@@ -71,6 +71,9 @@ size_t scalar_bytes(const scalars *of, size_t position, void *to);
 /* All but the shapes of the arrays. */
 void draw_launch(launch *out, const tree *kernel, intent meant, dice *source);
 
+/* Gives the arrays other contents. */
+void redraw_contents(launch *run, const tree *kernel, dice *source);
+
 /* Changes one of them. */
 void vary_scalars(scalars *changed, dice *source);
 

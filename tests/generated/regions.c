@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-/* What the library says that a part does to an element, or what it did to a byte. */
+/* What the library says that a part does to an element. */
 enum {
     FETCHED = 1 << 0,
     CHANGED = 1 << 1,
@@ -20,6 +20,7 @@ typedef struct part {
     char text[96];
     uint8_t claims[POINTER_COUNT][ARRAY_ROOM]; /* for each element of each argument */
     uint8_t all_claims[POINTER_COUNT];
+    uint8_t written[ARRAY_ROOM]; /* for each byte of the argument at hand */
 } part;
 
 static const array *array_at(const launch *run, size_t position)
@@ -140,21 +141,25 @@ static bool check_covered(const subject *of, const trial *added, const part *cut
     return true;
 }
 
-static bool check_overwritten(const subject *of, const trial *added, const part *cut,
-                              size_t position)
+/* Marks the bytes that the part does write through one argument. */
+static void mark_written(const subject *of, part *cut, size_t position)
 {
-    static uint8_t written[ARRAY_ROOM];
-    const array *within = array_at(&of->run, position);
-    memset(written, 0, array_bytes(within));
+    memset(cut->written, 0, array_bytes(array_at(&of->run, position)));
     for (size_t i = 0; i < of->record.touch_count; i++) {
         const touch *one = &of->record.touches[i];
         if (one->position == position && one->kind != TOUCH_READ && contains(&cut->items, one)) {
-            memset(&written[one->offset], 1, one->bytes);
+            memset(&cut->written[one->offset], 1, one->bytes);
         }
     }
+}
+
+static bool check_overwritten(const subject *of, const trial *added, const part *cut,
+                              size_t position)
+{
+    const array *within = array_at(&of->run, position);
     for (size_t element = 0; element < volume_of(within->size); element++) {
         if ((cut->claims[position][element] & (OVERWRITTEN | KEPT)) == OVERWRITTEN &&
-            memchr(&written[element * within->element_bytes], 0, within->element_bytes)) {
+            memchr(&cut->written[element * within->element_bytes], 0, within->element_bytes)) {
             return report(of, added, NULL,
                           "element %zu of argument %zu is said to be overwritten by %s, but is not",
                           element, position, cut->text);
@@ -163,29 +168,25 @@ static bool check_overwritten(const subject *of, const trial *added, const part 
     return true;
 }
 
-/* What other parts touch must not be among what this one is said to change, and so, as its regions
- * cover them, among what it does change. */
+/* Other parts must not touch what this one writes, except to join in a reduction. The boxes of
+ * updates may still overlap, as those parts then take turns. */
 static bool check_apart(const subject *of, const trial *added, const part *cut, size_t position)
 {
-    const array *within = array_at(&of->run, position);
+    uint8_t claims = cut->all_claims[position];
     for (size_t i = 0; i < of->record.touch_count; i++) {
         const touch *one = &of->record.touches[i];
         if (of->run.array_of[one->position] != of->run.array_of[position] ||
             contains(&cut->items, one)) {
             continue;
         }
-        bool joins_in = one->position == position;
-        if (joins_in && (cut->all_claims[position] & SUMMED) &&
-            one->bytes != cw_type_bytes(within->type)) {
-            return report(of, added, one,
-                          "a sum may be split, but has another width than its data");
+        bool joins_in = one->position == position && (claims & REDUCED);
+        if (joins_in && (claims & SUMMED) &&
+            one->bytes != cw_type_bytes(array_at(&of->run, position)->type)) {
+            return report(of, added, one, "a sum may be cut, but has another width than its data");
         }
-        size_t last = (one->offset + one->bytes - 1U) / within->element_bytes;
-        for (size_t element = one->offset / within->element_bytes; element <= last; element++) {
-            if (cut->claims[position][element] & (joins_in ? CHANGED : CHANGED | REDUCED)) {
-                return report(of, added, one, "the launch may be cut, but this conflicts with %s",
-                              cut->text);
-            }
+        if (!joins_in && memchr(&cut->written[one->offset], 1, one->bytes)) {
+            return report(of, added, one, "the launch may be cut, but this conflicts with %s",
+                          cut->text);
         }
     }
     return true;
@@ -201,9 +202,11 @@ static bool check_part(const subject *of, const trial *added, cw_box items, bool
              items.origin[1] + items.extent[1], items.origin[2], items.origin[2] + items.extent[2]);
     bool is_right = mark_claims(of, added, &cut) && check_covered(of, added, &cut);
     for (size_t position = 0; is_right && is_cut_off && position < POINTER_COUNT; position++) {
-        uint8_t claims = cut.all_claims[position];
-        is_right = (!(claims & OVERWRITTEN) || check_overwritten(of, added, &cut, position)) &&
-                   (!(claims & (CHANGED | REDUCED)) || check_apart(of, added, &cut, position));
+        if (cut.all_claims[position] & (CHANGED | REDUCED)) {
+            mark_written(of, &cut, position);
+            is_right = check_overwritten(of, added, &cut, position) &&
+                       check_apart(of, added, &cut, position);
+        }
     }
     return is_right;
 }

@@ -43,7 +43,7 @@ bool report(const subject *of, const trial *added, const touch *culprit, const c
 {
     va_list arguments;
     va_start(arguments, format);
-    printf("\nFAILED: seed %" PRIu64 ", launch %zu: ", of->seed, of->number);
+    printf("\nFAILED: seed %" PRIu64 ", launch %zu, %s: ", of->seed, of->number, of->stage);
     vprintf(format, arguments);
     va_end(arguments);
     printf("\n");

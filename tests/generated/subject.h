@@ -19,7 +19,8 @@ typedef struct subject {
     cw_kernel *kernel;
     running running;
 
-    size_t number; /* of the launch, among the kernel's */
+    size_t number;     /* of the launch, among the kernel's */
+    const char *stage; /* for the report */
     dice dice;
     launch run;
     record record;
