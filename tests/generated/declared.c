@@ -108,6 +108,16 @@ static bool is_widened(const trial *added, size_t position)
     return found;
 }
 
+static bool is_vague(const trial *added, size_t position)
+{
+    const cwi_access *accesses = cwi_task_accesses(added->graph->body, task_of(added));
+    bool found = false;
+    for (size_t i = 0; i < task_of(added)->access_count; i++) {
+        found |= accesses[i].position == position && accesses[i].is_vague;
+    }
+    return found;
+}
+
 static bool add_declared(subject *of, trial *added, size_t position)
 {
     return add_task(added, of->runtime, of->kernel, &of->run, CW_SPLIT_AUTO) ||
@@ -123,6 +133,9 @@ bool check_declarations(subject *of, trial *added, tally *counts)
     size_t position = of->record.touches[roll_below(&of->dice, of->record.touch_count)].position;
     size_t rank = of->run.arrays[of->run.array_of[position]].rank;
     footprint touched = measure(of, position);
+
+    /* Where the library cannot follow an index, it trusts even a declaration that it widens. */
+    bool is_trusted = is_vague(added, position);
     cw_arg *declared = &added->arguments[position];
     declared->mode = touched.is_written ? CW_UPDATE : CW_READ;
     declared->region = draw_region(of, &touched, rank);
@@ -142,7 +155,7 @@ bool check_declarations(subject *of, trial *added, tally *counts)
     if (!add_declared(of, added, position)) {
         return false;
     }
-    if (!is_widened(added, position)) {
+    if (is_trusted || !is_widened(added, position)) {
         return true;
     }
     counts->of[COUNT_WIDENED]++;

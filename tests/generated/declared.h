@@ -6,7 +6,7 @@
 #include "generated/tally.h"
 
 /* A right declaration must give no warning. Where one that is too narrow is widened, the
- * regions that the task is left with must be right. */
+ * regions that the task is left with must be right. `added` holds the task as it is derived. */
 bool check_declarations(subject *of, trial *added, tally *counts);
 
 #endif

@@ -58,8 +58,9 @@ static bool check_inside(subject *of, trial *added, tally *counts)
     }
     count_checked(counts, of, added);
     bool can_split = can_be_cut(task_of(added));
-    return (!roll_percent(&of->dice, 15) || check_replacing(of, added, counts)) &&
-           (!roll_percent(&of->dice, 15) || check_declarations(of, added, counts)) &&
+    size_t further = roll_below(&of->dice, 100);
+    return (further >= 15 || check_replacing(of, added, counts)) &&
+           (further < 85 || check_declarations(of, added, counts)) &&
            (of->running == RUNS_NEVER || check_on_driver(of, can_split, counts));
 }
 

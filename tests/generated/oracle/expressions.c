@@ -137,6 +137,10 @@ static node *parse_member(parser *state, node *address)
 {
     const c_type *whole = address->type->target;
     token name = *state->at++;
+    if (whole->kind == TYPE_VECTOR) {
+        /* A compiler reaches a lane by way of the whole vector. The address has no side effects. */
+        address = make(state, OP_COMMA, address->type, load(state, address), address);
+    }
     for (size_t i = 0; i < whole->field_count; i++) {
         const field *member = &whole->fields[i];
         if (tokens_equal(member->name, name)) {
