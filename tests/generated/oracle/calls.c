@@ -110,6 +110,19 @@ static node *call_arithmetic(parser *state, token name, const arguments *given)
         node *made = combine(state, OP_DISTANCE, items[0], constant(state, items[0]->type, 0));
         return convert(state, made, integer_type(items[0]->type->bytes, false));
     }
+    if (given->count == 2 && token_is(name, "abs_diff")) {
+        node *made = combine(state, OP_DISTANCE, items[0], items[1]);
+        return convert(state, made, integer_type(items[0]->type->bytes, false));
+    }
+    if (given->count == 1 && token_is(name, "convert_uchar")) {
+        return convert(state, items[0], integer_type(1, false));
+    }
+    if (given->count == 1 && token_is(name, "convert_uchar_sat")) {
+        const c_type *of = items[0]->type;
+        node *raised = combine(state, OP_MAX, items[0], constant(state, of, 0));
+        node *made = combine(state, OP_MIN, raised, constant(state, of, UINT8_MAX));
+        return convert(state, made, integer_type(1, false));
+    }
     if (given->count == 2 && (token_is(name, "min") || token_is(name, "max"))) {
         node *made = combine(state, token_is(name, "min") ? OP_MIN : OP_MAX, items[0], items[1]);
         return convert(state, made, items[0]->type);

@@ -70,8 +70,22 @@ static node *combine_pointers(parser *state, opcode what, node *left, node *righ
     return advance(state, left->type, left, right, what == OP_ADD ? bytes : -bytes);
 }
 
+/* The left one is a vector of ints, and the right one such a vector or a number. */
+static node *combine_lanes(parser *state, opcode what, node *left, node *right)
+{
+    if (what >= OP_LESS || left->type->target->bytes != 4) {
+        reject(state, "this operation on vectors");
+    }
+    node *made = make(state, OP_LANEWISE, left->type, left, right);
+    made->number = what;
+    return made;
+}
+
 node *combine(parser *state, opcode what, node *left, node *right)
 {
+    if (left->type->kind == TYPE_VECTOR) {
+        return combine_lanes(state, what, left, right);
+    }
     if (left->type->kind == TYPE_POINTER || right->type->kind == TYPE_POINTER) {
         return combine_pointers(state, what, left, right);
     }

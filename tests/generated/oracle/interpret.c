@@ -171,6 +171,24 @@ static value make_vector(machine *state, const node *at)
     return made;
 }
 
+static value do_lanewise(machine *state, const node *at)
+{
+    const c_type *lane = at->type->target;
+    value left = evaluate(state, at->a);
+    value right = evaluate(state, at->b);
+    for (size_t offset = 0; offset < at->type->bytes; offset += lane->bytes) {
+        uint8_t *place = (uint8_t *)&left + offset;
+        value other =
+            at->b->type->kind == TYPE_VECTOR ? fetch((uint8_t *)&right + offset, lane) : right;
+        if (!calculate((opcode)at->number, lane, fetch(place, lane).number, other.number,
+                       &other.number)) {
+            stop(state, OUTCOME_UNDEFINED);
+        }
+        put(place, lane, other);
+    }
+    return left;
+}
+
 static size_t answer(machine *state, query asked, size_t axis)
 {
     const launch *run = state->run;
@@ -280,6 +298,8 @@ static value evaluate(machine *state, const node *at)
         return call(state, at);
     case OP_VECTOR:
         return make_vector(state, at);
+    case OP_LANEWISE:
+        return do_lanewise(state, at);
     case OP_QUERY:
         return (value){(int64_t)answer(state, (query)at->number, (size_t)number_of(state, at->a)),
                        0};

@@ -61,10 +61,11 @@ typedef enum opcode {
     OP_ADVANCE, /* the address a by b times `number` bytes */
     OP_CHOOSE,  /* a ? b : c */
     OP_COMMA,
-    OP_CALL,   /* of the body b, with the list a of stores to its parameters */
-    OP_VECTOR, /* of the list a */
-    OP_QUERY,  /* `number` is a query, and a the axis */
-    OP_ATOMIC, /* `number` is an atomic, on the address a with the operand b */
+    OP_CALL,     /* of the body b, with the list a of stores to its parameters */
+    OP_VECTOR,   /* of the list a */
+    OP_LANEWISE, /* the operation `number` on each lane of a and b */
+    OP_QUERY,    /* `number` is a query, and a the axis */
+    OP_ATOMIC,   /* `number` is an atomic, on the address a with the operand b */
     OP_CLAMP,
     OP_SELECT, /* c ? b : a, with all three evaluated */
 
