@@ -134,6 +134,11 @@ void redraw_contents(launch *run, const tree *kernel, dice *source)
         run->arrays[position].initial =
             draw_contents(position, kernel->parameters[position].type->target, source);
     }
+    static int32_t wider[ARRAY_ROOM / 4];
+    for (size_t i = 0; i < COUNT_OF(wider); i++) {
+        wider[i] = (int32_t)roll_below(source, 16) - 4;
+    }
+    run->arrays[AT_MAP].initial = (const uint8_t *)wider;
 }
 
 static void draw_arrays(launch *out, const tree *kernel, dice *source)

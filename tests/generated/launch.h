@@ -71,7 +71,7 @@ size_t scalar_bytes(const scalars *of, size_t position, void *to);
 /* All but the shapes of the arrays. */
 void draw_launch(launch *out, const tree *kernel, intent meant, dice *source);
 
-/* Gives the arrays other contents. */
+/* Gives the arrays other contents, and `map` some that no launch is drawn with. */
 void redraw_contents(launch *run, const tree *kernel, dice *source);
 
 /* Changes one of them. */
