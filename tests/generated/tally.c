@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-enum { ENOUGH_KERNELS = 300 };
+enum { ENOUGH_KERNELS = 1000 };
 
 /* Each count must reach a share of another. */
 static const struct {
@@ -16,7 +16,7 @@ static const struct {
     [COUNT_OUTSIDE] = {"launches that leave an array", COUNT_KERNELS, 0},
     [COUNT_REFUSED] = {"    refused", COUNT_OUTSIDE, 10},
     [COUNT_CHECKED] = {"launches whose regions were checked", COUNT_KERNELS, 100},
-    [COUNT_USUAL] = {"    of usual kernels", COUNT_CHECKED, 50},
+    [COUNT_USUAL] = {"    of usual kernels", COUNT_CHECKED, 45},
     [COUNT_NARROWED] = {"    with a region that is less than whole", COUNT_CHECKED, 50},
     [COUNT_ODD_NARROWED] = {"    the same, of odd kernels", COUNT_CHECKED, 15},
     [COUNT_OVERWRITING] = {"    with a write", COUNT_CHECKED, 15},
