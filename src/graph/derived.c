@@ -49,7 +49,7 @@ static bool keep_declared(cwi_draft *draft, const cwi_access *given, size_t coun
     }
     cwi_access wider = *given;
     wider.may_be_blank = given->mode != CW_READ;
-    for (size_t i = 0; added && i < derived->region_count; i++) {
+    for (size_t i = 0; added && derived->is_too_narrow && i < derived->region_count; i++) {
         added = add_region(draft, wider, &answer->regions[derived->first_region + i]);
     }
     return added;
@@ -88,8 +88,9 @@ static bool apply(cwi_draft *draft, const cwi_derivation *answer)
         }
         cwi_slot *slot = &body->slots.items[task->first_slot + draft->position];
         slot->index = (uint32_t)body->accesses.count;
-        added = slot->is_bare ? replace_bare(draft, given[first], answer)
-                              : keep_declared(draft, &given[first], past - first, answer);
+        added = slot->is_bare && !graph->is_trial
+                    ? replace_bare(draft, given[first], answer)
+                    : keep_declared(draft, &given[first], past - first, answer);
     }
     draft->position = CWI_NO_POSITION;
     return added;
@@ -126,21 +127,34 @@ static bool check_writes(cwi_draft *draft)
     return true;
 }
 
-bool cwi_draft_derive(cwi_draft *draft)
+/* Values may be placeholders that are replaced before the graph runs. So where some of them decide,
+ * it is the submission that is refused. */
+static bool is_admitted(cwi_draft *draft, const cwi_derivation *answer)
 {
-    if (draft->graph->is_trial) {
+    cwi_error refusal = {0};
+    if (draft->graph->is_trial || !cwi_draft_is_refused(draft, answer, &refusal)) {
         return true;
     }
+    bool may_change = cwi_values_decide(draft->task, 0, draft->task->slot_count);
+    if (!may_change) {
+        cwi_fail_from(&draft->graph->object.error, &refusal);
+    }
+    cwi_error_clear(&refusal);
+    return may_change && cwi_draft_make_stale(draft, answer->digest);
+}
+
+bool cwi_draft_derive(cwi_draft *draft)
+{
     if (cwi_task_is_derivable(draft->task)) {
         cwi_kernel_code *code = draft->task->kernel->code;
         pthread_mutex_lock(&code->lock);
         const cwi_derivation *answer = cwi_draft_ask(draft);
-        if (answer && !cwi_draft_is_refused(draft, answer, &draft->graph->object.error) &&
-            changes_something(draft, answer) && apply(draft, answer) &&
-            answer->undeclared.is_found) {
+        if (answer && is_admitted(draft, answer) && changes_something(draft, answer) &&
+            apply(draft, answer) && answer->undeclared.is_found && !draft->graph->checks) {
             warn_once(draft, answer);
         }
         pthread_mutex_unlock(&code->lock);
     }
-    return draft->graph->object.error.status == CW_OK && check_writes(draft);
+    return draft->graph->object.error.status == CW_OK &&
+           (draft->graph->is_trial || check_writes(draft));
 }

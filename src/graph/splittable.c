@@ -63,10 +63,11 @@ static cwi_hindrance judge_axis(const cwi_body *body, const cwi_task *task, unsi
             return (cwi_hindrance){CWI_REDUCES_RETYPED, writer, writer};
         }
         bool is_judged = skips_bare && writer->is_derived && cwi_access_slot(body, writer)->is_bare;
-        bool is_own = has_groups ? is_judged || keeps_apart(body, writer, writer, launch_axis)
-                                 : cwi_access_follows(body, writer, launch_axis) ||
-                                       !cwi_box_volume(&writer->box) ||
-                                       (writer->is_derived && !axes_with_groups(task));
+        bool is_own =
+            has_groups
+                ? is_judged || keeps_apart(body, writer, writer, launch_axis)
+                : cwi_access_follows(body, writer, launch_axis) || !cwi_box_volume(&writer->box) ||
+                      (writer->is_derived && !writer->is_vague && !axes_with_groups(task));
         if (!reduces && !is_own) {
             return (cwi_hindrance){CWI_DOES_NOT_FOLLOW, writer, writer};
         }
@@ -196,7 +197,8 @@ bool cwi_draft_split(cwi_draft *draft, size_t split)
     find_axes(draft);
     if (!task->split_axes) {
         bool is_empty = !task->range[0] || !task->range[1] || !task->range[2];
-        return split == CW_SPLIT_AUTO || is_empty || refuse(draft, split);
+        /* Values that rule the split out may give way to others that allow it again. */
+        return split == CW_SPLIT_AUTO || is_empty || task->is_stale || refuse(draft, split);
     }
     return split <= MOST_PARTS || most_parts(task) <= MOST_PARTS ||
            cwi_reject(draft,
