@@ -30,9 +30,9 @@ static bool check_replacing(subject *of, trial *added, tally *counts)
     scalars other = of->run.scalars;
     vary_scalars(&other, &of->dice);
     set_scalars(added, &other);
-    bool is_accepted = add_task(added, of->runtime, of->kernel, &of->run, CW_SPLIT_AUTO);
+    (void)add_task(added, of->runtime, of->kernel, &of->run, CW_SPLIT_AUTO);
     set_scalars(added, &of->run.scalars);
-    if (!is_accepted) {
+    if (cw_graph_status(added->graph) != CW_OK) {
         return true;
     }
     cw_args values = cw_args_of(&added->arguments[POINTER_COUNT], ARGUMENT_COUNT - POINTER_COUNT);
@@ -47,9 +47,9 @@ static bool check_replacing(subject *of, trial *added, tally *counts)
     return check_regions(of, added);
 }
 
-static bool check_inside(subject *of, trial *added, tally *counts)
+static bool check_inside(subject *of, trial *added, bool is_accepted, tally *counts)
 {
-    if (cw_graph_status(added->graph) != CW_OK) {
+    if (!is_accepted) {
         return report(of, NULL, NULL, "it stays inside its arrays, but is refused: %s",
                       cw_graph_error(added->graph));
     }
@@ -86,7 +86,7 @@ bool examine_launch(subject *of, cw_kernel *probe, tally *counts)
     counts->of[COUNT_UNDEFINED] += ending == OUTCOME_UNDEFINED;
     counts->of[COUNT_OUTSIDE] += ending == OUTCOME_OUTSIDE;
     counts->of[COUNT_REFUSED] += ending == OUTCOME_OUTSIDE && !is_accepted;
-    bool is_right = ending != OUTCOME_INSIDE || check_inside(of, &added, counts);
+    bool is_right = ending != OUTCOME_INSIDE || check_inside(of, &added, is_accepted, counts);
     release_trial(&added);
     return is_right;
 }

@@ -52,7 +52,9 @@ bool add_task(trial *to, cw_runtime *runtime, cw_kernel *kernel, const launch *r
                        .local = size_of(run->has_local ? run->rank : 0, run->local),
                        .offset = size_of(run->has_offset ? run->rank : 0, run->offset),
                        .round_up = run->round_up, .split = split));
-    return cw_graph_status(to->graph) == CW_OK;
+
+    /* A refusal that other values could lift comes only when the regions are needed. */
+    return cw_graph_explain(to->graph, 1) != NULL;
 }
 
 void release_trial(trial *done)
