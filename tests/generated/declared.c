@@ -108,16 +108,6 @@ static bool is_widened(const trial *added, size_t position)
     return found;
 }
 
-static bool is_vague(const trial *added, size_t position)
-{
-    const cwi_access *accesses = cwi_task_accesses(added->graph->body, task_of(added));
-    bool found = false;
-    for (size_t i = 0; i < task_of(added)->access_count; i++) {
-        found |= accesses[i].position == position && accesses[i].is_vague;
-    }
-    return found;
-}
-
 static bool add_declared(subject *of, trial *added, size_t position)
 {
     return add_task(added, of->runtime, of->kernel, &of->run, CW_SPLIT_AUTO) ||
@@ -134,8 +124,6 @@ bool check_declarations(subject *of, trial *added, tally *counts)
     size_t rank = of->run.arrays[of->run.array_of[position]].rank;
     footprint touched = measure(of, position);
 
-    /* Where the library cannot follow an index, it trusts even a declaration that it widens. */
-    bool is_trusted = is_vague(added, position);
     cw_arg *declared = &added->arguments[position];
     declared->mode = touched.is_written ? CW_UPDATE : CW_READ;
     declared->region = draw_region(of, &touched, rank);
@@ -155,7 +143,7 @@ bool check_declarations(subject *of, trial *added, tally *counts)
     if (!add_declared(of, added, position)) {
         return false;
     }
-    if (is_trusted || !is_widened(added, position)) {
+    if (!is_widened(added, position)) {
         return true;
     }
     counts->of[COUNT_WIDENED]++;

@@ -41,3 +41,10 @@ if(POCL_ICD)
   clweave_test(intel_beside_pocl beside_pocl.c LIBRARIES test_support LABELS intel
                ENVIRONMENT OCL_ICD_VENDORS=${vendors} ${preload})
 endif()
+
+# Two drivers give two listings, whose facts must agree.
+if(POCL_ICD)
+  clweave_add_test(intel_derive COMMAND test_derive the_regions_of_* LABELS intel
+                   ENVIRONMENT OCL_ICD_VENDORS=${vendors} ${preload} CLWEAVE_TEST_DEVICES=all)
+  set_tests_properties(intel_derive PROPERTIES WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/tests/derive)
+endif()
