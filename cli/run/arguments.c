@@ -117,6 +117,17 @@ static bool read_data(builder *state, const node *name, cw_mode mode, const cw_p
     return true;
 }
 
+static bool read_between(builder *state, const node *map, cw_arg *arg)
+{
+    const node *rows = node_get(map, "between");
+    size_t position = 0;
+    if (!rows || !item_find(state->subject, rows, &position)) {
+        return !rows;
+    }
+    arg->between = state->bindings[position].data;
+    return true;
+}
+
 static bool read_access(builder *state, const node *map, cw_mode mode,
                         const cw_parameter *parameter, cw_arg *arg)
 {
@@ -126,6 +137,7 @@ static bool read_access(builder *state, const node *map, cw_mode mode,
     bool valid =
         read_data(state, node_get(map, mode_keys[mode]), mode, parameter, &position, arg) &&
         read_keyed_region(state, map, position, mode, &arg->region) &&
+        read_between(state, map, arg) &&
         read_further(state, node_get(map, "reads"), position, CW_READ, &arg->reads,
                      &arg->read_count) &&
         read_further(state, node_get(map, "writes"), position, mode, &arg->writes,

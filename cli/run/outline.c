@@ -28,19 +28,26 @@ static int detail_margin(const builder *state)
 
 /* The library knows data by the name that it had before any swap. So it is asked about stand-ins,
  * which have the present names, and take no memory. */
+static cw_data *stand_in_for(builder *state, cw_data *given, cw_data **stand_ins)
+{
+    for (size_t position = 0; given && position < state->subject->array_count; position++) {
+        const array *data = &state->subject->arrays[position];
+        if (given == state->bindings[position].data && !data->is_shared &&
+            (stand_ins[position] ||
+             contents_create(state->all->runtime, state->subject, data, &stand_ins[position]))) {
+            return stand_ins[position];
+        }
+    }
+    return given;
+}
+
 static cw_args use_stand_ins(builder *state, cw_args given, cw_data **stand_ins)
 {
     cw_arg *args = arena_keep(&state->names->scratch, allocate(given.count, sizeof *args));
     for (size_t i = 0; i < given.count; i++) {
         args[i] = given.items[i];
-        for (size_t position = 0; position < state->subject->array_count; position++) {
-            const array *data = &state->subject->arrays[position];
-            if (given.items[i].data == state->bindings[position].data && !data->is_shared &&
-                (stand_ins[position] || contents_create(state->all->runtime, state->subject, data,
-                                                        &stand_ins[position]))) {
-                args[i].data = stand_ins[position];
-            }
-        }
+        args[i].data = stand_in_for(state, args[i].data, stand_ins);
+        args[i].between = stand_in_for(state, args[i].between, stand_ins);
     }
     return cw_args_of(args, given.count);
 }

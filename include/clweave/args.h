@@ -240,6 +240,9 @@ typedef struct cw_arg {
     /* CW_ARG_DATA: further regions that are written, or updated, as `mode` says */
     const cw_region *writes;
     size_t write_count;
+
+    /* CW_ARG_DATA: the starts of the rows that it is read between, or NULL */
+    cw_data *between;
 } cw_arg;
 
 /* An array of arguments; `stride` is sizeof(cw_arg). */
@@ -314,6 +317,15 @@ static inline cw_arg cw_also_writes(cw_arg arg, const cw_region *regions, size_t
 {
     arg.writes = regions;
     arg.write_count = count;
+    return arg;
+}
+
+/* Work-item x reads the elements from rows[x] up to rows[x + 1], as in a CSR matrix. `rows` is
+ * another argument of the task. */
+static inline cw_arg cw_read_between(cw_data *data, cw_data *rows)
+{
+    cw_arg arg = cw_read(data, cw_whole());
+    arg.between = rows;
     return arg;
 }
 

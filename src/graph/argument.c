@@ -284,7 +284,7 @@ static bool add_data(cwi_draft *draft, const cw_arg *arg, cwi_slot *slot)
     for (size_t i = 0; added && i < arg->read_count; i++) {
         added = cwi_draft_access(draft, arg->data, CW_READ, &arg->reads[i]);
     }
-    return added;
+    return added && (!arg->between || cwi_draft_between(draft, arg, slot));
 }
 
 static bool check_list(cwi_draft *draft, cw_args args)
@@ -372,7 +372,7 @@ bool cwi_draft_arguments(cwi_draft *draft, cw_args args)
     }
     draft->position = CWI_NO_POSITION;
     hash_values(draft);
-    return true;
+    return cwi_draft_rows(draft);
 }
 
 static bool replace_value(cwi_draft *draft, const cw_arg *arg)

@@ -36,6 +36,7 @@ typedef struct cwi_access {
     bool is_box : 1;     /* the whole task touches all of `box` */
     bool is_derived : 1; /* from the kernel's source */
     bool is_vague : 1;   /* its index could not be followed exactly */
+    bool is_between : 1; /* each work-item reads only its row of `box`; see cwi_task_rows */
 } cwi_access;
 
 /* How a task sees data that stands in for a view of it: as an array that starts further in. */
@@ -84,6 +85,7 @@ typedef struct cwi_task {
     uint32_t values; /* a hash of its value arguments */
     uint16_t slot_count;
     uint16_t access_count;
+    uint16_t rows;      /* the position + 1 of the argument that others are read between, or 0 */
     uint8_t kind;       /* a cwi_task_kind */
     uint8_t rank;       /* of the range */
     uint8_t split_axes; /* a bit for each axis of the range along which it may be cut */
@@ -236,6 +238,9 @@ static inline size_t cwi_task_origin(const cwi_body *body, const cwi_task *task,
 }
 
 const char *cwi_task_name(const cwi_body *body, const cwi_task *task);
+
+/* The access that reads the starts of the task's rows. NULL if it has none, or writes them. */
+const cwi_access *cwi_task_rows(const cwi_body *body, const cwi_task *task);
 
 bool cwi_task_sums_floats(const cwi_body *body, const cwi_task *task);
 

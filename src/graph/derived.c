@@ -10,6 +10,7 @@ static bool add_region(cwi_draft *draft, cwi_access access, const cwi_region *re
     access.fact = (uint16_t)region->access;
     access.is_box = region->is_box;
     access.is_derived = true;
+    access.is_between = false;
     access.is_vague = region->is_vague;
     return (region->is_fixed || cwi_draft_intern(draft, &region->pattern, &access.pattern)) &&
            cwi_draft_append(draft, &access);

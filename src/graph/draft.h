@@ -15,6 +15,7 @@ typedef struct cwi_draft {
     bool has_local;            /* the user or the kernel gave the work-group size */
     size_t local_bytes;        /* of its local arguments */
     const cwi_window *windows; /* NULL unless the task stands for one on views */
+    const cw_data *rows;       /* that some arguments are read between */
     uint8_t apart_axes;        /* of all its bare arguments, as they were derived */
     uint8_t woven_axes;
 } cwi_draft;
@@ -42,6 +43,10 @@ bool cwi_draft_values(cwi_draft *draft, size_t first, cw_args values);
 
 /* declared.c: one region of the argument at hand. */
 bool cwi_draft_access(cwi_draft *draft, cw_data *data, cw_mode mode, const cw_region *region);
+
+/* between.c: an argument that is read between rows, and then the argument that has those. */
+bool cwi_draft_between(cwi_draft *draft, const cw_arg *arg, const cwi_slot *slot);
+bool cwi_draft_rows(cwi_draft *draft);
 
 /* access.c: the task's accesses, which are linked to their data once they are final. */
 uint32_t cwi_graph_find_use(const cw_graph *graph, const cw_data *data); /* or CWI_NONE */

@@ -105,6 +105,9 @@ static char *spell_argument(const argument *of)
     cwi_text_print(&text, "{%s: %s", mode_word(of, first), name);
     if (cwi_mode_reduces(first->mode)) {
         cwi_text_print(&text, ", op: %s", operations[first->mode - CW_REDUCE_SUM]);
+    } else if (first->is_between && cwi_task_rows(of->body, of->task)) {
+        cwi_text_print(&text, ", between: %s",
+                       cwi_access_data(of->body, cwi_task_rows(of->body, of->task))->name);
     } else if (!cwi_spells_whole(&spelling)) {
         cwi_text_add(&text, ", ");
         cwi_spell(&spelling, first->mode == CW_READ, false, &text);

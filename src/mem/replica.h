@@ -58,6 +58,7 @@ typedef struct cwi_data_state {
     size_t touches;         /* by tasks, since it was last taken from the user's array */
     cw_box expected;        /* that the user is likely to read after the next run that writes it */
     unsigned unread;        /* the times that it was fetched for that since the last read */
+    struct cwi_rows *rows;  /* a copy of it as the starts of rows, or NULL */
     uint64_t search; /* the last search for needs that met it as a pointer, and its need there */
     uint32_t need;
 } cwi_data_state;

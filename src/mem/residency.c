@@ -57,8 +57,15 @@ bool cwi_mem_add_data(cwi_mem *mem, cw_data *data)
     return state != NULL;
 }
 
+void cwi_state_keep_rows(cwi_data_state *state, cwi_rows *rows)
+{
+    free(state->rows);
+    state->rows = rows;
+}
+
 void cwi_state_discard(cwi_mem *mem, cwi_data_state *state)
 {
+    cwi_state_keep_rows(state, NULL);
     CWI_EACH(cwi_replica, replica, state->replicas, sibling) {
         cwi_replica_drop(mem, replica);
     }
@@ -93,6 +100,7 @@ void cwi_state_return(cwi_mem *mem, cwi_data_state *state)
         }
     }
     cwi_region_map_reset(&state->constant, 0);
+    cwi_state_keep_rows(state, NULL);
     state->touches = 0;
 }
 
@@ -167,6 +175,9 @@ void cwi_state_write(cwi_mem *mem, cwi_data_state *state, cwi_replica *writer, c
     }
     set(mem, &state->constant, box, 0);
     set(mem, &state->written, box, 1);
+    if (state->rows) {
+        cwi_state_keep_rows(state, NULL);
+    }
     if (writer) {
         writer->dirty = true;
     }

@@ -37,6 +37,7 @@ static cw_status check_task(cwi_core *core, const cwi_body *body, const cwi_task
             .body = body,
             .task = task,
             .items = cwi_forced_items(body, task, samples[i]),
+            .is_hopeful = true,
         };
         if (!cwi_fitting_devices(&core->mem, work, allowed, 0)) {
             return cwi_refuse_size(&core->mem, work, allowed, error);

@@ -15,6 +15,7 @@ void cwi_start_host_task(cwi_parts *parts, cw_run *run, uint32_t task)
     }
     if (record->kind == CWI_TASK_KERNEL) {
         part->kind = CWI_INSPECTION;
+        part->inspect = parts->inspect;
         part->inspected_on = cwi_lowest_device(devices);
     } else {
         cwi_task_placed(parts->runs, run, task, 1);

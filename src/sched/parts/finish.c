@@ -87,6 +87,9 @@ bool cwi_part_retired(cwi_parts *parts, const cwi_node *node)
         changed = learn_call(parts, part, command);
     }
     cwi_lane_finished(parts, part);
+    if (status == CW_OK && part->rows) {
+        cwi_part_keep_rows(parts, part);
+    }
     if (status == CW_OK && part->kind == CWI_INSPECTION) {
         cwi_task_inspected(parts->runs, part->run, part->task, node->serial);
     } else if (status == CW_OK && part->kind == CWI_AWAITED_BUILD) {

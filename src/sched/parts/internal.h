@@ -43,6 +43,11 @@ struct cwi_part {
     unsigned inspected_on;   /* or the device of the build that it awaits */
     cwi_backend *backend;    /* of that build */
 
+    /* Of an inspection: the checker's, or a look at one access, which is of rows. */
+    cw_task_function inspect;
+    const cwi_access *only;
+    cwi_rows *rows;
+
     cwi_tiles *tiles; /* of its band, until it is planned */
     cwi_comparison *comparison;
     cwi_reduction *reduction;
@@ -172,6 +177,11 @@ bool cwi_part_reroute(cwi_parts *parts, cwi_part *part);
 
 /* Plans the combinations that this part was the last to hold up. */
 void cwi_reduction_part_planned(cwi_parts *parts, cwi_part *part);
+
+/* ---- rows.c ---- */
+
+/* For a look at rows that has succeeded. */
+void cwi_part_keep_rows(cwi_parts *parts, cwi_part *part);
 
 /* ---- plan.c ---- */
 

@@ -1,6 +1,8 @@
 /* The record of a part, from its creation to the commit of its command. */
 #include "sched/parts/internal.h"
 
+#include <stdlib.h>
+
 cwi_part *cwi_part_create(cwi_parts *parts, cw_run *run, uint32_t task, unsigned lane, cw_box items)
 {
     cwi_part *part = parts->spare_parts;
@@ -34,6 +36,7 @@ void cwi_part_destroy(cwi_parts *parts, cwi_part *part)
     if (part->comparison) {
         cwi_comparison_release(part->comparison);
     }
+    free(part->rows);
     cwi_run_remove_part(parts->runs, part->run);
     part->next_spare = parts->spare_parts;
     parts->spare_parts = part;
@@ -83,6 +86,7 @@ cwi_work cwi_part_work(const cwi_part *part)
         .privates = part->reduction ? cwi_reduction_privates(part) : NULL,
         .roomy = part->lane == CWI_HOST || (run->roomy & cwi_device_bit(part->lane)),
         .inspects = part->kind == CWI_INSPECTION,
+        .only = part->only,
         .margin = run->margin,
     };
 }

@@ -102,6 +102,9 @@ cwi_variant_status cwi_part_variant(const cwi_parts *parts, const cw_run *run, u
 void cwi_await_variant(cwi_parts *parts, cw_run *run, uint32_t task, unsigned device,
                        const cw_box *items);
 
+/* Likewise, once the host has seen the rows that it reads between. False if that is not needed. */
+bool cwi_await_rows(cwi_parts *parts, cw_run *run, uint32_t task);
+
 /* The task that `inspect` is called for, and a device that can run it. */
 const cwi_task *cwi_part_inspected(const cwi_part *part, const cwi_body **body, unsigned *device);
 

@@ -40,7 +40,7 @@ static void add_access(const cwi_placement *placement, const cwi_work *work,
     bool in_place =
         cwi_works_in_place(device, data) && !cwi_access_slot(work->body, access)->image_rank;
     cw_box boxes[CWI_MAX_BOXES];
-    size_t count = cwi_work_boxes(work, access, boxes);
+    size_t count = cwi_work_boxes(placement->mem, work, access, boxes);
     for (size_t i = 0; i < count; i++) {
         double one_way = in_place
                              ? 0

@@ -196,6 +196,11 @@ void cwi_place_task(cwi_placement *placement, cwi_entry entry)
     }
     choice.allowed = cwi_allowed_devices(placement->parts, run, choice.task);
 
+    bool may_be_cut = choice.task->split > 1 || cwi_device_total(choice.allowed) > 1 ||
+                      (choice.allowed & ~run->roomy);
+    if (choice.task->rows && may_be_cut && cwi_await_rows(placement->parts, run, entry.task)) {
+        return;
+    }
     size_t forced = choice.task->split > 1 ? cwi_forced_count(run->body, choice.task) : 1;
     if (forced == 1 && (choice.allowed & ~run->roomy)) {
         cwi_work work = {

@@ -22,7 +22,7 @@ static bool add_task(cwi_band *band, cw_run *run, uint32_t index)
     const cwi_task *task = cwi_run_task(run, index);
     cw_box items = cwi_task_range(task);
     unsigned axis = 0;
-    bool is_added = task->kind == CWI_TASK_KERNEL && task->split == CW_SPLIT_AUTO &&
+    bool is_added = task->kind == CWI_TASK_KERNEL && task->split == CW_SPLIT_AUTO && !task->rows &&
                     (task->devices & cwi_device_bit(band->device->position)) &&
                     cwi_cut_axis(run->body, task, &items, 2, &axis) &&
                     cwi_band_add(band, index, axis);

@@ -26,6 +26,7 @@ typedef struct cwi_task_state {
     bool unsure : 1; /* ready_at is a guess */
     bool inspected : 1;
     bool is_gathered : 1;
+    bool has_asked_for_rows : 1;
 } cwi_task_state;
 
 /* A run's place in the line for one data. Readers that follow each other are granted together. */

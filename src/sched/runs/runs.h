@@ -111,6 +111,9 @@ cwi_outlook cwi_task_outlook(const cw_run *run, uint32_t task);
 
 /* It would only wait on its device, so it becomes ready again when it can start. */
 void cwi_task_defer(cw_run *run, uint32_t task);
+
+/* True the first time. */
+bool cwi_task_asks_for_rows(cw_run *run, uint32_t task);
 void cwi_task_placed(cwi_runs *runs, cw_run *run, uint32_t task, size_t parts);
 void cwi_task_add_part(cw_run *run, uint32_t task);
 void cwi_task_part_near(cwi_runs *runs, cw_run *run, uint32_t task, unsigned lane, double ends_at,

@@ -49,6 +49,13 @@ void cwi_task_defer(cw_run *run, uint32_t task)
     run->tasks[task].phase = CWI_DEFERRED;
 }
 
+bool cwi_task_asks_for_rows(cw_run *run, uint32_t task)
+{
+    bool is_first = !run->tasks[task].has_asked_for_rows;
+    run->tasks[task].has_asked_for_rows = true;
+    return is_first;
+}
+
 void cwi_task_add_part(cw_run *run, uint32_t task)
 {
     run->tasks[task].parts++;

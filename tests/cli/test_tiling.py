@@ -28,7 +28,7 @@ PROGRAM = """
 """
 
 
-class LargeTest(CommandTest):
+class TilingTest(CommandTest):
     def write_tasks(self, tasks):
         values = np.arange(SIDE * SIDE, dtype="u4").reshape(SIDE, SIDE)
         np.save("in.npy", values)
