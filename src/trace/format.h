@@ -55,9 +55,9 @@ static inline cwi_category cwi_category_named(const char *name)
 static inline const char *cwi_unsplit_name(cwi_unsplit reason)
 {
     static const char *const names[CWI_UNSPLIT_COUNT] = {
-        "unknown",   "one_device", "pinned",    "off",        "policy",
-        "library",   "kernel",     "float_sum", "region",     "overlap",
-        "reduction", "narrow",     "short",     "other_work", "no_gain"};
+        "unknown", "one_device", "pinned",  "off",     "policy",    "library",
+        "kernel",  "float_sum",  "region",  "overlap", "reduction", "narrow",
+        "short",   "other_work", "no_gain", "tiled"};
     return names[reason];
 }
 

@@ -39,6 +39,7 @@ typedef enum cwi_unsplit {
     CWI_UNSPLIT_SHORT,
     CWI_UNSPLIT_OTHER_WORK,
     CWI_UNSPLIT_NO_GAIN,
+    CWI_UNSPLIT_TILED,
     CWI_UNSPLIT_COUNT
 } cwi_unsplit;
 

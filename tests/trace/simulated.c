@@ -146,10 +146,15 @@ static void an_array_that_travels_with_every_run(void **state)
 static void data_that_does_not_fit(void **state)
 {
     (void)state;
-    assert_found(
-        (program){50, 2, .devices = {{.link_bytes_per_second = 5e8, .budget_bytes = BYTES / 2}}},
-        "eviction", "to stay within 2.00 MiB",
-        (program){50, 2, .devices = {{.link_bytes_per_second = 5e8}}});
+    program cramped = {50, 2,
+                       .devices = {{.link_bytes_per_second = 5e8, .budget_bytes = BYTES / 2}}};
+    healthy_microseconds(cramped);
+
+    /* A host task after each step leaves nothing to tile. */
+    cramped.host_seconds = 1e-6;
+    program roomy = cramped;
+    roomy.devices[0].budget_bytes = 0;
+    assert_found(cramped, "eviction", "to stay within 2.00 MiB", roomy);
 }
 
 static void equal_parts_on_unequal_devices(void **state)
@@ -230,6 +235,12 @@ static void splitting_and_bytes_are_counted_by_task(void **state)
     json_decref(report);
 
     report = report_of((program){10, 2, .devices = {{.budget_bytes = BYTES / 2}}});
+    assert_int_equal(count_at(report, "tasks/0/split"), 0);
+    assert_int_equal(count_at(report, "tasks/0/unsplit/tiled"), 10);
+    json_decref(report);
+
+    report =
+        report_of((program){10, 2, .devices = {{.budget_bytes = BYTES / 2}}, .host_seconds = 1e-6});
     assert_int_equal(count_at(report, "tasks/0/sliced"), 10);
     assert_int_equal(count_at(report, "tasks/0/unsplit/one_device"), 10);
     assert_int_equal(count_at(report, "data/0/evicted_bytes") +

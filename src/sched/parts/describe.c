@@ -72,11 +72,13 @@ void cwi_part_describe(cwi_parts *parts, const cwi_part *part, cwi_node *node)
     if (launches) {
         record->kernel = task->kernel ? task->kernel->name : NULL;
         record->reason = part->reason;
-        record->part = part->index;
-        record->part_count = part->count;
+        record->part = part->tiles ? 0 : part->index;
+        record->part_count = part->tiles ? 1 : part->count;
         record->box = part->items;
     }
-    if (launches && part->count == 1 && part->run->unsplit) {
+    if (launches && part->tiles) {
+        record->unsplit = CWI_UNSPLIT_TILED;
+    } else if (launches && part->count == 1 && part->run->unsplit) {
         describe_unsplit(part, record);
     }
     if (launches || task->kind == CWI_TASK_HOST) {

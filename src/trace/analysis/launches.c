@@ -21,6 +21,7 @@ const char *cwi_unsplit_label(cwi_unsplit reason)
         [CWI_UNSPLIT_SHORT] = "it is too short to gain from it",
         [CWI_UNSPLIT_OTHER_WORK] = "the other devices had work of their own",
         [CWI_UNSPLIT_NO_GAIN] = "one device was predicted to be as fast",
+        [CWI_UNSPLIT_TILED] = "it was tiled with the tasks around it",
     };
     return labels[reason];
 }

@@ -116,7 +116,8 @@ static double speedup(const cwi_inquiry *inquiry, const cwi_event *launch, const
 static bool could_be_split(const cwi_event *launch)
 {
     return launch->parts <= 1 && cwi_event_length(launch) > 0 &&
-           launch->unsplit != CWI_UNSPLIT_NO_GAIN && launch->unsplit != CWI_UNSPLIT_OTHER_WORK;
+           launch->unsplit != CWI_UNSPLIT_NO_GAIN && launch->unsplit != CWI_UNSPLIT_OTHER_WORK &&
+           launch->unsplit != CWI_UNSPLIT_TILED;
 }
 
 static uint64_t *sum_gaps(const cwi_usage *usage)

@@ -1,6 +1,6 @@
 // Makes some events stand out: those that a search finds or a link leads to, or the critical path.
 import { byId } from "./dom.js";
-import { events, isCritical, kinds, seriesByLane } from "./model.js";
+import { events, isCritical, kinds, seriesByLane, trace } from "./model.js";
 import { firstAbove } from "./series.js";
 import { formatCount } from "./units.js";
 import { view } from "./view.js";
@@ -23,6 +23,7 @@ function termsOf(kind) {
     kind.failure && "failed",
     kind.parts > 1 && "split",
     kind.isSlice && "sliced",
+    kind.unsplit === trace.unsplit.tiled && "tiled",
   ];
   return [
     kind.title,
