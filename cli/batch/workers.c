@@ -96,11 +96,12 @@ static void work(void *argument)
 }
 
 /* The devices' copies, and a container's other processes, need their part too. */
-static size_t byte_limit(void)
+static size_t byte_limit(size_t host_limit)
 {
     size_t memory = uv_get_total_memory();
     size_t allowed = uv_get_constrained_memory();
-    return (allowed ? smaller(allowed, memory) : memory) / 4;
+    size_t bytes = (allowed ? smaller(allowed, memory) : memory) / 4;
+    return host_limit ? smaller(bytes, host_limit / 2) : bytes;
 }
 
 workers *workers_start(item_rules rules, size_t *window)
@@ -110,7 +111,7 @@ workers *workers_start(item_rules rules, size_t *window)
         .rules = rules,
         .failures = allocated(json_array()),
         .threads = allocate(*window, sizeof *pool->threads),
-        .byte_limit = byte_limit(),
+        .byte_limit = byte_limit(rules.all->host_limit),
         .queue = allocate(*window, sizeof *pool->queue),
     };
     bool is_ready = uv_mutex_init(&pool->lock) == 0 && uv_cond_init(&pool->has_work) == 0 &&

@@ -19,6 +19,8 @@
 #define FORMAT_NAME "clweave-checkpoint "
 #define VERSION_LINE FORMAT_NAME "1\n"
 
+enum { SLAB_BYTES = 4 << 20 };
+
 typedef struct contents {
     const checkpoint *file;
     const item *subject;
@@ -55,10 +57,46 @@ static bool write_block(FILE *file, const void *bytes, uint64_t size)
            fwrite(&sum, sizeof sum, 1, file) == 1;
 }
 
-static bool map(const binding *bound, cw_mode mode, cw_view *view, problem *trouble)
+/* Writes the data to the file, or with CW_WRITE reads it from there, and gives its checksum. It is
+ * mapped a slab at a time, as it may be larger than the host's memory. */
+static bool move_data(FILE *file, cw_data *data, const shape *layout, cw_mode mode, uint64_t *sum,
+                      problem *trouble)
 {
-    cw_status status = cw_data_map(bound->data, cw_box_all(), mode, view);
-    return status == CW_OK || fail_with_status(trouble, status, cw_data_error(bound->data));
+    cw_box slab = {layout->size.rank, .extent = {layout->size.x, layout->size.y, layout->size.z}};
+    size_t axis = slab.rank - 1;
+    size_t layers = slab.extent[axis];
+    size_t layer_bytes = shape_bytes(layout) / layers;
+    size_t step = larger(SLAB_BYTES / layer_bytes / sizeof *sum, 1) * sizeof *sum;
+    *sum = digest_number(DIGEST_START, shape_bytes(layout));
+    bool moved = true;
+    for (; moved && slab.origin[axis] < layers; slab.origin[axis] += step) {
+        slab.extent[axis] = smaller(step, layers - slab.origin[axis]);
+        size_t bytes = slab.extent[axis] * layer_bytes;
+        cw_view view;
+        cw_status status = cw_data_map(data, slab, mode, &view);
+        if (status != CW_OK) {
+            return fail_with_status(trouble, status, cw_data_error(data));
+        }
+        moved = (mode == CW_READ ? fwrite(view.pointer, bytes, 1, file)
+                                 : fread(view.pointer, bytes, 1, file)) == 1;
+        int cause = errno;
+        *sum = moved ? checksum_more(*sum, view.pointer, bytes) : 0;
+        cw_data_unmap(&view);
+        errno = cause;
+    }
+    return moved;
+}
+
+static bool write_data(FILE *file, const shape *layout, const binding *bound, problem *trouble)
+{
+    uint64_t size = bound->was_written ? shape_bytes(layout) : 0;
+    uint64_t sum = 0;
+    if (size == 0) {
+        return write_block(file, NULL, 0);
+    }
+    return fwrite(&size, sizeof size, 1, file) == 1 &&
+           move_data(file, bound->data, layout, CW_READ, &sum, trouble) &&
+           fwrite(&sum, sizeof sum, 1, file) == 1;
 }
 
 static bool write_state(FILE *file, const void *argument, problem *trouble)
@@ -76,12 +114,7 @@ static bool write_state(FILE *file, const void *argument, problem *trouble)
         write_block(file, log, log_size);
     free(log);
     for (size_t i = 0; written && i < state->subject->array_count; i++) {
-        const binding *bound = &state->bindings[i];
-        size_t bytes = bound->was_written ? shape_bytes(&state->subject->arrays[i].layout) : 0;
-        cw_view view = {0};
-        written = (bytes == 0 || map(bound, CW_READ, &view, trouble)) &&
-                  write_block(file, view.pointer, bytes);
-        cw_data_unmap(&view);
+        written = write_data(file, &state->subject->arrays[i].layout, &state->bindings[i], trouble);
     }
     return written;
 }
@@ -178,14 +211,19 @@ static void warn_of_missing(const file_log *log)
 static bool read_data(const reader *from, const array *data, binding *bound)
 {
     uint64_t size = 0;
-    cw_view view = {0};
-    bool valid = read_size(from, from->bytes, &size) &&
-                 (size == 0 || ((size == shape_bytes(&data->layout) || refuse_damage(from)) &&
-                                map(bound, CW_WRITE, &view, from->trouble))) &&
-                 read_rest(from, view.pointer, size);
-    cw_data_unmap(&view);
+    if (!read_size(from, from->bytes, &size)) {
+        return false;
+    }
     bound->was_written = size > 0;
-    return valid;
+    if (size == 0) {
+        return read_rest(from, NULL, 0);
+    }
+    uint64_t sum = 0;
+    uint64_t stored = 0;
+    return (size == shape_bytes(&data->layout) &&
+            move_data(from->file, bound->data, &data->layout, CW_WRITE, &sum, from->trouble) &&
+            fread(&stored, sizeof stored, 1, from->file) == 1 && stored == sum) ||
+           refuse_damage(from);
 }
 
 bool checkpoint_restore(const checkpoint *file, item *subject, item_position *position,

@@ -11,6 +11,7 @@ outcome command_report(const options *given);
 
 /* The device list in force: the option's, the variable's, or "default". */
 const char *chosen_devices(const options *given);
+size_t chosen_host_limit(const options *given);
 
 /* Opens the devices of `list`, with the library's warnings shown. Destroy the runtime also after a
  * failure. */

@@ -14,6 +14,14 @@ const char *chosen_devices(const options *given)
     return list_or(given, "default");
 }
 
+/* A variable that cannot be read is refused when the runtime is created. */
+size_t chosen_host_limit(const options *given)
+{
+    size_t bytes = given->runtime.host_limit;
+    const char *text = getenv("CLWEAVE_HOST_LIMIT");
+    return bytes || !text || cw_parse_bytes(text, &bytes) == CW_OK ? bytes : 0;
+}
+
 static void show_warning(const char *message, void *user)
 {
     (void)user;

@@ -86,6 +86,11 @@ static bool read_memory_limit(options *given, const char *text)
     return cw_parse_bytes(text, &given->runtime.memory_limit) == CW_OK;
 }
 
+static bool read_host_limit(options *given, const char *text)
+{
+    return cw_parse_bytes(text, &given->runtime.host_limit) == CW_OK;
+}
+
 #define AT(field) offsetof(options, field), NULL
 
 static const option table[] = {
@@ -93,6 +98,8 @@ static const option table[] = {
      AT(runtime.devices)},
     {"--memory-limit", "SIZE", WITH_DEVICES, "each device's budget: bytes, or with K, M or G", 0,
      read_memory_limit},
+    {"--host-limit", "SIZE", WITH_DEVICES, "the host's budget: larger arrays stay in files", 0,
+     read_host_limit},
     {"--no-zero-copy", NULL, WITH_DEVICES, "give CPU devices memory of their own",
      AT(runtime.no_zero_copy)},
     {"--set", "NAME=VALUE", WITH_JOB, "override one of the job's parameters", 0, read_set},
@@ -101,6 +108,8 @@ static const option table[] = {
      AT(runtime.no_infer)},
     {"--stats", "FILE", COMMAND_RUN, "write what each device did, as JSON", AT(batch.stats)},
     {"--trace", "FILE", COMMAND_RUN, "record the run, for `report` or Perfetto", AT(trace)},
+    {"--spill", "FOLDER", COMMAND_RUN, "where data beyond the host's budget goes",
+     AT(runtime.spill)},
     {"--check", NULL, COMMAND_RUN, "verify that kernels keep to their regions; slow",
      AT(runtime.check)},
     {"--resume", NULL, COMMAND_RUN, "skip the items whose outputs are up to date",

@@ -55,6 +55,7 @@ static bool start_trace(cw_runtime *runtime, const char *path, problem *trouble)
 static outcome prepare(session *all, const options *given, const char *trace, ledger **book,
                        problem *trouble)
 {
+    all->host_limit = chosen_host_limit(given);
     char *share = share_devices(chosen_devices(given));
     if (open_devices(given, share ? share : chosen_devices(given), &all->runtime, trouble) &&
         (!trace || start_trace(all->runtime, trace, trouble)) && session_prepare(all, trouble)) {

@@ -13,6 +13,7 @@
 typedef struct array_contents {
     const file_format *format;
     format_output array;
+    uint64_t *header_bytes;
 } array_contents;
 
 static bool check_agreement(const shape *asked, const shape *found, problem *trouble)
@@ -146,6 +147,46 @@ bool array_file_read(const input_file *source, const shape *layout, void *elemen
     return load(source, &found, layout, elements, trouble);
 }
 
+bool array_file_locate(const input_file *source, const shape *layout, file_position *found,
+                       problem *trouble)
+{
+    *found = (file_position){0};
+    if (!source->format->locate) {
+        return true;
+    }
+    format_input from = {.options = &source->options, .trouble = trouble};
+    from.file = path_open_input(source->path, &from.bytes, trouble);
+    shape stored;
+    shape loaded;
+    bool valid = from.file && describe(&from, source->format, &stored, &loaded) &&
+                 check_fit(source, &loaded, layout, trouble);
+    if (valid && stored.type == layout->type) {
+        rewind(from.file);
+        valid = source->format->locate(&from, found);
+    }
+    if (from.file) {
+        fclose(from.file);
+    }
+    return valid || name_file(source, trouble);
+}
+
+static bool write_header(FILE *file, const void *contents, problem *trouble)
+{
+    (void)trouble;
+    const array_contents *request = contents;
+    bool written = request->format->write_header(file, &request->array);
+    *request->header_bytes = (uint64_t)ftello(file);
+    return written;
+}
+
+output_draft *array_file_begin(const output_file *target, const shape *layout, uint64_t *offset,
+                               problem *trouble)
+{
+    array_contents request = {target->format, {*layout, .options = target->options}, NULL};
+    request.header_bytes = offset;
+    return output_begin(target->path, write_header, &request, trouble);
+}
+
 static bool write_array(FILE *file, const void *contents, problem *trouble)
 {
     const array_contents *request = contents;
@@ -157,7 +198,7 @@ bool array_file_write(const output_file *target, format_output array, uint64_t *
 {
     array.options = target->options;
     output request = {target->path, write_array,
-                      .contents = &(array_contents){target->format, array}};
+                      .contents = &(array_contents){target->format, .array = array}};
     bool written = output_store(&request, trouble);
     *stamp = request.stamp;
     return written;

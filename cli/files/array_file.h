@@ -27,6 +27,15 @@ bool array_file_fits(const input_file *source, const shape *found, const shape *
 bool array_file_read(const input_file *source, const shape *layout, void *elements,
                      problem *trouble);
 
+/* Says where a file that fits `layout` holds the elements. */
+bool array_file_locate(const input_file *source, const shape *layout, file_position *found,
+                       problem *trouble);
+
+/* Starts a draft, to which the elements are to be added at *offset. The format must have
+ * `write_header`. NULL on failure. */
+struct output_draft *array_file_begin(const output_file *target, const shape *layout,
+                                      uint64_t *offset, problem *trouble);
+
 /* The file's options take the place of the array's. Gives the written file's stamp. */
 bool array_file_write(const output_file *target, format_output array, uint64_t *stamp,
                       problem *trouble);

@@ -43,6 +43,12 @@ typedef struct format_output {
     void *user;
 } format_output;
 
+/* Where a file's elements start, if they lie there just as they do in memory. */
+typedef struct file_position {
+    bool is_plain;
+    uint64_t offset;
+} file_position;
+
 typedef struct file_format {
     const char *name;
 
@@ -59,6 +65,11 @@ typedef struct file_format {
     bool (*write)(FILE *file, const format_output *array);
 
     bool is_picture; /* its channels are grey or colour, and alpha */
+
+    /* Only for a format that can hold plain elements: finds them in a file that was described, and
+     * writes all that comes before them. */
+    bool (*locate)(const format_input *from, file_position *found);
+    bool (*write_header)(FILE *file, const format_output *array);
 } file_format;
 
 extern const file_format format_jpeg;

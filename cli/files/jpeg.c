@@ -195,4 +195,4 @@ static bool write_jpeg(FILE *file, const format_output *array)
 }
 
 const file_format format_jpeg = {"jpeg",           describe_jpeg, read_jpeg,
-                                 obstacle_to_jpeg, write_jpeg,    true};
+                                 obstacle_to_jpeg, write_jpeg,    .is_picture = true};

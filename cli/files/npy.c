@@ -116,7 +116,17 @@ static bool read_npy(const format_input *from, const shape *stored, void *elemen
     return loaded;
 }
 
-static bool write_npy(FILE *file, const format_output *array)
+static bool locate_npy(const format_input *from, file_position *found)
+{
+    npy_header header;
+    if (!npy_read_header(from->file, &header, from->trouble)) {
+        return false;
+    }
+    *found = (file_position){!header.is_fortran_order && !header.is_big_endian, header.bytes};
+    return true;
+}
+
+static bool write_npy_header(FILE *file, const format_output *array)
 {
     const shape *layout = &array->layout;
     size_t layers = array->has_fourth_axis ? array->layers : 1;
@@ -133,8 +143,19 @@ static bool write_npy(FILE *file, const format_output *array)
     size_t blocks = (PREFIX_BYTES + strlen(dictionary.text)) / HEADER_ALIGNMENT + 1;
     int length = (int)(blocks * HEADER_ALIGNMENT - PREFIX_BYTES);
     return fprintf(file, NPY_MAGIC "%c%c%c%c%-*s\n", 1, 0, length % 256, length / 256, length - 1,
-                   dictionary.text) > 0 &&
-           format_raw.write(file, array);
+                   dictionary.text) > 0;
 }
 
-const file_format format_npy = {"npy", describe_npy, read_npy, NULL, write_npy, false};
+static bool write_npy(FILE *file, const format_output *array)
+{
+    return write_npy_header(file, array) && format_raw.write(file, array);
+}
+
+const file_format format_npy = {
+    .name = "npy",
+    .describe = describe_npy,
+    .read = read_npy,
+    .write = write_npy,
+    .locate = locate_npy,
+    .write_header = write_npy_header,
+};

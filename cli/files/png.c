@@ -204,4 +204,5 @@ static bool write_png(FILE *file, const format_output *array)
     return written;
 }
 
-const file_format format_png = {"png", describe_png, read_png, obstacle_to_png, write_png, true};
+const file_format format_png = {"png",           describe_png, read_png,
+                                obstacle_to_png, write_png,    .is_picture = true};

@@ -51,4 +51,24 @@ static bool write_raw(FILE *file, const format_output *array)
     return true;
 }
 
-const file_format format_raw = {"raw", describe_raw, read_raw, NULL, write_raw, false};
+static bool locate_raw(const format_input *from, file_position *found)
+{
+    *found = (file_position){true, from->options->offset};
+    return true;
+}
+
+static bool write_no_header(FILE *file, const format_output *array)
+{
+    (void)file;
+    (void)array;
+    return true;
+}
+
+const file_format format_raw = {
+    .name = "raw",
+    .describe = describe_raw,
+    .read = read_raw,
+    .write = write_raw,
+    .locate = locate_raw,
+    .write_header = write_no_header,
+};

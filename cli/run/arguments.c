@@ -113,6 +113,7 @@ static bool read_data(builder *state, const node *name, cw_mode mode, const cw_p
 
     /* Whatever the mode, since the library widens a read that the kernel's source contradicts. */
     bound->was_written |= !is_shared && !parameter->read_only;
+    state->residences[bound - state->bindings].is_written |= !parameter->read_only;
     *arg = cw_access(bound->data, mode, cw_whole());
     return true;
 }

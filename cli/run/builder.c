@@ -2,6 +2,7 @@
 #include "run/builder.h"
 
 #include "run/contents.h"
+#include "run/streams.h"
 
 #include <stdlib.h>
 
@@ -37,6 +38,60 @@ bool builder_assume_written(builder *state, size_t position)
            builder_stand_in(state, position);
 }
 
+static bool blame_load(builder *state, const array *source)
+{
+    return state->trouble->status ? locate(state->trouble, source->declared)
+                                  : item_blame_input(state->subject, source);
+}
+
+/* Large data that no task writes stays in its input. Else it lies in its output, if it has one. */
+static bool open_own_file(builder *state, size_t position)
+{
+    const array *source = &state->subject->arrays[position];
+    const residence *known = state->survey ? &state->survey[position] : NULL;
+    cw_data **data = &state->bindings[position].data;
+    if (!known || known->is_swapped) {
+        return true;
+    }
+    if (source->input.path && !known->is_written && !node_get(source->declared, "fill")) {
+        return streams_open_input(state->all, source->name, &source->input, &source->layout, data,
+                                  state->trouble) ||
+               blame_load(state, source);
+    }
+    return !source->output.path ||
+           streams_open_output(state->all, source->name, &source->output, &source->layout, data,
+                               &state->residences[position].draft, state->trouble);
+}
+
+bool builder_load(builder *state, size_t position, const input_file *file)
+{
+    const array *target = &state->subject->arrays[position];
+    cw_data *data = state->bindings[position].data;
+    stream_result streamed =
+        file ? streams_load(state->all, target->name, file, &target->layout, data, state->trouble)
+             : STREAM_DECLINED;
+    return streamed == STREAM_DECLINED
+               ? contents_load(state->all->runtime, file, &target->layout, data, state->trouble)
+               : streamed == STREAM_DONE;
+}
+
+bool builder_save(builder *state, size_t position)
+{
+    array *target = &state->subject->arrays[position];
+    cw_data *data = state->bindings[position].data;
+    output_draft *draft = state->residences[position].draft;
+    if (draft) {
+        state->residences[position].draft = NULL;
+        return output_publish(draft, &target->output_stamp, state->trouble);
+    }
+    stream_result streamed =
+        streams_save(state->all, target->name, &target->output, &target->layout, data,
+                     &target->output_stamp, state->trouble);
+    return streamed == STREAM_DECLINED
+               ? contents_save(state->all->runtime, state->subject, target, data)
+               : streamed == STREAM_DONE;
+}
+
 static bool start_data(builder *state, size_t position)
 {
     const array *source = &state->subject->arrays[position];
@@ -45,7 +100,14 @@ static bool start_data(builder *state, size_t position)
         bound->data = state->all->shared[position];
         return true;
     }
-    if (!contents_create(state->all->runtime, state->subject, source, &bound->data)) {
+    if (!open_own_file(state, position)) {
+        return false;
+    }
+    if (bound->data && !state->residences[position].draft) {
+        return true;
+    }
+    if (!bound->data &&
+        !contents_create(state->all->runtime, state->subject, source, &bound->data)) {
         return false;
     }
     const node *fill = node_get(source->declared, "fill");
@@ -62,10 +124,8 @@ static bool start_data(builder *state, size_t position)
     if (builder_runs_nothing(state)) {
         return builder_stand_in(state, position);
     }
-    return contents_load(state->all->runtime, state->purpose == PURPOSE_RUN ? &source->input : NULL,
-                         &source->layout, bound->data, state->trouble) ||
-           (state->trouble->status ? locate(state->trouble, source->declared)
-                                   : item_blame_input(state->subject, source));
+    return builder_load(state, position, state->purpose == PURPOSE_RUN ? &source->input : NULL) ||
+           blame_load(state, source);
 }
 
 bool builder_start(builder *state)
@@ -73,6 +133,7 @@ bool builder_start(builder *state)
     state->names = &state->subject->names;
     state->trouble = &state->subject->trouble;
     state->bindings = allocate(state->subject->array_count, sizeof *state->bindings);
+    state->residences = allocate(state->subject->array_count, sizeof *state->residences);
     state->current = chunk_create(state->all->runtime);
     bool valid = true;
     for (size_t i = 0; valid && i < state->subject->array_count; i++) {
@@ -89,7 +150,9 @@ void builder_clear(builder *state)
         if (state->bindings[i].data && !state->subject->arrays[i].is_shared) {
             cw_data_release(state->bindings[i].data);
         }
+        output_discard(state->residences[i].draft);
     }
+    free(state->residences);
     free(state->bindings);
     free(state->unread);
 }

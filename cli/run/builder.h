@@ -15,6 +15,13 @@ typedef enum purpose {
     PURPOSE_DRAW      /* one graph, of the first tasks */
 } purpose;
 
+/* What the tasks do to one of the job's data, and whether it therefore lies in its own file. */
+typedef struct residence {
+    bool is_written;
+    bool is_swapped;
+    struct output_draft *draft; /* of its output, if it lies there */
+} residence;
+
 typedef struct builder {
     purpose purpose;
     session *all;
@@ -22,7 +29,9 @@ typedef struct builder {
     scope *names;
     problem *trouble;
     const program_set *programs;
-    binding *bindings; /* by position in the job's `data`; a swap exchanges two */
+    binding *bindings;       /* by position in the job's `data`; a swap exchanges two */
+    residence *residences;   /* likewise by position, but never exchanged */
+    const residence *survey; /* those of a rehearsal, if data may lie in its own files */
 
     run_queue *runs;
     chunk *current;
@@ -57,6 +66,12 @@ static inline bool builder_runs_nothing(const builder *state)
 /* Creates the item's data and gives it its starting contents. Clear the builder in any case. */
 bool builder_start(builder *state);
 void builder_clear(builder *state);
+
+/* Gives the data the contents of a file, which is NULL in a prediction. No run may be pending. */
+bool builder_load(builder *state, size_t position, const input_file *file);
+
+/* Writes the data to the file of its `save`, once all runs have ended well. */
+bool builder_save(builder *state, size_t position);
 
 /* Follows each cw_graph_add_* on the current chunk. */
 bool builder_added(builder *state, const node *source);

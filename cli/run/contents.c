@@ -19,7 +19,7 @@ bool contents_check_memory(item *subject)
     return larger(loaded, saved) <= memory ||
            fail(&subject->trouble, OUTCOME_FAILED,
                 "the data to %s takes %s, but the host's memory, with swap, is %s; cut the work "
-                "into smaller items",
+                "into smaller items, or give --host-limit",
                 loaded > saved ? "load" : "save", bytes_phrase(larger(loaded, saved)).text,
                 bytes_phrase(memory).text);
 }

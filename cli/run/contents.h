@@ -6,8 +6,8 @@
 
 #include <clweave/clweave.h>
 
-/* All that an item loads, and all that it saves, is in host memory at once. Where that cannot be,
- * the item fails now, and not when the system kills the process. */
+/* Without a host limit, all that an item loads, and all that it saves, is in host memory at once.
+ * Where that cannot be, the item fails now, and not when the system kills the process. */
 bool contents_check_memory(item *subject);
 
 /* Makes undefined, owned data of the array's shape. Release it also after a failure. */

@@ -1,7 +1,7 @@
 /* The tasks that load and save files in the middle of a job. */
 #include "items/file_keys.h"
 #include "run/builder.h"
-#include "run/contents.h"
+#include "run/streams.h"
 #include "support/path.h"
 
 /* The task's file must be of the data's shape, after what the keys do to it. */
@@ -52,8 +52,7 @@ static bool run_load(builder *state, const input_file *file, size_t position)
                     file->path);
     }
     file_log_add(state->files, file->path, path_stamp(file->path, true), false);
-    return contents_load(state->all->runtime, file, &state->subject->arrays[position].layout,
-                         state->bindings[position].data, state->trouble);
+    return builder_load(state, position, file);
 }
 
 bool add_load(builder *state, const node *task)
@@ -74,15 +73,32 @@ bool add_load(builder *state, const node *task)
                 builder_stand_in(state, position);
     } else {
         valid = builder_wait(state) &&
-                (state->purpose == PURPOSE_RUN
-                     ? run_load(state, &file, position)
-                     : contents_load(state->all->runtime, NULL, &data->layout,
-                                     state->bindings[position].data, state->trouble));
+                (state->purpose == PURPOSE_RUN ? run_load(state, &file, position)
+                                               : builder_load(state, position, NULL));
     }
     if (state->trouble->outcome == OUTCOME_MISTAKE && state->names->item_uses > uses) {
         state->trouble->outcome = OUTCOME_FAILED;
     }
     return valid || locate(state->trouble, task);
+}
+
+/* A large frame is not copied for a thread to write, so the item waits for it. */
+static bool run_save(builder *state, const node *task, const output_file *file, size_t position)
+{
+    const array *source = &state->subject->arrays[position];
+    cw_data *data = state->bindings[position].data;
+    uint64_t stamp = 0;
+    if (!frames_wait(state->writers, file->path, state->trouble)) {
+        return false;
+    }
+    stream_result streamed =
+        streams_save(state->all, source->name, file, &source->layout, data, &stamp, state->trouble);
+    if (streamed == STREAM_DONE) {
+        file_log_add(state->files, file->path, stamp, true);
+    }
+    return streamed == STREAM_DECLINED
+               ? frames_save(state->writers, file, &source->layout, data, task, state->trouble)
+               : streamed == STREAM_DONE;
 }
 
 bool add_save(builder *state, const node *task)
@@ -105,8 +121,6 @@ bool add_save(builder *state, const node *task)
     if (state->purpose == PURPOSE_REHEARSE) {
         file_log_add(state->files, file.path, 0, true);
     }
-    return state->purpose != PURPOSE_RUN ||
-           frames_save(state->writers, &file, &data->layout, state->bindings[position].data, task,
-                       state->trouble) ||
+    return state->purpose != PURPOSE_RUN || run_save(state, task, &file, position) ||
            locate(state->trouble, task);
 }

@@ -2,6 +2,7 @@
 #include "run/session.h"
 
 #include "run/contents.h"
+#include "run/streams.h"
 #include "run/unroll.h"
 
 #include <stdlib.h>
@@ -37,6 +38,18 @@ static bool take_problem(problem *to, problem *from)
     return to->outcome == OUTCOME_DONE;
 }
 
+static bool share(session *all, size_t position)
+{
+    item *common = &all->common;
+    const array *source = &common->arrays[position];
+    cw_data **data = &all->shared[position];
+    if (source->input.path && !streams_open_input(all, source->name, &source->input,
+                                                  &source->layout, data, &common->trouble)) {
+        return item_blame_input(common, source);
+    }
+    return *data || contents_share(all->runtime, common, source, data);
+}
+
 static bool load_shared(session *all, problem *trouble)
 {
     item *common = &all->common;
@@ -44,8 +57,7 @@ static bool load_shared(session *all, problem *trouble)
     all->shared = allocate(common->array_count, sizeof *all->shared);
     bool valid = item_describe_shared(common) && result_plan_locate(&all->results, common);
     for (size_t i = 0; valid && i < common->array_count; i++) {
-        valid = !common->arrays[i].is_shared ||
-                contents_share(all->runtime, common, &common->arrays[i], &all->shared[i]);
+        valid = !common->arrays[i].is_shared || share(all, i);
     }
     return take_problem(trouble, &common->trouble);
 }

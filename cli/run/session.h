@@ -13,6 +13,7 @@ typedef struct session {
     item common;      /* describes the shared data */
     cw_data **shared; /* by position in the job's `data`; NULL where not shared */
     cw_runtime *runtime;
+    size_t host_limit; /* the runtime's, or 0 */
     program_cache programs;
     result_plan results;
     meter *gauge;  /* NULL for a batch */
@@ -22,8 +23,8 @@ typedef struct session {
 /* Reads the job and lists its items. Close the session also after a failure. */
 bool session_open(session *all, const char *path, settings overrides, problem *trouble);
 
-/* Loads the shared data and rehearses the job, once the caller has set `runtime`. Whatever is
- * wrong with the job shows here, before anything is launched. */
+/* Loads the shared data and rehearses the job, once the caller has set `runtime` and
+ * `host_limit`. Whatever is wrong with the job shows here, before anything is launched. */
 bool session_prepare(session *all, problem *trouble);
 
 /* After the runtime has been destroyed. */

@@ -159,6 +159,7 @@ static bool read_target(builder *state, const node *name, const node *at, size_t
         return false;
     }
     state->bindings[*position].was_written = true;
+    state->residences[*position].is_written = true;
     *arg = cw_write(state->bindings[*position].data, cw_whole());
     return read_region(state, at, *position, CW_WRITE, &arg->region);
 }
@@ -229,6 +230,8 @@ static bool make_swap(builder *state, const node *pair)
     binding first = state->bindings[a];
     state->bindings[a] = state->bindings[b];
     state->bindings[b] = first;
+
+    state->residences[a].is_swapped = state->residences[b].is_swapped = true;
 
     /* Neither name has its starting contents any more. */
     state->bindings[a].was_written |= state->purpose == PURPOSE_RUN;

@@ -8,6 +8,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <stdlib.h>
 
 /* One running, one waiting behind it, and a spare for when this thread is slow to wake. */
 enum { QUEUED_RUNS = 3 };
@@ -100,9 +101,7 @@ static bool finish(builder *state, const data_column *columns, size_t column_cou
     const void **arrays = arena_keep(&memory, allocate(results->array_count, sizeof *arrays));
     bool valid = true;
     for (size_t i = 0; valid && i < subject->array_count; i++) {
-        array *data = &subject->arrays[i];
-        valid = !data->output.path ||
-                contents_save(state->all->runtime, subject, data, state->bindings[i].data);
+        valid = !subject->arrays[i].output.path || builder_save(state, i);
     }
     for (size_t i = 0; valid && i < column_count; i++) {
         valid = read_cell(state, &columns[i], &cells[i]);
@@ -123,10 +122,32 @@ static bool finish(builder *state, const data_column *columns, size_t column_cou
     return valid;
 }
 
+/* Data lies in its own files where that spares a pass over them: in an item that is beyond the
+ * host's limit, and that goes straight through its tasks. A rehearsal shows what those write. Gives
+ * NULL for any other item. */
+static bool survey(session *all, item *subject, const program_set *programs, residence **found)
+{
+    *found = NULL;
+    if (!all->host_limit || item_bytes(subject) <= all->host_limit / 2 || all->work.has_loops ||
+        all->work.has_file_tasks) {
+        return true;
+    }
+    builder state = {PURPOSE_REHEARSE, all, subject, .programs = programs};
+    bool valid = build_only(&state);
+    if (valid) {
+        size_t bytes = subject->array_count * sizeof **found;
+        *found = memcpy(allocate(bytes, 1), state.residences, bytes);
+    }
+    builder_clear(&state);
+    return valid;
+}
+
 /* With checkpoints, a signal stops the item at its next pass, and after its last one not at all. */
 bool unroll_run(session *all, item *subject, const program_set *programs, const attempt *how)
 {
-    if (!contents_check_memory(subject)) {
+    residence *surveyed = NULL;
+    if ((!all->host_limit && !contents_check_memory(subject)) ||
+        !survey(all, subject, programs, &surveyed)) {
         return false;
     }
     bool stores = how->progress->interval > 0;
@@ -144,6 +165,7 @@ bool unroll_run(session *all, item *subject, const program_set *programs, const 
         all,
         subject,
         .programs = programs,
+        .survey = surveyed,
         .runs = &runs,
         .files = &files,
         .writers = frames_create(all->runtime, &files),
@@ -165,6 +187,7 @@ bool unroll_run(session *all, item *subject, const program_set *programs, const 
     }
     frames_destroy(state.writers);
     builder_clear(&state);
+    free(surveyed);
     pace_clear(&timing);
     file_log_clear(&files);
     return valid;

@@ -30,10 +30,10 @@ static inline uint64_t digest_text(uint64_t digest, const char *text)
     return digest_byte(digest, 0);
 }
 
-/* For long stretches of bytes, which it takes a word at a time. Their length counts too. */
-static inline uint64_t checksum(uint64_t sum, const void *bytes, size_t size)
+/* Continues a checksum that began with digest_number of the whole length. All but the last stretch
+ * must be whole words. */
+static inline uint64_t checksum_more(uint64_t sum, const void *bytes, size_t size)
 {
-    sum = digest_number(sum, size);
     for (size_t at = 0; at < size; at += sizeof sum) {
         uint64_t word = 0;
         if (size - at >= sizeof word) {
@@ -45,6 +45,12 @@ static inline uint64_t checksum(uint64_t sum, const void *bytes, size_t size)
         sum ^= sum >> 32;
     }
     return sum;
+}
+
+/* For long stretches of bytes, which it takes a word at a time. Their length counts too. */
+static inline uint64_t checksum(uint64_t sum, const void *bytes, size_t size)
+{
+    return checksum_more(digest_number(sum, size), bytes, size);
 }
 
 #endif

@@ -18,13 +18,16 @@
 
 enum { MOST_ATTEMPTS = 1000 };
 
-typedef struct draft {
+struct output_draft {
     char *path;
-    LIST_ENTRY(draft) links;
-} draft;
+    char *asked;  /* the output's path */
+    char *target; /* where that leads */
+    int descriptor;
+    LIST_ENTRY(output_draft) links;
+};
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static LIST_HEAD(, draft) drafts;
+static LIST_HEAD(, output_draft) drafts;
 
 static bool is_open_as(const struct stat *named, int descriptor)
 {
@@ -107,65 +110,123 @@ static uint64_t stamp_draft(int descriptor)
     return fstat(descriptor, &status) == 0 ? status_stamp(&status, "") : 0;
 }
 
-static bool replace(const char *target, const struct stat *old, output *request, problem *trouble)
+/* Keeps errno. */
+static void end_draft(output_draft *draft, bool is_published)
 {
-    draft own = {
+    int cause = errno;
+    if (draft->descriptor >= 0) {
+        if (!is_published) {
+            unlink(draft->path);
+        }
+        close(draft->descriptor);
+    }
+    pthread_mutex_lock(&lock);
+    LIST_REMOVE(draft, links);
+    pthread_mutex_unlock(&lock);
+    free(draft->path);
+    free(draft->asked);
+    free(draft->target);
+    free(draft);
+    errno = cause;
+}
+
+static bool refuse(const char *path, problem *trouble)
+{
+    return fail(trouble, OUTCOME_FAILED, "cannot write %s: %s", path, strerror(errno));
+}
+
+output_draft *output_begin(const char *path, output_writer writer, const void *contents,
+                           problem *trouble)
+{
+    struct stat old;
+    bool exists = stat(path, &old) == 0;
+    if (!exists && (errno == ELOOP || !path_make_folders(path, trouble))) {
+        refuse(path, trouble);
+        return NULL;
+    }
+    char *target = path_follow(path);
+    output_draft *draft = allocate(1, sizeof *draft);
+    *draft = (output_draft){
         .path =
             text_format("%.*s.clweave-%016" PRIx64 OUTPUT_DRAFT_ENDING, path_folder_length(target),
                         target, digest_text(DIGEST_START, path_name(target))),
+        .asked = allocated(strdup(path)),
+        .target = target,
     };
     pthread_mutex_lock(&lock);
-    LIST_INSERT_HEAD(&drafts, &own, links);
+    LIST_INSERT_HEAD(&drafts, draft, links);
     pthread_mutex_unlock(&lock);
 
-    int descriptor = open_draft(own.path);
-    if (descriptor >= 0 && old) {
+    draft->descriptor = open_draft(draft->path);
+    if (draft->descriptor >= 0 && exists) {
         /* A rerun must be able to open what a killed run leaves. */
-        fchmod(descriptor, (old->st_mode & 0777) | S_IRUSR | S_IWUSR);
+        fchmod(draft->descriptor, (old.st_mode & 0777) | S_IRUSR | S_IWUSR);
     }
-    bool written = descriptor >= 0 && fill(fcntl(descriptor, F_DUPFD_CLOEXEC, 0), request, trouble);
-    request->stamp = written ? stamp_draft(descriptor) : 0;
-    written = written && (!request->is_durable || fsync(descriptor) == 0) &&
-              rename(own.path, target) == 0 && (!request->is_durable || output_flush(target));
-    int cause = errno;
-    if (descriptor >= 0) {
-        if (!written) {
-            unlink(own.path);
-        }
-        close(descriptor);
+    if (draft->descriptor < 0 || !fill(fcntl(draft->descriptor, F_DUPFD_CLOEXEC, 0),
+                                       &(output){path, writer, .contents = contents}, trouble)) {
+        refuse(path, trouble);
+        end_draft(draft, false);
+        return NULL;
     }
+    return draft;
+}
 
-    pthread_mutex_lock(&lock);
-    LIST_REMOVE(&own, links);
-    pthread_mutex_unlock(&lock);
-    free(own.path);
-    errno = cause;
+const char *output_draft_path(const output_draft *draft)
+{
+    return draft->path;
+}
+
+static bool publish(output_draft *draft, bool is_durable, uint64_t *stamp, problem *trouble)
+{
+    *stamp = stamp_draft(draft->descriptor);
+    bool written =
+        ((!is_durable || fsync(draft->descriptor) == 0) &&
+         rename(draft->path, draft->target) == 0 && (!is_durable || output_flush(draft->target))) ||
+        refuse(draft->asked, trouble);
+    end_draft(draft, written);
     return written;
+}
+
+/* Some file systems report a full disk only when a descriptor of the file is closed. */
+bool output_publish(output_draft *draft, uint64_t *stamp, problem *trouble)
+{
+    if (close(fcntl(draft->descriptor, F_DUPFD_CLOEXEC, 0)) != 0) {
+        refuse(draft->asked, trouble);
+        end_draft(draft, false);
+        return false;
+    }
+    return publish(draft, false, stamp, trouble);
+}
+
+void output_discard(output_draft *draft)
+{
+    if (draft) {
+        end_draft(draft, false);
+    }
+}
+
+bool output_can_draft(const char *path)
+{
+    struct stat old;
+    return stat(path, &old) != 0 || (S_ISREG(old.st_mode) && !is_open_as(&old, STDOUT_FILENO) &&
+                                     !is_open_as(&old, STDERR_FILENO));
 }
 
 bool output_store(output *request, problem *trouble)
 {
     const char *path = request->path;
-    char *target = path_follow(path);
     struct stat old;
-    bool exists = stat(path, &old) == 0;
-    bool written = false;
-    int standard = exists && is_open_as(&old, STDERR_FILENO) ? STDERR_FILENO : STDOUT_FILENO;
-    if (exists && is_open_as(&old, standard)) {
+    if (output_can_draft(path) || stat(path, &old) != 0) {
+        output_draft *draft = output_begin(path, request->writer, request->contents, trouble);
+        return draft && publish(draft, request->is_durable, &request->stamp, trouble);
+    }
+    int standard = is_open_as(&old, STDERR_FILENO) ? STDERR_FILENO : STDOUT_FILENO;
+    if (is_open_as(&old, standard)) {
         /* Such as /dev/stdout, which may be a log that must be neither replaced nor rewound. */
-        written = fflush(stdout) == 0 && fill(dup(standard), request, trouble);
-    } else if (exists && !S_ISREG(old.st_mode)) {
-        written = fill(open(path, O_WRONLY | O_CLOEXEC), request, trouble);
-    } else if (exists) {
-        written = replace(target, &old, request, trouble);
-    } else if (errno != ELOOP && path_make_folders(path, trouble)) {
-        written = replace(target, NULL, request, trouble);
+        return (fflush(stdout) == 0 && fill(dup(standard), request, trouble)) ||
+               refuse(path, trouble);
     }
-    if (!written) {
-        problem_record(trouble, OUTCOME_FAILED, "cannot write %s: %s", path, strerror(errno));
-    }
-    free(target);
-    return written;
+    return fill(open(path, O_WRONLY | O_CLOEXEC), request, trouble) || refuse(path, trouble);
 }
 
 bool output_write(const char *path, output_writer writer, const void *contents, problem *trouble)
@@ -176,7 +237,7 @@ bool output_write(const char *path, output_writer writer, const void *contents, 
 void output_abandon_all(void)
 {
     pthread_mutex_lock(&lock);
-    for (const draft *each = LIST_FIRST(&drafts); each; each = LIST_NEXT(each, links)) {
+    for (const output_draft *each = LIST_FIRST(&drafts); each; each = LIST_NEXT(each, links)) {
         unlink(each->path);
     }
 }

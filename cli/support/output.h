@@ -27,6 +27,21 @@ bool output_store(output *request, problem *trouble);
 /* The same, where the stamp is not needed. */
 bool output_write(const char *path, output_writer writer, const void *contents, problem *trouble);
 
+/* The hidden file of an output, for contents that arrive over time, written by way of its path. */
+typedef struct output_draft output_draft;
+
+/* Whether the path is, or would be, a regular file that can be replaced. */
+bool output_can_draft(const char *path);
+
+/* Starts the draft with what the writer gives. NULL on failure. */
+output_draft *output_begin(const char *path, output_writer writer, const void *contents,
+                           problem *trouble);
+const char *output_draft_path(const output_draft *draft);
+
+/* Each of these ends the draft. The second ignores NULL. */
+bool output_publish(output_draft *draft, uint64_t *stamp, problem *trouble);
+void output_discard(output_draft *draft);
+
 /* Flushes a file and its entry in its folder to the disk. False with errno set. */
 bool output_flush(const char *path);
 

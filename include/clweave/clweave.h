@@ -65,6 +65,10 @@ typedef struct cw_runtime_params {
     size_t simulate;
     bool no_infer;    /* CLWEAVE_INFER=0: kernels are not read, so cw_use is the whole array */
     bool reserved[7]; /* leave these false */
+    /* CLWEAVE_HOST_LIMIT: the budget for arrays in the host's memory, in bytes; default none. Owned
+     * data that is beyond it has its host copy in a file. */
+    size_t host_limit;
+    const char *spill; /* CLWEAVE_SPILL: the folder of those files; default /var/tmp */
 } cw_runtime_params;
 
 /* Opens the devices; blocks meanwhile. `params` may be NULL. With a loop, call this on the loop's
@@ -232,6 +236,11 @@ typedef struct cw_data_params {
     size_t record_bytes; /* the size of an element of CW_RECORD */
     void *host;
     const void *initial; /* packed contents to copy into owned data */
+    /* In place of `host`: the borrowed array lies packed in this file, from the byte `file_offset`
+     * on, and may be larger than the host's memory. Unless the data is read-only, the file is
+     * created or extended as needed. */
+    const char *file;
+    size_t file_offset;
 } cw_data_params;
 
 /* A box of some data in host memory. Element (x, y, z) of the box, counted from its origin, is

@@ -114,6 +114,7 @@ struct cwi_backend {
 typedef struct cwi_opencl_options {
     const char *devices; /* a device list; never NULL */
     size_t memory_limit; /* or 0 */
+    size_t host_share;   /* for all devices that use the host's memory together, or 0 */
     bool zero_copy;
     cwi_log log;
 } cwi_opencl_options;

@@ -38,8 +38,10 @@ typedef struct cwi_buffer {
     size_t bytes;    /* never 0 */
     cwi_image_form image;
     bool borrowed; /* the user's array: `host` is set by the core and there is no ALLOCATE */
+    bool in_file;  /* on the host; copies to and from devices then go on no queue */
 
-    void *host; /* for CWI_HOST */
+    void *host;            /* for CWI_HOST; and on a device whose memory the backend provides */
+    struct cwi_file *file; /* with `in_file`, and `host` is its mapping; set as `host` is */
     void *handle;
     _Atomic(void *) in_place; /* what devices that work in place have wrapped around `host` */
 } cwi_buffer;
@@ -143,10 +145,11 @@ static inline bool cwi_runs_user_code(cwi_command_kind kind)
  *   CW_ERROR_DRIVER, CW_ERROR_BUILD, CW_ERROR_TASK, CW_ERROR_CHECK
  *                          a LAUNCH, LIBRARY or CALL failed and the device is still good. Set
  *                          *halted at once, so that the run's later commands do not start.
+ *   CW_ERROR_FILE          the file of one of its buffers failed
  *   CW_ERROR_DEVICE_FAULT  a LAUNCH or LIBRARY that the driver had when the device was lost
  *   CW_ERROR_DEVICE_LOST   any other command of a lost device, now or later
- * A COPY or FILL on a device that cannot be done loses the device. Whatever the outcome, a command
- * is reported only when it can no longer touch host memory. */
+ * Any other COPY or FILL on a device that cannot be done loses the device. Whatever the outcome, a
+ * command is reported only when it can no longer touch host memory. */
 typedef struct cwi_command {
     struct cwi_command *next;  /* free for the holder's lists */
     struct cwi_command *ahead; /* likewise */

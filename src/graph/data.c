@@ -42,7 +42,13 @@ static const char *shape_mistake(cw_data *data, const cw_data_params *params)
     if (params->host && params->initial) {
         return "it has both .host and .initial; borrowed data starts with what the array holds";
     }
-    if (params->read_only && !params->host && !params->initial) {
+    if (params->file && (params->host || params->initial)) {
+        return "it has both .file and .host or .initial; it starts with what the file holds";
+    }
+    if (params->file_offset > (params->file ? CWI_MAX_SIZE : 0)) {
+        return params->file ? "its .file_offset is too large" : "it has .file_offset but no .file";
+    }
+    if (params->read_only && !params->host && !params->initial && !params->file) {
         return "it is read-only but has no contents; give .host or .initial";
     }
     return NULL;

@@ -36,7 +36,10 @@ struct cw_data {
     size_t element_bytes;
     size_t bytes;
     cw_box whole;
-    void *host; /* the user's array, if borrowed */
+    void *host;            /* the user's array, if borrowed */
+    struct cwi_file *file; /* of which that is the mapping, if any */
+    bool in_file;          /* the host's copy is that file, or one in the spill folder */
+    size_t host_share;     /* the bytes that it counts against the host's budget */
     bool read_only;
     bool keeps_host_copy;
     bool stays_on_host;     /* it stands for the packed memory of one read or write */

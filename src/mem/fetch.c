@@ -41,7 +41,7 @@ static unsigned link_queue(const cwi_mem *mem, const cwi_replica *far, const cwi
     const cw_device *device = cwi_mem_device(mem, cwi_replica_memory(far));
     bool staged =
         device->stages && near->block->buffer.borrowed && bytes > device->largest_unstaged;
-    return staged || is_padded(far) ? CWI_NO_QUEUE : direct;
+    return staged || is_padded(far) || near->block->buffer.in_file ? CWI_NO_QUEUE : direct;
 }
 
 void cwi_record_purpose(const cwi_purpose *purpose, cwi_node *node)

@@ -15,6 +15,9 @@ enum { CWI_MOST_SMALL_BYTES = 4 << 10 };
 /* Up to this many, small copies move exactly what is missing. More are merged, or made larger. */
 enum { CWI_FEW_COPIES = 8 };
 
+/* What passes from a file through a CPU goes faster if it stays within its cache. */
+enum { CWI_CACHED_BYTES = 16 << 20 };
+
 /* The memory of one device, or the host's. */
 typedef struct cwi_memory {
     const cw_device *device; /* NULL for the host */
@@ -54,6 +57,7 @@ typedef struct cwi_work {
     cw_data *const *privates; /* for each access, the data that stands in for its own, or NULL */
     bool roomy;               /* all of the graph fits, so arrays are allocated whole */
     bool inspects;            /* it only looks at a kernel's inputs, on the host */
+    bool keeps_to_cache;      /* it is a piece that leaves at most CWI_CACHED_BYTES of others */
     size_t margin;            /* rows to add to a slice, so that a halo does not make it grow */
     const cwi_slice *slices;  /* that are known to serve the work after it too */
     size_t slice_count;

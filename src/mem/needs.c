@@ -7,7 +7,8 @@ enum { SLICE_ALIGNMENT = 128 };
 
 bool cwi_works_in_place(const cw_device *device, const cw_data *data)
 {
-    return device->info.zero_copy && data->bytes <= device->info.max_allocation_bytes &&
+    return device->info.zero_copy && !data->in_file &&
+           data->bytes <= device->info.max_allocation_bytes &&
            ((uintptr_t)data->host & (device->alignment - 1)) == 0;
 }
 

@@ -123,7 +123,7 @@ void cwi_block_destroy(cwi_block *block)
 void cwi_pool_give(cwi_mem *mem, cwi_block *block)
 {
     cwi_memory *memory = &mem->memories[block->buffer.memory];
-    if (block->buffer.borrowed) {
+    if (block->buffer.borrowed || block->buffer.in_file) {
         cwi_block_free(mem, block);
         return;
     }

@@ -192,8 +192,10 @@ cwi_reservation cwi_reserve(cwi_mem *mem, const cwi_work *work, cwi_purpose *pur
         return CWI_REFUSED;
     }
     memory->reservations++;
+    size_t budget =
+        work->keeps_to_cache ? CWI_MIN(memory->budget, least + CWI_CACHED_BYTES) : memory->budget;
     provide(mem, work, purpose, needs,
-            memory->refusals >= REFUSALS_TO_DRAIN ? least : CWI_MAX(memory->budget, least));
+            memory->refusals >= REFUSALS_TO_DRAIN ? least : CWI_MAX(budget, least));
     if (memory->allocating) {
         return CWI_ALLOCATING;
     }

@@ -96,6 +96,11 @@ void cwi_state_return(cwi_mem *mem, cwi_data_state *state)
     state->touches = 0;
 }
 
+static size_t counted_bytes(const cwi_block *block)
+{
+    return block->buffer.borrowed || block->buffer.in_file ? 0 : block->buffer.bytes;
+}
+
 cwi_replica *cwi_replica_create(cwi_mem *mem, cwi_data_state *state, cwi_block *block, size_t first,
                                 size_t past)
 {
@@ -119,7 +124,7 @@ cwi_replica *cwi_replica_create(cwi_mem *mem, cwi_data_state *state, cwi_block *
     block->replica = replica;
     cwi_list_append(&state->replicas, &replica->sibling);
     cwi_list_append(&memory->residents, &replica->resident);
-    memory->resident_bytes += block->buffer.borrowed ? 0 : block->buffer.bytes;
+    memory->resident_bytes += counted_bytes(block);
     memory->most_resident_bytes = CWI_MAX(memory->most_resident_bytes, memory->resident_bytes);
     return replica;
 }
@@ -131,12 +136,23 @@ void cwi_replica_drop(cwi_mem *mem, cwi_replica *replica)
     cwi_memory *memory = &mem->memories[block->buffer.memory];
     cwi_list_remove(&state->replicas, &replica->sibling);
     cwi_list_remove(&memory->residents, &replica->resident);
-    memory->resident_bytes -= block->buffer.borrowed ? 0 : block->buffer.bytes;
+    memory->resident_bytes -= counted_bytes(block);
     state->host = state->host == replica ? NULL : state->host;
     cwi_region_map_reset(&replica->valid, 0);
     free(replica);
     block->replica = NULL;
     cwi_pool_give(mem, block);
+}
+
+/* The data that is not in files fits the budget, so only the pool may have to make room. */
+static cwi_block *obtain_on_host(cwi_mem *mem, const cwi_buffer *wanted)
+{
+    const cwi_memory *memory = &mem->memories[CWI_HOST];
+    cwi_block *block = cwi_pool_take(mem, wanted, memory->budget == SIZE_MAX ? SIZE_MAX : 0, true);
+    if (!block && memory->resident_bytes + memory->pooled_bytes + wanted->bytes > memory->budget) {
+        cwi_pool_empty(mem, CWI_HOST);
+    }
+    return block ? block : cwi_block_create(mem, wanted, memory->budget);
 }
 
 cwi_replica *cwi_state_host(cwi_mem *mem, cwi_data_state *state)
@@ -149,10 +165,12 @@ cwi_replica *cwi_state_host(cwi_mem *mem, cwi_data_state *state)
         .memory = CWI_HOST,
         .bytes = data->bytes,
         .borrowed = data->host != NULL,
+        .in_file = data->in_file,
         .host = data->host,
+        .file = data->file,
     };
-    cwi_block *block = data->host ? NULL : cwi_pool_take(mem, &wanted, SIZE_MAX, true);
-    block = block ? block : cwi_block_create(mem, &wanted, SIZE_MAX);
+    cwi_block *block = data->host || data->in_file ? cwi_block_create(mem, &wanted, SIZE_MAX)
+                                                   : obtain_on_host(mem, &wanted);
     state->host = cwi_replica_create(mem, state, block, 0, cwi_box_volume(&data->whole));
     if (state->host && data->host) {
         cwi_region_map_reset(&state->host->valid, 1);

@@ -4,6 +4,7 @@
  * map keeps its claim until it is unmapped. A large read or write is a copy between the user's
  * memory and a device, which spares the host a copy of the data; the others go through a map. */
 #include "backend/host.h"
+#include "disk/file.h"
 #include "runtime/runtime.h"
 #include "view/view.h"
 
@@ -22,8 +23,8 @@ static cw_status fail_access(cw_data *data, cw_status status, bool names_data, c
     return status;
 }
 
-/* Takes over the error of an access to a view. */
-static cw_status end_view_access(cw_data *data, cw_status status, cwi_error *error)
+/* Takes over the error of an access to a view or a file. */
+static cw_status end_access(cw_data *data, cw_status status, cwi_error *error)
 {
     if (status != CW_OK) {
         fail_access(data, status, true, cwi_error_text(error));
@@ -48,7 +49,7 @@ static cw_status map(cw_data *data, cw_box box, cw_mode mode, cw_view *view)
 {
     if (data->view) {
         cwi_error error = {0};
-        return end_view_access(data, cwi_view_map(data, box, mode, view, &error), &error);
+        return end_access(data, cwi_view_map(data, box, mode, view, &error), &error);
     }
     cw_runtime *runtime = data->object.runtime;
     cw_graph graph = {.object = {.runtime = runtime}};
@@ -70,7 +71,11 @@ static cw_status map(cw_data *data, cw_box box, cw_mode mode, cw_view *view)
     }
     *view = view_of(data, box, run->mapped);
     view->token = run;
-    return CW_OK;
+    cwi_error error = {0};
+    if (run->mapped_file && cwi_file_check(run->mapped_file, &error) != CW_OK) {
+        cw_data_unmap(view);
+    }
+    return end_access(data, error.status, &error);
 }
 
 static cw_status check_access(cw_data *data, const void *other_side)
@@ -102,6 +107,9 @@ void cw_data_unmap(cw_view *view)
         return;
     }
     cw_runtime *runtime = run->object.runtime;
+    if (run->mapped_file && !atomic_load(&runtime->closing)) {
+        cwi_file_drop_pages(run->mapped_file);
+    }
     cwi_core *core = cwi_enter(runtime);
     if (run->phase == CWI_MAPPED) {
         cwi_core_unmap(core, run);
@@ -139,11 +147,28 @@ static void copy_view(const cw_data *data, const cw_view *view, void *to, const 
     }
 }
 
+/* The same for a view of a file, without touching its mapping. */
+static cw_status copy_file(cw_data *data, const cwi_file *file, const cw_view *view, void *to,
+                           const void *from)
+{
+    size_t bytes = data->element_bytes;
+    const size_t *extent = view->box.extent;
+    cwi_file_box box = {
+        .offset = cwi_box_first(&view->box, data->whole.extent) * bytes,
+        .pitch = {view->row_pitch * bytes, view->slice_pitch * bytes},
+        .memory = to ? to : (void *)from,
+        .memory_pitch = {extent[0] * bytes, extent[0] * extent[1] * bytes},
+        .extent = {extent[0] * bytes, extent[1], extent[2]},
+    };
+    cwi_error error = {0};
+    return end_access(data, (to ? cwi_file_read : cwi_file_write)(file, box, &error), &error);
+}
+
 /* A few elements that nothing stands in the way of need no run. */
 static bool copy_at_once(cw_data *data, cw_box box, void *to, const void *from)
 {
     size_t bytes = cwi_box_volume(&box) * data->element_bytes;
-    if (bytes == 0 || bytes > CWI_MOST_SMALL_BYTES || (!to && data->read_only)) {
+    if (bytes == 0 || bytes > CWI_MOST_SMALL_BYTES || data->in_file || (!to && data->read_only)) {
         return false;
     }
     char *array = cwi_core_at_hand(cwi_enter(data->object.runtime), data, &box, !to);
@@ -200,7 +225,7 @@ cw_status cwi_data_transfer(cw_data *data, cw_box box, void *to, const void *fro
 {
     if (data->view) {
         cwi_error error = {0};
-        return end_view_access(data, cwi_view_transfer(data, box, to, from, &error), &error);
+        return end_access(data, cwi_view_transfer(data, box, to, from, &error), &error);
     }
     cw_box known = box;
     cw_status status = CW_PENDING;
@@ -212,10 +237,16 @@ cw_status cwi_data_transfer(cw_data *data, cw_box box, void *to, const void *fro
     }
     cw_view view;
     status = map(data, box, to ? CW_READ : CW_WRITE, &view);
-    if (status == CW_OK) {
-        copy_view(data, &view, to, from);
-        cw_data_unmap(&view);
+    if (status != CW_OK) {
+        return status;
     }
+    const cw_run *run = view.token;
+    if (view.pointer && run->mapped_file) {
+        status = copy_file(data, run->mapped_file, &view, to, from);
+    } else {
+        copy_view(data, &view, to, from);
+    }
+    cw_data_unmap(&view);
     return status;
 }
 

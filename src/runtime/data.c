@@ -1,8 +1,12 @@
 /* Data handles. */
 #include "base/params.h"
+#include "disk/file.h"
 #include "runtime/runtime.h"
 
 #include <stdlib.h>
+
+/* Smaller data is not worth a file, of which a process may have only so many. */
+enum { LEAST_SPILLED_BYTES = 64 << 10 };
 
 /* A thread's own copy of the data's last failure, which no other thread can free. */
 typedef struct told {
@@ -16,8 +20,10 @@ static void destroy_data(cwi_object *object)
     cw_data *data = (cw_data *)object;
     if (data->id) {
         cwi_core_remove_data(cwi_enter(object->runtime), data);
+        object->runtime->host_bytes -= data->host_share;
         cwi_leave(object->runtime);
     }
+    cwi_file_close(data->file);
     CWI_EACH(told, copy, data->told, link) {
         cwi_error_clear(&copy->failure);
         free(copy);
@@ -26,6 +32,33 @@ static void destroy_data(cwi_object *object)
     cwi_error_clear(&object->error);
     free(data->name);
     free(data);
+}
+
+static cw_status open_file(cw_data *data, const cw_data_params *params)
+{
+    cwi_error cause = {0};
+    data->file =
+        cwi_file_open(params->file, params->file_offset, data->bytes, params->read_only, &cause);
+    if (data->file) {
+        data->host = cwi_file_mapping(data->file);
+        data->in_file = true;
+    } else {
+        cwi_fail(&data->object.error, cause.status, "data \"%s\": %s", data->name,
+                 cwi_error_text(&cause));
+    }
+    cwi_error_clear(&cause);
+    return data->object.error.status;
+}
+
+/* In the core. Owned data that does not fit beside the data before it spills, for all its life. */
+static void choose_home(cw_runtime *runtime, cw_data *data)
+{
+    if (runtime->host_budget && !data->host) {
+        data->in_file = data->bytes >= LEAST_SPILLED_BYTES &&
+                        runtime->host_bytes + data->bytes > runtime->host_budget;
+        data->host_share = data->in_file ? 0 : data->bytes;
+        runtime->host_bytes += data->host_share;
+    }
 }
 
 static void set_up(cw_data *data, const cw_data_params *params)
@@ -37,12 +70,16 @@ static void set_up(cw_data *data, const cw_data_params *params)
     if (!data->name) {
         cwi_fail_memory(&data->object.error);
     }
-    if (!data->name || cwi_data_shape(data, params) != CW_OK) {
+    if (!data->name || cwi_data_shape(data, params) != CW_OK ||
+        (params->file && open_file(data, params) != CW_OK)) {
         return;
     }
     /* Contents that cannot be written again must not be lost with a device. */
     data->keeps_host_copy = params->read_only;
     bool added = cwi_core_add_data(cwi_enter(runtime), data);
+    if (added) {
+        choose_home(runtime, data);
+    }
     cwi_leave(runtime);
     if (!added) {
         cwi_fail_memory(&data->object.error);

@@ -5,6 +5,15 @@
 
 #include <stdlib.h>
 
+/* Half of the host's limit is for owned data, and a quarter for the devices that use its memory.
+ * The rest is left for staging, and for the boxes that are mapped. */
+enum { OWNED_DIVISOR = 2, DEVICES_DIVISOR = 4 };
+
+static size_t share_of(size_t host_limit, size_t divisor)
+{
+    return host_limit ? CWI_MAX(host_limit / divisor, 1) : 0;
+}
+
 static cw_runtime *allocate(void)
 {
     cw_runtime *runtime = cwi_alloc(1, sizeof *runtime);
@@ -24,6 +33,7 @@ static bool start_core(cw_runtime *runtime, const cwi_settings *settings)
     cwi_core_settings core = {
         .policy = settings->policy,
         .host_workers = settings->params.host_threads,
+        .host_budget = runtime->host_budget,
         .inspect = runtime->checks ? cwi_inspect : NULL,
         .cache = runtime->cache,
     };
@@ -41,6 +51,8 @@ static void start(cw_runtime *runtime, const cwi_settings *settings)
     runtime->saves_costs = runtime->cache && !settings->params.simulate;
     runtime->spin_seconds = cwi_spin_seconds(backend);
     runtime->largest_unstaged = SIZE_MAX;
+    runtime->host_budget = share_of(settings->params.host_limit, OWNED_DIVISOR);
+    runtime->spill = cwi_strdup(settings->params.spill);
     backend->report = cwi_report;
     backend->receiver = runtime;
     for (unsigned device = 0; device < backend->device_count; device++) {
@@ -51,7 +63,7 @@ static void start(cw_runtime *runtime, const cwi_settings *settings)
                 CWI_MIN(runtime->largest_unstaged, record->largest_unstaged);
         }
     }
-    bool started = start_core(runtime, settings);
+    bool started = start_core(runtime, settings) && runtime->spill;
     if (started && !runtime->is_virtual) {
         runtime->workers = cwi_workers_create(runtime, settings->params.host_threads);
         started = runtime->workers && cwi_inbox_start(runtime);
@@ -72,6 +84,7 @@ static cwi_backend *open_devices(const cw_runtime_params *params, cwi_error *err
     cwi_opencl_options options = {
         .devices = params->devices,
         .memory_limit = params->memory_limit,
+        .host_share = share_of(params->host_limit, DEVICES_DIVISOR),
         .zero_copy = !params->no_zero_copy,
         .log = {params->log, params->user},
     };
@@ -193,6 +206,7 @@ cw_status cw_runtime_destroy(cw_runtime *runtime)
     uv_mutex_destroy(&runtime->lock);
     cwi_error_clear(&runtime->error);
     free(runtime->cache);
+    free(runtime->spill);
     free(runtime);
     return status;
 }

@@ -24,6 +24,9 @@ struct cw_runtime {
     cwi_workers *workers;
     cwi_callbacks *callbacks;
     char *cache;
+    char *spill;        /* the folder */
+    size_t host_budget; /* for the host's copies of owned data, or 0 for no limit */
+    size_t host_bytes;  /* what the data that has not spilled may take of it; under the lock */
     bool saves_costs;
     bool is_virtual;
     bool infers;             /* has the source of each program listed */

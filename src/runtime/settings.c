@@ -23,6 +23,15 @@ static bool read_switch(const char *name, bool otherwise, cwi_error *error)
     return *value == '1';
 }
 
+static void read_limit(const char *name, size_t *bytes, cwi_error *error)
+{
+    const char *value = *bytes ? NULL : variable(name, NULL);
+    if (value && cw_parse_bytes(value, bytes) != CW_OK) {
+        cwi_fail(error, CW_ERROR_INVALID,
+                 "%s is \"%s\"; give a number of bytes, or one with K, M or G", name, value);
+    }
+}
+
 static void print_message(const char *message, void *user)
 {
     (void)user;
@@ -59,12 +68,11 @@ cw_status cwi_settings_read(cwi_settings *settings, const cw_runtime_params *par
     if (!known->log && read_switch("CLWEAVE_LOG", false, error)) {
         known->log = print_message;
     }
-    const char *limit = known->memory_limit ? NULL : variable("CLWEAVE_MEMORY_LIMIT", NULL);
-    if (limit && cw_parse_bytes(limit, &known->memory_limit) != CW_OK) {
-        cwi_fail(error, CW_ERROR_INVALID,
-                 "CLWEAVE_MEMORY_LIMIT is \"%s\"; give a number of bytes, or one with K, M or G",
-                 limit);
-    }
+    read_limit("CLWEAVE_MEMORY_LIMIT", &known->memory_limit, error);
+    read_limit("CLWEAVE_HOST_LIMIT", &known->host_limit, error);
+    /* /tmp is often kept in memory. */
+    known->spill =
+        known->spill && *known->spill ? known->spill : variable("CLWEAVE_SPILL", "/var/tmp");
     if (known->host_threads == 0) {
         known->host_threads = CWI_MAX(uv_available_parallelism(), 4);
     }

@@ -3,6 +3,7 @@
  * Users' functions have a group of their own, so that however long they take, the allocations and
  * copies that other work waits for go on. */
 #include "backend/host.h"
+#include "backend/host_files.h"
 #include "runtime/runtime.h"
 
 #include <sched.h>
@@ -42,9 +43,8 @@ struct cwi_workers {
     group groups[2]; /* for transfers, and for calls */
 };
 
-static void carry_out(cwi_backend *backend, cwi_command *command)
+static void execute_in_memory(cwi_backend *backend, cwi_command *command)
 {
-    command->start = command->timed ? cwi_wall_seconds() : 0;
     if (command->kind == CWI_FREE) {
         backend->functions->free_host(backend, command->buffer);
     } else if (command->kind != CWI_ALLOCATE) {
@@ -52,6 +52,14 @@ static void carry_out(cwi_backend *backend, cwi_command *command)
     } else if (!backend->functions->allocate_host(backend, command->buffer)) {
         cwi_fail(&command->outcome, CW_ERROR_NO_MEMORY, "the host could not allocate %s",
                  cwi_bytes_phrase(command->buffer->bytes).text);
+    }
+}
+
+static void carry_out(const cw_runtime *runtime, cwi_command *command)
+{
+    command->start = command->timed ? cwi_wall_seconds() : 0;
+    if (!cwi_host_execute_on_files(command, runtime->spill)) {
+        execute_in_memory(runtime->backend, command);
     }
     command->end = command->timed ? cwi_wall_seconds() : 0;
 }
@@ -74,7 +82,7 @@ static void work(void *argument)
         }
         uv_mutex_unlock(&workers->lock);
         command->worker = self->number;
-        carry_out(workers->runtime->backend, command);
+        carry_out(workers->runtime, command);
 
         uv_mutex_lock(&workers->lock);
         own->wanted--;

@@ -15,7 +15,8 @@ static void learn_link(cwi_core *core, const cwi_command *command)
     const cwi_transfer *copy = &command->transfer;
     double bytes =
         (double)(copy->extent[0] * copy->extent[1] * copy->extent[2] * copy->element_bytes);
-    if (copy->from.buffer->memory == copy->to.buffer->memory || bytes < CWI_LEAST_TIMED_BYTES) {
+    if (copy->from.buffer->memory == copy->to.buffer->memory || bytes < CWI_LEAST_TIMED_BYTES ||
+        copy->from.buffer->in_file || copy->to.buffer->in_file) {
         return;
     }
     bool borrowed = copy->from.buffer->borrowed || copy->to.buffer->borrowed;
@@ -38,9 +39,12 @@ static void fail_writer(cwi_core *core, const cwi_node *allocation)
     const cw_data *data = cwi_allocated_for(allocation);
     cw_run *writer = data ? cwi_runs_writer(core->runs, data) : NULL;
     if (writer) {
-        cwi_run_fail(core->runs, writer, 0, CW_ERROR_NO_MEMORY,
-                     "what the run writes to \"%s\" cannot be kept: %s; use smaller arrays",
-                     data->name, cwi_error_text(&allocation->command.outcome));
+        const cwi_error *cause = &allocation->command.outcome;
+        cwi_run_fail(core->runs, writer, 0, cause->status,
+                     "what the run writes to \"%s\" cannot be kept: %s; %s", data->name,
+                     cwi_error_text(cause),
+                     data->in_file ? "choose another spill folder"
+                                   : "use smaller arrays, or set a host limit");
     }
 }
 

@@ -7,6 +7,9 @@ bool cwi_core_init(cwi_core *core, cwi_backend *backend, const cwi_core_settings
     if (!cwi_mem_init(mem, &core->stream, backend)) {
         return false;
     }
+    if (settings->host_budget) {
+        mem->memories[CWI_HOST].budget = settings->host_budget;
+    }
     core->runs = cwi_runs_create(mem, &core->costs, &core->output, settings->inspect != NULL);
     core->parts = cwi_parts_create(&(cwi_parts_setup){mem, &core->costs, core->runs,
                                                       settings->host_workers, settings->inspect});

@@ -24,6 +24,7 @@ typedef struct cwi_core {
 typedef struct cwi_core_settings {
     const cwi_policy *policy;
     size_t host_workers;
+    size_t host_budget;       /* for its copies of owned data, or 0 */
     cw_task_function inspect; /* if set, called on the host before each kernel, with a cwi_part */
     const char *cache;        /* the folder of the cost cache, or NULL */
 } cwi_core_settings;

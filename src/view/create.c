@@ -87,11 +87,12 @@ cw_data *cw_data_slice(cw_data *data, cw_box box)
 
 static cw_status check_reshape(const cw_data *data, const cw_data_params *params, cwi_error *error)
 {
-    if (params->host || params->initial || params->read_only) {
-        return cwi_fail(error, CW_ERROR_INVALID,
-                        "a view of \"%s\" has that data's contents, so it takes no .host, .initial "
-                        "or .read_only",
-                        data->name);
+    if (params->host || params->file || params->initial || params->read_only) {
+        return cwi_fail(
+            error, CW_ERROR_INVALID,
+            "a view of \"%s\" has that data's contents, so it takes no .host, .file, .initial "
+            "or .read_only",
+            data->name);
     }
     if (data->view && !data->view->is_contiguous) {
         return cwi_fail(error, CW_ERROR_INVALID,

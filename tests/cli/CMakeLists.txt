@@ -11,6 +11,7 @@ endfunction()
 
 command_test(options)
 command_test(files)
+command_test(host_limit POCL_WORK_GROUP_SPECIALIZATION=0)
 command_test(pictures)
 command_test(language)
 command_test(regions POCL_WORK_GROUP_SPECIALIZATION=0)

@@ -242,4 +242,5 @@ static bool read_tiff(const format_input *from, const shape *stored, void *eleme
     return valid;
 }
 
-const file_format format_tiff = {"tiff", describe_tiff, read_tiff, tiff_obstacle, tiff_write, true};
+const file_format format_tiff = {"tiff",        describe_tiff, read_tiff,
+                                 tiff_obstacle, tiff_write,    .is_picture = true};

@@ -114,7 +114,7 @@ cwi_backend *cwi_opencl_open(const cwi_opencl_options *options, cwi_error *error
     backend->log = options->log;
     if (cwi_cl_choose(backend, options->devices, error) == CW_OK) {
         start_devices(backend, options, error);
-        cwi_cl_set_budgets(backend, options->memory_limit);
+        cwi_cl_set_budgets(backend, options);
         cwi_cl_locate_devices(backend);
     }
     for (unsigned i = 0; i < backend->public.device_count && error->status == CW_OK; i++) {

@@ -58,6 +58,17 @@ static size_t longest_piece(cwi_parts *parts, const cwi_work *work, unsigned axi
     return extent == work->items.extent[axis] ? extent : extent / granule * granule;
 }
 
+bool cwi_part_prefers_cache(const cwi_parts *parts, const cwi_part *part)
+{
+    const cwi_body *body = part->run->body;
+    const cwi_task *task = cwi_run_task(part->run, part->task);
+    bool has_file = false;
+    for (size_t i = 0; i < task->access_count; i++) {
+        has_file |= cwi_access_data(body, &cwi_task_accesses(body, task)[i])->in_file;
+    }
+    return has_file && !part->tiles && parts->lanes[part->lane].device->info.zero_copy;
+}
+
 void cwi_part_fit(cwi_parts *parts, cwi_part *part)
 {
     const cw_device_info *info = &parts->lanes[part->lane].device->info;
@@ -73,6 +84,10 @@ void cwi_part_fit(cwi_parts *parts, cwi_part *part)
         }
         size_t least = bytes_up_to(parts, work, axis, cwi_cut_unit(work.task, axis));
         size_t target = least < limit ? least + (limit - least) / PIECES_IN_MEMORY : limit;
+        bool prefers_cache = cwi_part_prefers_cache(parts, part);
+        if (prefers_cache) {
+            target = CWI_MIN(target, least + CWI_CACHED_BYTES / PIECES_IN_MEMORY);
+        }
         size_t extent = longest_piece(parts, &work, axis, target);
         part->is_remainder = false;
         part->writes_back = false;
@@ -82,7 +97,7 @@ void cwi_part_fit(cwi_parts *parts, cwi_part *part)
             return;
         }
         rest->is_remainder = true;
-        part->writes_back = bytes > limit;
+        part->writes_back = bytes > limit || prefers_cache;
         work.items = part->items;
     }
 }

@@ -166,6 +166,9 @@ bool cwi_tiles_leave_final(const cwi_part *part, const cwi_access *access);
 /* Makes a pending part small enough for its device, if it can; the rest follows it. */
 void cwi_part_fit(cwi_parts *parts, cwi_part *part);
 
+/* Whether its pieces, if it needs any, pass between a file and a CPU, and so should be small. */
+bool cwi_part_prefers_cache(const cwi_parts *parts, const cwi_part *part);
+
 /* Finds another way for a pending part whose device is lost, or has refused its memory. True if
  * that is the host, where the caller is to plan it. */
 bool cwi_part_reroute(cwi_parts *parts, cwi_part *part);

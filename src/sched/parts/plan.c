@@ -62,6 +62,7 @@ static bool reserve(cwi_parts *parts, cwi_part *part, cwi_work *work, cwi_purpos
     if (part->lane != CWI_HOST && (!work->roomy || part->most_bytes)) {
         cwi_part_fit(parts, part);
         work->items = part->items;
+        work->keeps_to_cache = part->writes_back && cwi_part_prefers_cache(parts, part);
     }
     if (part->tiles) {
         cwi_tiles_add_slices(part, work);

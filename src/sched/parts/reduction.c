@@ -45,6 +45,7 @@ static bool make_private(cwi_parts *parts, const cw_data *data, cw_data **copy)
         .element_bytes = data->element_bytes,
         .bytes = data->bytes,
         .whole = data->whole,
+        .in_file = data->in_file,
     };
     if (!cwi_mem_add_data(parts->mem, *copy)) {
         return false;

@@ -224,6 +224,7 @@ static void open_map(cwi_runs *runs, cw_run *run)
     cwi_data_state *state = cwi_state_of(runs->mem, run->body->uses.items[0].data);
     const cwi_replica *host = state->host;
     run->mapped = host ? host->block->buffer.host : NULL;
+    run->mapped_file = host ? host->block->buffer.file : NULL;
     const cwi_access *access = run->body->accesses.items;
     if (access->mode == CW_READ) {
         cwi_expect_read(state, &access->box);

@@ -37,6 +37,7 @@ struct cw_run {
     void *user;
     uint64_t mapper; /* of a map: the number of the thread that made it; else 0 */
     void *mapped;    /* the host's copy of the data, once it is mapped */
+    const struct cwi_file *mapped_file; /* if that is the mapping of one */
     atomic_bool has_sleepers;
     bool notifies; /* it has callbacks; the core sets this, and ends them with a notice */
 

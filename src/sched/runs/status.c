@@ -4,6 +4,9 @@
 cw_status cwi_status_of_loss(const cwi_error *loss)
 {
     bool by_device = loss->status == CW_ERROR_DEVICE_LOST || loss->status == CW_ERROR_DEVICE_FAULT;
+    if (loss->status == CW_ERROR_FILE) {
+        return CW_ERROR_FILE;
+    }
     return by_device ? CW_ERROR_DEVICE_LOST : CW_ERROR_UNDEFINED;
 }
 

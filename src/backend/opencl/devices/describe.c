@@ -78,6 +78,7 @@ cl_int cwi_cl_describe(cwi_cl_device *device, const cwi_opencl_options *options)
     facts->info.driver = device->driver.text;
     facts->info.numa_node = -1;
     facts->info.zero_copy = options->zero_copy && device->quirks.works_in_place;
+    device->takes_host_pages = facts->info.zero_copy && options->host_share;
     /* A device that is told to behave like a GPU takes a GPU's paths too. */
     facts->stages =
         !device->shares_host_memory || (device->quirks.works_in_place && !options->zero_copy);
@@ -97,7 +98,7 @@ static bool share_memory(const cwi_cl_device *a, const cwi_cl_device *b)
     return a->root == b->root || (a->shares_host_memory && b->shares_host_memory);
 }
 
-void cwi_cl_set_budgets(cwi_cl_backend *backend, size_t limit)
+void cwi_cl_set_budgets(cwi_cl_backend *backend, const cwi_opencl_options *options)
 {
     for (unsigned position = 0; position < backend->public.device_count; position++) {
         const cwi_cl_device *device = &backend->devices[position];
@@ -108,6 +109,10 @@ void cwi_cl_set_budgets(cwi_cl_backend *backend, size_t limit)
         /* The rest is for the driver, or for the host's own copies of the data. */
         size_t tenths = device->shares_host_memory ? 5 : 9;
         cw_device_info *info = &device->facts->info;
-        info->budget_bytes = limit ? limit : info->memory_bytes / 10 * tenths / sharers;
+        size_t bytes = info->memory_bytes / 10 * tenths;
+        if (device->shares_host_memory && options->host_share) {
+            bytes = CWI_MIN(bytes, options->host_share);
+        }
+        info->budget_bytes = options->memory_limit ? options->memory_limit : bytes / sharers;
     }
 }

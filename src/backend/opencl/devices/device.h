@@ -22,7 +22,8 @@ typedef struct cwi_cl_device {
     cl_context context;
     cl_device_id member; /* what the context says that it holds: `id`, or with PoCL 3 `root` */
     cwi_cl_quirks quirks;
-    unsigned identity; /* see launches/overlap.h; 0 if it needs none */
+    unsigned identity;     /* see launches/overlap.h; 0 if it needs none */
+    bool takes_host_pages; /* the backend provides its buffers, so files are read straight in */
     bool shares_host_memory;
     bool is_64_bit_little_endian;
     cwi_phrase name, vendor, platform_name, driver;
@@ -65,7 +66,7 @@ cw_status cwi_cl_choose(cwi_cl_backend *backend, const char *list, cwi_error *er
 
 /* Fills in the rest of the facts of a device that has its context. */
 cl_int cwi_cl_describe(cwi_cl_device *device, const cwi_opencl_options *options);
-void cwi_cl_set_budgets(cwi_cl_backend *backend, size_t limit);
+void cwi_cl_set_budgets(cwi_cl_backend *backend, const cwi_opencl_options *options);
 
 /* ---- device.c ---- */
 

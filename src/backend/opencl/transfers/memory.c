@@ -4,6 +4,7 @@
 #include "backend/opencl/devices/enqueue.h"
 #include "backend/opencl/devices/image.h"
 
+#include <sys/mman.h>
 #include <sys/sysinfo.h>
 
 typedef struct pinning {
@@ -13,8 +14,27 @@ typedef struct pinning {
     void *mapped;
 } pinning;
 
+/* Unlike the driver's own memory, these pages go back to the system as soon as they are freed. */
+static cl_int create_on_pages(cwi_cl_device *device, cwi_buffer *buffer)
+{
+    void *pages =
+        mmap(NULL, buffer->bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (pages == MAP_FAILED) {
+        return CL_OUT_OF_HOST_MEMORY;
+    }
+    (void)madvise(pages, buffer->bytes, MADV_HUGEPAGE);
+    cl_int code = CL_SUCCESS;
+    buffer->host = pages;
+    buffer->handle = clCreateBuffer(device->context, CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR,
+                                    buffer->bytes, pages, &code);
+    return code;
+}
+
 cl_int cwi_cl_create_memory(cwi_cl_device *device, cwi_buffer *buffer)
 {
+    if (device->takes_host_pages && !buffer->image.rank) {
+        return create_on_pages(device, buffer);
+    }
     cl_int code = CL_SUCCESS;
     buffer->handle =
         buffer->image.rank
@@ -34,7 +54,10 @@ static void release(cwi_cl_device *device, cl_mem memory)
 void cwi_cl_release_memory(cwi_cl_device *device, cwi_buffer *buffer)
 {
     release(device, buffer->handle);
-    buffer->handle = NULL;
+    if (buffer->host) {
+        munmap(buffer->host, buffer->bytes);
+    }
+    buffer->host = buffer->handle = NULL;
 }
 
 /* One cl_mem for each device, which only that device's thread fills in. */

@@ -1,4 +1,4 @@
-/* Carries large copies of unpinned memory, and padded images, through small pinned chunks.
+/* Carries large copies of unpinned memory, files and padded images through small pinned chunks.
  *
  * One thread cannot move memory as fast as the link, so several pack and unpack the pieces. Only
  * one of them at a time calls the driver, and the others never wait for it: threads that meet in
@@ -7,6 +7,7 @@
 
 #include "backend/opencl/devices/locality.h"
 #include "backend/opencl/transfers/cutter.h"
+#include "backend/opencl/transfers/file_copy.h"
 #include "backend/opencl/transfers/memory.h"
 #include "backend/queue.h"
 #include "base/futex.h"
@@ -32,6 +33,8 @@ typedef struct job {
     cwi_cl_cutter cutter;
     size_t unfinished; /* pieces */
     bool has_begun;
+    const struct cwi_file *file; /* if the host's end is one */
+    char *memory;                /* the device's end, if the file needs no driver to reach it */
 } job;
 
 /* A chunk, and what it is being used for. */
@@ -219,14 +222,33 @@ static bool drive(cwi_cl_stager *stager, cwi_command_queue *finished)
 
 /* ---- All threads ---- */
 
+/* A failure is the whole copy's, whose further pieces are then void. */
+static void move_file_piece(cwi_cl_stager *stager, piece *own)
+{
+    const job *owner = own->owner;
+    cwi_error error = {0};
+    cw_status status = owner->memory
+                           ? cwi_cl_file_directly(owner->file, &own->copy, owner->memory, &error)
+                           : cwi_cl_file_through(owner->file, &own->copy, own->chunk, &error);
+    if (status != CW_OK) {
+        own->is_void = true;
+        cwi_spin_lock(&stager->lock);
+        cwi_fail_from(&owner->command->outcome, &error);
+        cwi_spin_unlock(&stager->lock);
+        cwi_error_clear(&error);
+    }
+}
+
 /* The directions take turns, so that both halves of the link stay busy. */
 static bool move_piece(cwi_cl_stager *stager, unsigned direction, cwi_command_queue *finished)
 {
     piece *own = direction == UP ? cut_piece(stager, UP) : take_from(stager, &stager->arrived);
-    if (own && !own->is_void) {
+    if (own && !own->is_void && own->owner->file) {
+        move_file_piece(stager, own);
+    } else if (own && !own->is_void) {
         (direction == UP ? cwi_cl_pack_copy : cwi_cl_unpack_copy)(&own->copy, own->chunk);
     }
-    if (own && direction == UP) {
+    if (own && direction == UP && !own->owner->memory) {
         stager->under_way++;
         put_on(stager, &stager->packed, own);
     } else if (own) {
@@ -357,7 +379,12 @@ bool cwi_cl_stager_prepare(cwi_cl_stager *stager)
 bool cwi_cl_stage(cwi_cl_stager *stager, cwi_command *command)
 {
     cwi_cl_copy copy = cwi_cl_copy_of(&command->transfer);
-    unsigned direction = copy.to.host ? DOWN : UP;
+    const cwi_buffer *from = command->transfer.from.buffer;
+    const cwi_buffer *to = command->transfer.to.buffer;
+    const struct cwi_file *file = copy.to.host ? to->file : from->file;
+    char *memory = !file ? NULL : copy.to.host ? from->host : to->host;
+    /* What needs no driver starts with the threads, as uploads do. */
+    unsigned direction = copy.to.host && !memory ? DOWN : UP;
     cl_int code = cwi_cl_need_queue(stager->device, &stager->queues[direction], false);
     if (code != CL_SUCCESS) {
         cwi_cl_lose(stager->device, "making a queue", code);
@@ -369,7 +396,10 @@ bool cwi_cl_stage(cwi_cl_stager *stager, cwi_command *command)
     }
     size_t share = cwi_cl_copy_bytes(&copy) / PIECES_A_THREAD / stager->most_threads;
     share = CWI_MIN(CWI_MAX(share / PAGE_BYTES * PAGE_BYTES, SMALLEST_PIECE_BYTES), CHUNK_BYTES);
-    *own = (job){.command = command, .cutter = cwi_cl_cutter_of(&copy, share)};
+    *own = (job){.command = command,
+                 .cutter = cwi_cl_cutter_of(&copy, share),
+                 .file = file,
+                 .memory = memory};
     size_t pieces = own->unfinished = own->cutter.left;
     stager->open_jobs++;
     cwi_spin_lock(&stager->lock);
