@@ -22,11 +22,13 @@ static inline void cwi_list_append(cwi_list *list, cwi_link *link)
     list->last = link;
 }
 
+/* At the front if `place` is NULL. */
 static inline void cwi_list_insert_after(cwi_list *list, cwi_link *place, cwi_link *link)
 {
-    *link = (cwi_link){.previous = place, .next = place->next};
-    *(place->next ? &place->next->previous : &list->last) = link;
-    place->next = link;
+    cwi_link **next = place ? &place->next : &list->first;
+    *link = (cwi_link){.previous = place, .next = *next};
+    *(*next ? &(*next)->previous : &list->last) = link;
+    *next = link;
 }
 
 static inline void cwi_list_remove(cwi_list *list, cwi_link *link)

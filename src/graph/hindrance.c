@@ -41,9 +41,27 @@ static char *explain_shared_write(const cwi_body *body, const cwi_task *task,
         name);
 }
 
+static char *explain_launch(const cwi_task *task, const cwi_hindrance *why)
+{
+    switch (why->kind) {
+    case CWI_SUMS_FLOATS:
+        return cwi_format("it sums floats, whose rounding would follow the cuts; give it "
+                          "`split: N` to fix the number of parts");
+    case CWI_KERNEL_IS_WHOLE:
+        return cwi_strdup(task->kernel->facts->unsplittable);
+    default:
+        return cwi_format(
+            "its parts would overlap in what they overwrite, which would then have to "
+            "be fetched; give it `split: N` to have that done");
+    }
+}
+
 char *cwi_hindrance_text(const cwi_body *body, const cwi_task *task, const cwi_hindrance *why)
 {
-    const char *name = why->writer ? cwi_access_data(body, why->writer)->name : "";
+    if (!why->writer) {
+        return explain_launch(task, why);
+    }
+    const char *name = cwi_access_data(body, why->writer)->name;
     switch (why->kind) {
     case CWI_DOES_NOT_FOLLOW:
         return explain_shared_write(body, task, why->writer);
@@ -60,14 +78,7 @@ char *cwi_hindrance_text(const cwi_body *body, const cwi_task *task, const cwi_h
         return cwi_format("it reduces into the bytes of \"%s\" as another type; give the data the "
                           "type of the parameter",
                           name);
-    case CWI_SUMS_FLOATS:
-        return cwi_format("it sums floats, whose rounding would follow the cuts; give it "
-                          "`split: N` to fix the number of parts");
-    case CWI_KERNEL_IS_WHOLE:
-        return cwi_strdup(task->kernel->facts->unsplittable);
     default:
-        return cwi_format(
-            "its parts would overlap in what they overwrite, which would then have to "
-            "be fetched; give it `split: N` to have that done");
+        return explain_launch(task, why);
     }
 }

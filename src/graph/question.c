@@ -207,7 +207,7 @@ static const cwi_access_facts *facts_of(const cwi_draft *draft, const cwi_witnes
 static cwi_phrase point_phrase(size_t rank, const int64_t point[3])
 {
     cwi_phrase text = cwi_phrase_of("%lld", (long long)point[0]);
-    for (size_t axis = 1; axis < rank; axis++) {
+    for (size_t axis = 1; axis < CWI_MIN(rank, 3); axis++) {
         text = cwi_phrase_of("%s, %lld", text.text, (long long)point[axis]);
     }
     return rank == 1 ? text : cwi_phrase_of("[%s]", text.text);

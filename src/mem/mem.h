@@ -59,6 +59,7 @@ typedef struct cwi_work {
     bool roomy;               /* all of the graph fits, so arrays are allocated whole */
     bool inspects;            /* it only looks at a kernel's inputs, on the host */
     const cwi_access *only;   /* the one access that it inspects, or NULL for all */
+    const cwi_rows *rows;     /* that it reads between, if they are known */
     bool is_hopeful;          /* rows that are not known yet are taken to be short */
     bool keeps_to_cache;      /* it is a piece that leaves at most CWI_CACHED_BYTES of others */
     size_t margin;            /* rows to add to a slice, so that a halo does not make it grow */
@@ -171,9 +172,6 @@ void cwi_state_forget(cwi_mem *mem, cwi_data_state *state);
  * NULL. With `writes`, the box is only there from now on. */
 void *cwi_state_at_hand(cwi_mem *mem, cwi_data_state *state, const cw_box *box, bool writes);
 
-/* Takes over a copy of the data as it is now, or NULL, in place of the last. */
-void cwi_state_keep_rows(cwi_data_state *state, cwi_rows *rows);
-
 /* The host's replica, made if need be; NULL if the stream is broken. */
 cwi_replica *cwi_state_host(cwi_mem *mem, cwi_data_state *state);
 
@@ -204,8 +202,7 @@ bool cwi_works_in_place(const cw_device *device, const cw_data *data);
 size_t cwi_slice_start(const cw_data *data, size_t element);
 
 /* The boxes that the work touches through an access. */
-size_t cwi_work_boxes(const cwi_mem *mem, const cwi_work *work, const cwi_access *access,
-                      cw_box boxes[CWI_MAX_BOXES]);
+size_t cwi_work_boxes(const cwi_work *work, const cwi_access *access, cw_box boxes[CWI_MAX_BOXES]);
 
 /* Fills in all of a launch but its arguments. */
 void cwi_describe_launch(const cwi_work *work, cwi_launch *launch);

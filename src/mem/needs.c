@@ -12,18 +12,16 @@ bool cwi_works_in_place(const cw_device *device, const cw_data *data)
            ((uintptr_t)data->host & (device->alignment - 1)) == 0;
 }
 
-static size_t between_rows(const cwi_mem *mem, const cwi_work *work, const cwi_access *rows,
-                           cw_box *box)
+static size_t between_rows(const cwi_work *work, const cwi_access *rows, cw_box *box)
 {
     const cw_data *data = cwi_access_data(work->body, rows);
     size_t first = cwi_task_origin(work->body, work->task, 0) + work->items.origin[0];
-    cwi_rows_narrow(cwi_state_of(mem, data)->rows, first, first + work->items.extent[0],
+    cwi_rows_narrow(work->rows, first, first + work->items.extent[0],
                     CWI_MAX(data->whole.extent[0], 1) - 1, box);
     return box->extent[0] && !work->is_hopeful;
 }
 
-size_t cwi_work_boxes(const cwi_mem *mem, const cwi_work *work, const cwi_access *access,
-                      cw_box boxes[CWI_MAX_BOXES])
+size_t cwi_work_boxes(const cwi_work *work, const cwi_access *access, cw_box boxes[CWI_MAX_BOXES])
 {
     if (work->only && access != work->only) {
         return 0;
@@ -32,7 +30,7 @@ size_t cwi_work_boxes(const cwi_mem *mem, const cwi_work *work, const cwi_access
         access->is_between && !work->inspects ? cwi_task_rows(work->body, work->task) : NULL;
     if (rows) {
         boxes[0] = access->box;
-        return between_rows(mem, work, rows, boxes);
+        return between_rows(work, rows, boxes);
     }
     if (!cwi_task_is_transfer(work->task)) {
         return cwi_access_boxes(work->body, access, &work->items, boxes);
@@ -118,7 +116,7 @@ static void add_access(cwi_mem *mem, const cwi_work *work, cwi_needs *needs, siz
                               : cwi_access_data(work->body, access);
     const cwi_slot *image = slot->image_rank && !work->inspects ? slot : NULL;
     cwi_touch *touch = &needs->touches.items[index];
-    touch->count = (uint32_t)cwi_work_boxes(mem, work, access, touch->boxes);
+    touch->count = (uint32_t)cwi_work_boxes(work, access, touch->boxes);
     touch->need = CWI_NONE;
     if (data->bytes == 0 || (touch->count == 0 && !image && (!work->inspects || work->only))) {
         return;

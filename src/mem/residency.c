@@ -57,15 +57,9 @@ bool cwi_mem_add_data(cwi_mem *mem, cw_data *data)
     return state != NULL;
 }
 
-void cwi_state_keep_rows(cwi_data_state *state, cwi_rows *rows)
-{
-    free(state->rows);
-    state->rows = rows;
-}
-
 void cwi_state_discard(cwi_mem *mem, cwi_data_state *state)
 {
-    cwi_state_keep_rows(state, NULL);
+    cwi_rows_hold(&state->rows, NULL);
     CWI_EACH(cwi_replica, replica, state->replicas, sibling) {
         cwi_replica_drop(mem, replica);
     }
@@ -100,7 +94,7 @@ void cwi_state_return(cwi_mem *mem, cwi_data_state *state)
         }
     }
     cwi_region_map_reset(&state->constant, 0);
-    cwi_state_keep_rows(state, NULL);
+    cwi_rows_hold(&state->rows, NULL);
     state->touches = 0;
 }
 
@@ -194,7 +188,7 @@ void cwi_state_write(cwi_mem *mem, cwi_data_state *state, cwi_replica *writer, c
     set(mem, &state->constant, box, 0);
     set(mem, &state->written, box, 1);
     if (state->rows) {
-        cwi_state_keep_rows(state, NULL);
+        cwi_rows_hold(&state->rows, NULL);
     }
     if (writer) {
         writer->dirty = true;

@@ -20,18 +20,18 @@ static bool is_whole(const cwi_work *work, const cwi_access *access)
            (kernel && kernel->facts->parameters[access->position].kind == CW_PARAMETER_CONSTANT);
 }
 
-static burden burden_of(const cwi_mem *mem, const cwi_work *work, uint32_t use)
+static burden burden_of(const cwi_work *work, uint32_t use)
 {
     const cw_data *data = work->body->uses.items[use].data;
     const cwi_access *accesses = cwi_task_accesses(work->body, work->task);
-    burden found = {0};
+    burden found = {.access = accesses};
     size_t first = SIZE_MAX;
     size_t past = 0;
     size_t most = 0;
     for (const cwi_access *access = accesses; access < accesses + work->task->access_count;
          access++) {
         cw_box boxes[CWI_MAX_BOXES];
-        size_t count = access->use == use ? cwi_work_boxes(mem, work, access, boxes) : 0;
+        size_t count = access->use == use ? cwi_work_boxes(work, access, boxes) : 0;
         size_t elements = 0;
         for (size_t i = 0; i < count; i++) {
             first = CWI_MIN(first, cwi_box_first(&boxes[i], data->whole.extent));
@@ -49,11 +49,11 @@ static burden burden_of(const cwi_mem *mem, const cwi_work *work, uint32_t use)
     return found;
 }
 
-static burden heaviest_of(const cwi_mem *mem, const cwi_work *work)
+static burden heaviest_of(const cwi_work *work)
 {
     burden heaviest = {.access = cwi_task_accesses(work->body, work->task)};
     for (size_t i = 0; i < work->task->access_count; i++) {
-        burden own = burden_of(mem, work, cwi_task_accesses(work->body, work->task)[i].use);
+        burden own = burden_of(work, cwi_task_accesses(work->body, work->task)[i].use);
         heaviest = own.held > heaviest.held ? own : heaviest;
     }
     return heaviest;
@@ -122,7 +122,7 @@ cw_status cwi_refuse_size(cwi_mem *mem, cwi_work work, cwi_device_set allowed, c
     size_t bytes = cwi_least_bytes(mem, &work, &largest);
     bool over_budget = bytes > info->budget_bytes;
     cwi_work piece = cwi_hardest_piece(mem, &work);
-    burden heaviest = heaviest_of(mem, &piece);
+    burden heaviest = heaviest_of(&piece);
     char *cause = cause_of(&piece, &heaviest);
     if (!cause) {
         return cwi_fail_memory(error);

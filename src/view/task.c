@@ -270,7 +270,7 @@ cw_task cwi_view_add_task(cw_graph *graph, cwi_task_kind kind, const cw_task_par
     if (trial) {
         trial->is_trial = true;
     }
-    if (!cwi_graph_add(trial, kind, &alone, NULL)) {
+    if (!trial || !cwi_graph_add(trial, kind, &alone, NULL)) {
         /* The same mistake, with the task's true number; or else the trial lacked memory. */
         cwi_graph_add(graph, kind, params, NULL);
         cwi_fail_memory(&graph->object.error);

@@ -6,6 +6,7 @@ import numpy as np
 from harness import TWO_DEVICES, CommandTest, total
 
 ROWS = 2000
+SMALL_DEVICE = ("--devices", "cpu", "--no-zero-copy", "--memory-limit", "64K")
 
 JOB = """
     params: {split: auto}
@@ -64,7 +65,19 @@ class SparseTest(CommandTest):
 
     def test_a_matrix_of_several_times_the_budget_streams(self):
         self.assertGreater(self.values.nbytes, 3 * 64 * 1024)
-        self.multiply("--devices", "cpu", "--no-zero-copy", "--memory-limit", "64K")
+        self.multiply(*SMALL_DEVICE)
+
+    def test_launches_over_different_rows_each_keep_their_own(self):
+        halves = [MULTIPLY.replace("range: v", f"range: [1000]\n        offset: [{offset}]")
+                  for offset in (0, 1000)]
+        self.write_job(JOB + "".join(halves) % ("starts", "starts"), kernels=False)
+        self.multiply(*SMALL_DEVICE)
+
+    def test_a_guard_may_keep_the_last_work_items_from_their_rows(self):
+        job = JOB.replace("uint sum = 0;", "if (row >= 1995) return; uint sum = 0;")
+        job = job.replace("{like: u,", "{like: u, fill: 0,")
+        self.write_job(job + MULTIPLY % "starts", kernels=False)
+        self.multiply(*SMALL_DEVICE, starts=np.minimum(self.starts, self.starts[1995]))
 
     def test_rows_that_a_kernel_has_changed_are_looked_at_again(self):
         halve = "      - {kernel: halve, range: starts, args: [starts]}"

@@ -133,7 +133,9 @@ bool check_declarations(subject *of, trial *added, tally *counts)
     if (!add_declared(of, added, position) || !check_regions(of, added)) {
         return false;
     }
-    if ((*of->warnings != warnings || is_widened(added, position)) && !depends_on_contents(of)) {
+    /* The library counts an access behind a test of the data even if no data can pass that test. */
+    if ((*of->warnings != warnings || is_widened(added, position)) && !depends_on_contents(of) &&
+        !*of->has_hedged) {
         return report(of, added, NULL, "argument %zu is taken to be too narrow", position);
     }
     counts->of[COUNT_DECLARED]++;

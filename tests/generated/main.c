@@ -32,6 +32,7 @@ typedef struct campaign {
     cw_runtime *runtime;
     cw_kernel *probe;
     atomic_size_t warnings;
+    atomic_bool has_hedged;
     bool prints_warnings;
     tally counts;
     size_t failures;
@@ -90,6 +91,8 @@ static void examine_kernel(campaign *state, cw_program *program, const batch *fr
     snprintf(name, sizeof name, "%.*s", (int)parsed.name.length, parsed.name.text);
     of.runtime = state->runtime;
     of.warnings = &state->warnings;
+    of.has_hedged = &state->has_hedged;
+    state->has_hedged = false;
     of.seed = from->seeds[position];
     of.running = from->running;
     of.source = source;
@@ -158,6 +161,9 @@ static void note_warning(const char *message, void *user)
 {
     campaign *state = user;
     state->warnings++;
+    if (strstr(message, " may ")) {
+        state->has_hedged = true;
+    }
     if (state->prints_warnings) {
         printf("warning: %s\n", message);
     }

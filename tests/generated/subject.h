@@ -11,6 +11,8 @@ typedef enum running { RUNS_NEVER, RUNS_AS_BUILT, RUNS_IN_VARIANTS, RUNS_KINDS }
 typedef struct subject {
     cw_runtime *runtime;
     const atomic_size_t *warnings; /* how many the runtime has logged */
+    const atomic_bool
+        *has_hedged; /* one for this kernel said that a work-item "may" do something */
 
     uint64_t seed;
     const char *source;

@@ -105,6 +105,29 @@ TEST(devices_that_hold_the_grid_together_share_it_instead)
     }
 }
 
+TEST(several_runs_take_turns_on_each_of_two_devices)
+{
+    enum { RUNS = 6, STEPS = 12 };
+    rig r = with_budget(2, BYTES / 2);
+    rig_open(&r);
+    cw_run *runs[RUNS];
+    for (size_t i = 0; i < RUNS; i++) {
+        cw_data *grids[] = {rig_ramp(&r, "u", cw_size2(WIDTH, HEIGHT)),
+                            rig_data(&r, "v", cw_size2(WIDTH, HEIGHT))};
+        cw_graph *graph = cw_graph_create(r.runtime);
+        for (size_t step = 0; step < STEPS; step++) {
+            add_blur(&r, graph, grids[step % 2], grids[1 - step % 2]);
+        }
+        assert_ok(cw_graph_submit(graph, NULL, &runs[i]));
+    }
+    for (size_t i = 0; i < RUNS; i++) {
+        assert_ok(cw_run_wait(runs[i]));
+    }
+    assert_int_equal(totals_of(r.runtime).bytes_in, RUNS * BYTES);
+    assert_true(r.items[0] > 0 && r.items[1] > 0);
+    rig_close(&r);
+}
+
 TEST(the_temporaries_of_a_pipeline_never_reach_the_host)
 {
     enum { STAGES = 6 };

@@ -97,8 +97,10 @@ static bool link_operands(cwi_function *function, const label_list *labels, size
                 instruction->opcode >= CWI_OP_EXTRACT && instruction->opcode <= CWI_OP_SHUFFLE;
             used[operand->number] |= takes_lanes && i == 0 ? BY_LANES : AS_A_WHOLE;
         } else if (operand->kind == CWI_OPERAND_LABEL) {
-            const int64_t *found = bsearch(&operand->number, labels->items, labels->count,
-                                           sizeof *found, compare_labels);
+            const int64_t *found = labels->items
+                                       ? bsearch(&operand->number, labels->items, labels->count,
+                                                 sizeof *found, compare_labels)
+                                       : NULL;
             if (!found) {
                 return false;
             }

@@ -26,7 +26,7 @@ static double bytes_divided(const cwi_body *body, const cwi_task *task, unsigned
     double bytes = 1;
     for (size_t i = 0; i < task->access_count; i++) {
         const cw_data *data = cwi_access_data(body, &accesses[i]);
-        double weight = 0;
+        double weight = accesses[i].is_between && axis == 0;
         for (size_t along = 0; accesses[i].pattern != CWI_NONE && along < data->whole.rank;
              along++) {
             const cwi_pattern *pattern = &body->patterns.items[accesses[i].pattern];

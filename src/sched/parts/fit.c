@@ -128,8 +128,10 @@ static void give_up(cwi_parts *parts, cwi_part *part, const cwi_work *work)
         size_t bytes = cwi_work_bytes(parts->mem, work, &largest);
         cwi_run_fail(parts->runs, part->run, part->task + 1, CW_ERROR_TOO_LARGE,
                      "%s does not fit on any device: %s could not give it %s, even with all else "
-                     "evicted; free some of the device's memory, or let the task be split further",
-                     task.text, lane->device->info.name, cwi_bytes_phrase(bytes).text);
+                     "evicted; free some of the device's memory, or %s",
+                     task.text, lane->device->info.name, cwi_bytes_phrase(bytes).text,
+                     work->task->rows ? "give its work-groups fewer or shorter rows"
+                                      : "let the task be split further");
     }
     cwi_part_destroy(parts, part);
 }

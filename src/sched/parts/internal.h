@@ -73,6 +73,7 @@ typedef struct cwi_lane {
     size_t near_load;
     size_t guesses; /* planned parts whose time is unknown */
     bool topped_up;
+    size_t bands;
     size_t done; /* since the runtime was last idle */
 } cwi_lane;
 

@@ -36,7 +36,7 @@ void cwi_part_destroy(cwi_parts *parts, cwi_part *part)
     if (part->comparison) {
         cwi_comparison_release(part->comparison);
     }
-    free(part->rows);
+    cwi_rows_hold(&part->rows, NULL);
     cwi_run_remove_part(parts->runs, part->run);
     part->next_spare = parts->spare_parts;
     parts->spare_parts = part;
@@ -87,6 +87,7 @@ cwi_work cwi_part_work(const cwi_part *part)
         .roomy = part->lane == CWI_HOST || (run->roomy & cwi_device_bit(part->lane)),
         .inspects = part->kind == CWI_INSPECTION,
         .only = part->only,
+        .rows = cwi_run_rows(run, cwi_run_task(run, part->task)),
         .margin = run->margin,
     };
 }

@@ -88,6 +88,9 @@ void cwi_comparison_release(cwi_comparison *comparison);
 /* For a band whose tasks have been placed as one part each. Takes its contents over. */
 void cwi_start_band(cwi_parts *parts, cw_run *run, cwi_band *band);
 
+/* Those that are still to be planned to their end. */
+size_t cwi_lane_bands(const cwi_parts *parts, unsigned lane);
+
 /* For the tasks that need no choice of device. */
 void cwi_start_transfer_task(cwi_parts *parts, cw_run *run, uint32_t task);
 void cwi_start_host_task(cwi_parts *parts, cw_run *run, uint32_t task);

@@ -44,8 +44,7 @@ static void write_back(cwi_parts *parts, const cwi_part *part, const cwi_work *w
             !access->is_final &&
             (part->writes_back || (part->tiles && cwi_tiles_leave_final(part, access)));
         cw_box boxes[CWI_MAX_BOXES];
-        size_t count =
-            is_result || is_evicted ? cwi_work_boxes(parts->mem, work, access, boxes) : 0;
+        size_t count = is_result || is_evicted ? cwi_work_boxes(work, access, boxes) : 0;
         cwi_purpose purpose = {&part->run->owner, work->body, work->task, .evicts = is_evicted};
         for (size_t box = 0; box < count; box++) {
             if (is_evicted || (access->is_final && returns_now(parts, part, access))) {

@@ -16,10 +16,12 @@ bool cwi_await_rows(cwi_parts *parts, cw_run *run, uint32_t task)
 {
     const cwi_task *record = cwi_run_task(run, task);
     const cwi_access *rows = cwi_task_rows(run->body, record);
-    if (!rows || cwi_box_volume(&rows->box) == 0 ||
-        cwi_rows_cover(cwi_state_of(parts->mem, cwi_access_data(run->body, rows))->rows,
-                       &rows->box) ||
-        !cwi_task_asks_for_rows(run, task)) {
+    if (!rows || cwi_box_volume(&rows->box) == 0 || !cwi_task_asks_for_rows(run, task)) {
+        return false;
+    }
+    cwi_rows *known = cwi_state_of(parts->mem, cwi_access_data(run->body, rows))->rows;
+    if (cwi_rows_cover(known, &rows->box)) {
+        cwi_task_hold_rows(run, task, known);
         return false;
     }
     cwi_part *part = cwi_part_create(parts, run, task, CWI_HOST, cwi_task_range(record));
@@ -35,7 +37,7 @@ bool cwi_await_rows(cwi_parts *parts, cw_run *run, uint32_t task)
 /* Nothing can have written them since, as the task that reads them has not been placed. */
 void cwi_part_keep_rows(cwi_parts *parts, cwi_part *part)
 {
-    cwi_state_keep_rows(cwi_state_of(parts->mem, cwi_access_data(part->run->body, part->only)),
-                        part->rows);
-    part->rows = NULL;
+    cwi_rows_hold(&cwi_state_of(parts->mem, cwi_access_data(part->run->body, part->only))->rows,
+                  part->rows);
+    cwi_task_hold_rows(part->run, part->task, part->rows);
 }

@@ -47,7 +47,8 @@ static const cwi_band_task *next_piece(cwi_parts *parts, cwi_tiles *tiles)
     }
 }
 
-static void add_piece(cwi_parts *parts, cwi_tiles *tiles)
+/* A band that has the lane keeps it, as another would evict its tiles. */
+static void add_piece(cwi_parts *parts, cwi_tiles *tiles, bool has_lane)
 {
     const cwi_band *band = &tiles->band;
     const cwi_band_task *member = tiles->run->stopped ? NULL : next_piece(parts, tiles);
@@ -67,6 +68,11 @@ static void add_piece(cwi_parts *parts, cwi_tiles *tiles)
     part->count = CWI_MAX((size_t)(1 / band->step + 0.5), 2);
     cwi_tiles_join(tiles, part);
     cwi_lane_add_pending(parts, part, NULL);
+    if (has_lane) {
+        cwi_list *pending = &parts->lanes[part->lane].pending;
+        cwi_list_remove(pending, &part->link);
+        cwi_list_insert_after(pending, NULL, &part->link);
+    }
 }
 
 void cwi_tiles_join(cwi_tiles *tiles, cwi_part *part)
@@ -75,9 +81,10 @@ void cwi_tiles_join(cwi_tiles *tiles, cwi_part *part)
     tiles->unplanned++;
 }
 
-static void release(cwi_tiles *tiles)
+static void release(cwi_parts *parts, cwi_tiles *tiles)
 {
     if (tiles->unplanned == 0) {
+        parts->lanes[tiles->band.device->position].bands--;
         cwi_band_clear(&tiles->band);
         free(tiles);
     }
@@ -88,9 +95,9 @@ void cwi_tiles_leave(cwi_parts *parts, cwi_part *part, bool is_planned)
     cwi_tiles *tiles = part->tiles;
     part->tiles = NULL;
     if (--tiles->unplanned == 0 && is_planned) {
-        add_piece(parts, tiles);
+        add_piece(parts, tiles, part->lane == tiles->band.device->position);
     }
-    release(tiles);
+    release(parts, tiles);
 }
 
 void cwi_start_band(cwi_parts *parts, cw_run *run, cwi_band *band)
@@ -102,8 +109,14 @@ void cwi_start_band(cwi_parts *parts, cw_run *run, cwi_band *band)
         return;
     }
     *tiles = (cwi_tiles){*band, run, 0, band->tasks.count};
-    add_piece(parts, tiles);
-    release(tiles);
+    parts->lanes[band->device->position].bands++;
+    add_piece(parts, tiles, false);
+    release(parts, tiles);
+}
+
+size_t cwi_lane_bands(const cwi_parts *parts, unsigned lane)
+{
+    return parts->lanes[lane].bands;
 }
 
 static bool is_at_home(const cwi_part *part)

@@ -40,7 +40,7 @@ static void add_access(const cwi_placement *placement, const cwi_work *work,
     bool in_place =
         cwi_works_in_place(device, data) && !cwi_access_slot(work->body, access)->image_rank;
     cw_box boxes[CWI_MAX_BOXES];
-    size_t count = cwi_work_boxes(placement->mem, work, access, boxes);
+    size_t count = cwi_work_boxes(work, access, boxes);
     for (size_t i = 0; i < count; i++) {
         double one_way = in_place
                              ? 0
@@ -63,7 +63,8 @@ cwi_forecast cwi_forecast_of(cwi_placement *placement, const cw_run *run, const 
 {
     const cwi_body *body = run->body;
     const cw_device *record = cwi_mem_device(placement->mem, device);
-    cwi_work work = {.body = body, .task = task, .items = *items, .lane = device};
+    cwi_work work = cwi_run_work(run, task, *items);
+    work.lane = device;
     cwi_cost *cost = cwi_task_cost(placement->costs, body, task);
     cwi_forecast forecast = {
         .launch = cwi_cost_estimate(cost, record, cwi_task_size(cost, body, task, items))};

@@ -32,7 +32,7 @@ void cwi_assign(cwi_placement *placement, const cwi_entry *entry, unsigned devic
 static unsigned deal(cwi_placement *placement, const cwi_choice *choice, const cw_box *items,
                      size_t index)
 {
-    cwi_work work = {.body = choice->run->body, .task = choice->task, .items = *items};
+    cwi_work work = cwi_run_work(choice->run, choice->task, *items);
     cwi_device_set from_turn = choice->allowed;
     for (size_t skipped = index % cwi_device_total(choice->allowed); skipped > 0; skipped--) {
         from_turn &= from_turn - 1;
@@ -97,8 +97,7 @@ static cwi_variant_state prepare_parts(cwi_placement *placement, const cwi_choic
 static bool choose_whole(cwi_placement *placement, cwi_choice *choice)
 {
     cw_run *run = choice->run;
-    cwi_work work = {
-        .body = run->body, .task = choice->task, .items = cwi_task_range(choice->task)};
+    cwi_work work = cwi_run_work(run, choice->task, cwi_task_range(choice->task));
     cwi_device_set fitting = cwi_fitting_devices(placement->mem, work, choice->allowed, run->roomy);
     if (!fitting) {
         return false;
@@ -161,12 +160,14 @@ static void fail_placement(cwi_placement *placement, const cwi_choice *choice)
     cw_run *run = choice->run;
     cwi_device_set lost =
         choice->task->devices & run->devices & ~cwi_alive_devices(placement->parts);
-    cwi_run_fail(placement->runs, run, choice->entry->task + 1,
-                 lost ? CW_ERROR_DEVICE_LOST : CW_ERROR_TOO_LARGE,
-                 "%s has no device left to run on: %s",
-                 cwi_task_phrase(run->body, choice->task).text,
-                 lost ? cwi_error_text(cwi_device_loss(placement->parts, cwi_lowest_device(lost)))
-                      : "it does not fit");
+    const char *misfit = choice->task->rows ? "it does not fit, as the rows of a work-group are "
+                                              "too long, or their starts do not rise"
+                                            : "it does not fit";
+    cwi_run_fail(
+        placement->runs, run, choice->entry->task + 1,
+        lost ? CW_ERROR_DEVICE_LOST : CW_ERROR_TOO_LARGE, "%s has no device left to run on: %s",
+        cwi_task_phrase(run->body, choice->task).text,
+        lost ? cwi_error_text(cwi_device_loss(placement->parts, cwi_lowest_device(lost))) : misfit);
 }
 
 static cwi_unsplit why_whole(const cwi_placement *placement, const cwi_choice *choice)
@@ -203,8 +204,7 @@ void cwi_place_task(cwi_placement *placement, cwi_entry entry)
     }
     size_t forced = choice.task->split > 1 ? cwi_forced_count(run->body, choice.task) : 1;
     if (forced == 1 && (choice.allowed & ~run->roomy)) {
-        cwi_work work = {
-            .body = run->body, .task = choice.task, .items = cwi_task_range(choice.task)};
+        cwi_work work = cwi_run_work(run, choice.task, cwi_task_range(choice.task));
         choice.allowed = cwi_fitting_devices(placement->mem, work, choice.allowed, run->roomy);
     }
     if (!choice.allowed) {

@@ -27,7 +27,7 @@ static const char *reason_to_take(cwi_placement *placement, const cwi_entry *ent
                                   unsigned thief, float *seconds)
 {
     const cwi_task *task = cwi_run_task(entry->run, entry->task);
-    cwi_work work = {.body = entry->run->body, .task = task, .items = cwi_task_range(task)};
+    cwi_work work = cwi_run_work(entry->run, task, cwi_task_range(task));
     if (cwi_task_outlook(entry->run, entry->task).waits ||
         !may_run(placement, entry->run, work, thief)) {
         return NULL;

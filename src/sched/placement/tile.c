@@ -1,7 +1,7 @@
 /* Places a launch that does not fit together with those after it, where that saves copies. */
 #include "sched/placement/internal.h"
 
-enum { MOST_SKIPPED = 8, MOST_SEARCHED = 256 };
+enum { MOST_SKIPPED = 8, MOST_SEARCHED = 256, FEW_TASKS = 4 };
 
 static const double LEAST_SAVING = 1.25;
 
@@ -99,6 +99,22 @@ static unsigned fastest_of(const cwi_placement *placement, cwi_device_set device
     return best;
 }
 
+/* A device takes its bands one after the other, so another that is nearly as fast may be better. */
+static const cw_device *least_busy_of(const cwi_placement *placement, cwi_device_set devices)
+{
+    const cw_device *fastest = cwi_mem_device(placement->mem, fastest_of(placement, devices));
+    const cw_device *best = fastest;
+    for (; devices; devices &= devices - 1) {
+        const cw_device *other = cwi_mem_device(placement->mem, cwi_lowest_device(devices));
+        double turns = 1 + (double)cwi_lane_bands(placement->parts, other->position);
+        double best_turns = 1 + (double)cwi_lane_bands(placement->parts, best->position);
+        if (2 * other->speed >= fastest->speed && turns * best->speed < best_turns * other->speed) {
+            best = other;
+        }
+    }
+    return best;
+}
+
 static void start(cwi_placement *placement, cw_run *run, cwi_band *band)
 {
     for (size_t i = 0; i < band->tasks.count; i++) {
@@ -114,9 +130,9 @@ static void start(cwi_placement *placement, cw_run *run, cwi_band *band)
 bool cwi_place_band(cwi_placement *placement, const cwi_choice *choice)
 {
     cw_run *run = choice->run;
-    const cw_device *device =
-        cwi_mem_device(placement->mem, fastest_of(placement, choice->allowed));
-    if ((run->roomy & cwi_device_bit(device->position)) || !overflows(placement, choice, device)) {
+    const cw_device *device = least_busy_of(placement, choice->allowed);
+    if (choice->entry->task < run->band_from || (run->roomy & cwi_device_bit(device->position)) ||
+        !overflows(placement, choice, device)) {
         return false;
     }
     cwi_band band = {.body = run->body, .device = device};
@@ -125,6 +141,9 @@ bool cwi_place_band(cwi_placement *placement, const cwi_choice *choice)
     bool pays =
         band.tasks.count > 1 && band.separate_bytes > LEAST_SAVING * bytes &&
         (cwi_device_total(choice->allowed) == 1 || is_quicker(placement, choice, &band, bytes));
+    if (!pays && band.tasks.count > FEW_TASKS) {
+        run->band_from = band.tasks.items[FEW_TASKS + (band.tasks.count - FEW_TASKS) / 4].task;
+    }
     for (size_t i = 0; pays && i < band.data_count; i++) {
         band.data[i].is_dead = cwi_run_is_done_with(run, band.data[i].last_access);
     }

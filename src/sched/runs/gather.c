@@ -50,7 +50,8 @@ bool cwi_run_is_done_with(const cw_run *run, uint32_t last_access)
             return false;
         }
     }
-    return !run->leader && (last->next == CWI_NONE
-                                ? cwi_claim_is_last(claim)
-                                : cwi_access_overwrites(body, &body->accesses.items[last->next]));
+    bool follows = run->leader && run->leader->phase != CWI_ENDED;
+    return !follows && (last->next == CWI_NONE
+                            ? cwi_claim_is_last(claim)
+                            : cwi_access_overwrites(body, &body->accesses.items[last->next]));
 }

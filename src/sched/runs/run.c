@@ -5,12 +5,17 @@
 
 static void free_records(cw_run *run)
 {
+    for (size_t i = 0; run->rows && i < run->body->tasks.count; i++) {
+        cwi_rows_hold(&run->rows[i], NULL);
+    }
+    free(run->rows);
     free(run->tasks);
     free(run->claims);
     free(run->next_input);
     free(run->awaited);
     free(run->unsplit);
     cwi_error_clear(&run->origin);
+    run->rows = NULL;
     run->tasks = NULL;
     run->claims = NULL;
     run->next_input = NULL;

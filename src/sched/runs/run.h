@@ -54,6 +54,7 @@ struct cw_run {
     uint32_t *next_input;         /* links the inputs of each claim */
     uint64_t *awaited;            /* for a trace: the command that let each task start */
     cwi_unsplit *unsplit;         /* likewise: why placement left each task whole */
+    struct cwi_rows **rows;       /* that each task reads between; NULL until one does */
     cwi_notice *notices;          /* one for each task with callbacks, and the run's own */
     size_t ungranted;
     size_t unfinished;
@@ -65,10 +66,16 @@ struct cw_run {
     size_t progress;      /* tasks that have been placed */
     cwi_device_set roomy; /* the devices that can hold all of its data */
     size_t margin;
+    uint32_t band_from; /* no earlier task starts a band, as one did not pay */
     double first_key;
     double seconds; /* a guess at the time of all its tasks */
     size_t breadth; /* that over its critical path, if that was worked out; else 0 */
 };
+
+static inline const struct cwi_rows *cwi_run_rows(const cw_run *run, const cwi_task *task)
+{
+    return run->rows ? run->rows[task - run->body->tasks.items] : NULL;
+}
 
 static inline const cwi_task *cwi_run_task(const cw_run *run, uint32_t task)
 {

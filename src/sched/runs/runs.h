@@ -114,6 +114,16 @@ void cwi_task_defer(cw_run *run, uint32_t task);
 
 /* True the first time. */
 bool cwi_task_asks_for_rows(cw_run *run, uint32_t task);
+
+/* Until the task is done. Without memory for that, it goes without them. */
+void cwi_task_hold_rows(cw_run *run, uint32_t task, cwi_rows *rows);
+
+static inline cwi_work cwi_run_work(const cw_run *run, const cwi_task *task, cw_box items)
+{
+    return (cwi_work){
+        .body = run->body, .task = task, .items = items, .rows = cwi_run_rows(run, task)};
+}
+
 void cwi_task_placed(cwi_runs *runs, cw_run *run, uint32_t task, size_t parts);
 void cwi_task_add_part(cw_run *run, uint32_t task);
 void cwi_task_part_near(cwi_runs *runs, cw_run *run, uint32_t task, unsigned lane, double ends_at,

@@ -56,6 +56,14 @@ bool cwi_task_asks_for_rows(cw_run *run, uint32_t task)
     return is_first;
 }
 
+void cwi_task_hold_rows(cw_run *run, uint32_t task, cwi_rows *rows)
+{
+    run->rows = run->rows ? run->rows : cwi_alloc(run->body->tasks.count, sizeof(cwi_rows *));
+    if (run->rows) {
+        cwi_rows_hold(&run->rows[task], rows);
+    }
+}
+
 void cwi_task_add_part(cw_run *run, uint32_t task)
 {
     run->tasks[task].parts++;
@@ -185,6 +193,9 @@ void cwi_task_part_near(cwi_runs *runs, cw_run *run, uint32_t task, unsigned lan
 void cwi_task_part_done(cwi_runs *runs, cw_run *run, uint32_t task, uint64_t serial)
 {
     if (--run->tasks[task].parts == 0) {
+        if (run->rows) {
+            cwi_rows_hold(&run->rows[task], NULL);
+        }
         finish(runs, run, task, serial);
     }
 }

@@ -92,9 +92,12 @@ static bool add_data(cwi_band *band, const cwi_task *task)
     return true;
 }
 
-/* At most half of a tile's memory goes to its skew. */
+/* At most half of a tile's memory goes to its skew. Half of the device's is kept for tiles, unless
+ * the first launch leaves less. */
 static bool try_member(cwi_band *band, const cwi_band_task *member)
 {
+    double budget = (double)band->device->info.budget_bytes;
+    double most_fixed = band->tasks.count ? fmax(budget / 2, demand_of(band).fixed) : budget;
     if (!add_data(band, &band->body->tasks.items[member->task])) {
         return false;
     }
@@ -105,8 +108,7 @@ static bool try_member(cwi_band *band, const cwi_band_task *member)
     cw_box items = cwi_band_items(band, member, to - member->granule, to);
     cwi_band_span(band, member, &items, band->slices);
     demand needed = demand_of(band);
-    return needed.fixed + 2 * TILES_IN_MEMORY * needed.skew <=
-           (double)band->device->info.budget_bytes;
+    return needed.fixed <= most_fixed && needed.fixed + 2 * TILES_IN_MEMORY * needed.skew <= budget;
 }
 
 bool cwi_band_add(cwi_band *band, uint32_t task, unsigned axis)

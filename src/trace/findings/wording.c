@@ -284,8 +284,8 @@ static char *unsplit(const subject *of)
         [CWI_UNSPLIT_OFF] = "Leave its `split` automatic.",
         [CWI_UNSPLIT_POLICY] = "The default policy does.",
         [CWI_UNSPLIT_FLOAT_SUM] = "Give it a number of parts with `split`.",
-        [CWI_UNSPLIT_REGION] = "`clweave plan` or cw_graph_explain names the write. If each "
-                               "work-item has elements of its own, declare them.",
+        [CWI_UNSPLIT_REGION] =
+            "See `clweave plan` or cw_graph_explain, and declare what each work-item writes.",
         [CWI_UNSPLIT_OVERLAP] = "Write to other data than it reads.",
         [CWI_UNSPLIT_REDUCTION] =
             "Reduce into data of the parameter's type that is no other argument.",
