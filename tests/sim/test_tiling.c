@@ -105,25 +105,33 @@ TEST(devices_that_hold_the_grid_together_share_it_instead)
     }
 }
 
-TEST(several_runs_take_turns_on_each_of_two_devices)
+static uint64_t bytes_in_for_batch(rig *r, size_t count)
 {
-    enum { RUNS = 6, STEPS = 12 };
-    rig r = with_budget(2, BYTES / 2);
-    rig_open(&r);
-    cw_run *runs[RUNS];
-    for (size_t i = 0; i < RUNS; i++) {
-        cw_data *grids[] = {rig_ramp(&r, "u", cw_size2(WIDTH, HEIGHT)),
-                            rig_data(&r, "v", cw_size2(WIDTH, HEIGHT))};
-        cw_graph *graph = cw_graph_create(r.runtime);
+    enum { MOST_RUNS = 6, STEPS = 12 };
+    uint64_t before = totals_of(r->runtime).bytes_in;
+    cw_run *runs[MOST_RUNS];
+    for (size_t i = 0; i < count; i++) {
+        cw_data *grids[] = {rig_ramp(r, "u", cw_size2(WIDTH, HEIGHT)),
+                            rig_data(r, "v", cw_size2(WIDTH, HEIGHT))};
+        cw_graph *graph = cw_graph_create(r->runtime);
         for (size_t step = 0; step < STEPS; step++) {
-            add_blur(&r, graph, grids[step % 2], grids[1 - step % 2]);
+            add_blur(r, graph, grids[step % 2], grids[1 - step % 2]);
         }
         assert_ok(cw_graph_submit(graph, NULL, &runs[i]));
     }
-    for (size_t i = 0; i < RUNS; i++) {
+    for (size_t i = 0; i < count; i++) {
         assert_ok(cw_run_wait(runs[i]));
     }
-    assert_int_equal(totals_of(r.runtime).bytes_in, RUNS * BYTES);
+    return totals_of(r->runtime).bytes_in - before;
+}
+
+TEST(several_runs_take_turns_on_each_of_two_devices)
+{
+    rig r = with_budget(2, BYTES / 2);
+    rig_open(&r);
+    assert_in_range(bytes_in_for_batch(&r, 1), BYTES, 4 * BYTES);
+    r.items[0] = r.items[1] = 0;
+    assert_int_equal(bytes_in_for_batch(&r, 6), 6 * BYTES);
     assert_true(r.items[0] > 0 && r.items[1] > 0);
     rig_close(&r);
 }

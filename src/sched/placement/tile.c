@@ -1,7 +1,7 @@
 /* Places a launch that does not fit together with those after it, where that saves copies. */
 #include "sched/placement/internal.h"
 
-enum { MOST_SKIPPED = 8, MOST_SEARCHED = 256, FEW_TASKS = 4 };
+enum { MOST_SKIPPED = 8, MOST_SEARCHED = 256 };
 
 static const double LEAST_SAVING = 1.25;
 
@@ -141,9 +141,10 @@ bool cwi_place_band(cwi_placement *placement, const cwi_choice *choice)
     bool pays =
         band.tasks.count > 1 && band.separate_bytes > LEAST_SAVING * bytes &&
         (cwi_device_total(choice->allowed) == 1 || is_quicker(placement, choice, &band, bytes));
-    if (!pays && band.tasks.count > FEW_TASKS) {
-        run->band_from = band.tasks.items[FEW_TASKS + (band.tasks.count - FEW_TASKS) / 4].task;
-    }
+    /* Gathering takes long, but the first timings may change the verdict: so try ever more rarely.
+     */
+    run->band_pause = pays ? 0 : (uint32_t)CWI_MIN(2 * run->band_pause + 1, band.tasks.count);
+    run->band_from = run->band_pause < 4 ? 0 : choice->entry->task + run->band_pause / 4;
     for (size_t i = 0; pays && i < band.data_count; i++) {
         band.data[i].is_dead = cwi_run_is_done_with(run, band.data[i].last_access);
     }

@@ -67,6 +67,7 @@ struct cw_run {
     cwi_device_set roomy; /* the devices that can hold all of its data */
     size_t margin;
     uint32_t band_from; /* no earlier task starts a band, as one did not pay */
+    uint32_t band_pause;
     double first_key;
     double seconds; /* a guess at the time of all its tasks */
     size_t breadth; /* that over its critical path, if that was worked out; else 0 */
