@@ -29,14 +29,15 @@ typedef struct cwi_access {
     uint32_t task;
     uint32_t next; /* the next access of the same data, or CWI_NONE */
     uint16_t position;
-    uint16_t fact;       /* if it is derived: one of the kernel's accesses that it stands for */
-    uint8_t mode;        /* a cw_mode; CW_AUTO is an update */
-    bool is_final;       /* it writes borrowed data that no later task overwrites */
-    bool may_be_blank;   /* what it reads starts at zero where it was never written */
-    bool is_box : 1;     /* the whole task touches all of `box` */
-    bool is_derived : 1; /* from the kernel's source */
-    bool is_vague : 1;   /* its index could not be followed exactly */
-    bool is_between : 1; /* each work-item reads only its row of `box`; see cwi_task_rows */
+    uint16_t fact;        /* if it is derived: one of the kernel's accesses that it stands for */
+    uint8_t mode;         /* a cw_mode; CW_AUTO is an update */
+    bool is_final;        /* it writes borrowed data that no later task overwrites */
+    bool may_be_blank;    /* what it reads starts at zero where it was never written */
+    bool is_box : 1;      /* the whole task touches all of `box` */
+    bool is_derived : 1;  /* from the kernel's source */
+    bool is_vague : 1;    /* its index could not be followed exactly */
+    bool is_between : 1;  /* each work-item reads only its row of `box`; see cwi_task_rows */
+    bool is_preceded : 1; /* of a fused task: it does not fetch what earlier accesses write */
 } cwi_access;
 
 /* How a task sees data that stands in for a view of it: as an array that starts further in. */

@@ -7,6 +7,30 @@ static cwi_replica *replica_of(const cwi_needs *needs, size_t access)
     return need == CWI_NONE ? NULL : needs->list.items[need].replica;
 }
 
+/* Fetches the box but for what the accesses before this one overwrite. */
+static bool fetch_unwritten(cwi_mem *mem, cwi_purpose *purpose, const cwi_needs *needs,
+                            const cwi_access *accesses, size_t access, const cw_box *box)
+{
+    cwi_replica *replica = replica_of(needs, access);
+    cwi_region_map written = {.whole = &replica->state->data->whole};
+    for (size_t i = 0; i < access; i++) {
+        const cwi_touch *touch = &needs->touches.items[i];
+        bool overwrites = accesses[i].mode == CW_WRITE && accesses[i].use == accesses[access].use;
+        for (size_t at = 0; overwrites && at < touch->count; at++) {
+            cwi_stream_got(mem->stream, cwi_region_map_set(&written, &touch->boxes[at], 1));
+        }
+    }
+    size_t first = cwi_mem_gather(mem, &written, *box, false);
+    bool is_complete = true;
+    for (size_t i = first, past = mem->boxes.count; i < past && is_complete; i++) {
+        cw_box piece = mem->boxes.items[i];
+        is_complete = cwi_fetch(mem, purpose, replica, &piece);
+    }
+    mem->boxes.count = first;
+    cwi_region_map_reset(&written, 0);
+    return is_complete;
+}
+
 static const cwi_access *fetch_inputs(cwi_mem *mem, const cwi_work *work, const cwi_needs *needs,
                                       cwi_purpose *purpose)
 {
@@ -16,7 +40,9 @@ static const cwi_access *fetch_inputs(cwi_mem *mem, const cwi_work *work, const 
         for (size_t box = 0; box < touch->count; box++) {
             if (accesses[i].mode == CW_WRITE) {
                 cwi_fill_around(mem, purpose, replica_of(needs, i), &touch->boxes[box]);
-            } else if (!cwi_fetch(mem, purpose, replica_of(needs, i), &touch->boxes[box])) {
+            } else if (accesses[i].is_preceded
+                           ? !fetch_unwritten(mem, purpose, needs, accesses, i, &touch->boxes[box])
+                           : !cwi_fetch(mem, purpose, replica_of(needs, i), &touch->boxes[box])) {
                 return &accesses[i];
             }
         }
