@@ -63,8 +63,10 @@ typedef struct cw_runtime_params {
      * and a virtual clock. No kernel or host function runs, and no data is moved. Time passes, and
      * callbacks arrive, inside the calls that wait or poll. */
     size_t simulate;
-    bool no_infer;    /* CLWEAVE_INFER=0: kernels are not read, so cw_use is the whole array */
-    bool reserved[7]; /* leave these false */
+    bool no_infer;   /* CLWEAVE_INFER=0: kernels are not read, so cw_use is the whole array */
+    bool no_fuse;    /* CLWEAVE_FUSE=0: launches are never fused */
+    bool eager_fuse; /* CLWEAVE_FUSE=eager: all that can be is; a submission waits for the builds */
+    bool reserved[5]; /* leave these false */
     /* CLWEAVE_HOST_LIMIT: the budget for arrays in the host's memory, in bytes; default none. Owned
      * data that is beyond it has its host copy in a file. */
     size_t host_limit;
@@ -136,7 +138,8 @@ typedef struct cw_device_stats {
     uint64_t bytes_in;
     uint64_t bytes_out;
     uint64_t peak_bytes;
-    uint64_t evicted_bytes; /* of current contents given up to make room */
+    uint64_t evicted_bytes;  /* of current contents given up to make room */
+    uint64_t fused_launches; /* of `launches`, those that shared one launch with others */
 } cw_device_stats;
 
 /* A choice of devices. Without `items` it means any. */
@@ -392,6 +395,10 @@ typedef struct cw_task_plan {
     const char *why_unread; /* if its kernel's source could not be read: why; or else "" */
     size_t argument_count;
     const cw_argument_plan *const *arguments;
+    /* The consecutive tasks that become one launch with it, once that pays; both 0 if none do. */
+    cw_task first_fused;
+    size_t fused_count;
+    const char *why_unfused; /* if it is not fused with the launch straight before it; or else "" */
 } cw_task_plan;
 
 /* Valid until the next call on the graph. NULL if the graph holds a mistake, or has no such task.

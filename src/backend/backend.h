@@ -3,6 +3,7 @@
 #define CWI_BACKEND_BACKEND_H
 
 #include "backend/command.h"
+#include "backend/recipe.h"
 
 typedef enum cwi_listing_request {
     CWI_LISTING_UNASKED,
@@ -93,6 +94,11 @@ typedef struct cwi_backend_functions {
      * only its own queue and what waits for it. NULL if the backend needs no variants. */
     cwi_variant_status (*variant)(cwi_backend *backend, unsigned device, const cwi_launch *part,
                                   bool sliced, cwi_variant_request request);
+
+    /* These two call no driver, and are NULL if the backend cannot fuse. The second returns false
+     * if there is no memory. */
+    cwi_text_traits (*text_traits)(cwi_backend *backend, const cwi_stage *stage);
+    bool (*write_fused)(cwi_backend *backend, const cwi_recipe *recipe, cwi_fused_source *source);
 
     /* A virtual backend has no threads and takes the host's lane too. `step` moves its clock to the
      * next event and returns the commands that finished, or NULL if it holds none. These two and

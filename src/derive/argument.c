@@ -17,6 +17,7 @@ typedef struct inquiry {
     bool only_accumulates;
     uint8_t accumulates;
     int64_t pitch; /* the longest stride of a write that is not an id's */
+    cwi_item_bytes item_bytes;
 } inquiry;
 
 static const cwi_access_facts *access_at(const inquiry *of, size_t index)
@@ -53,6 +54,17 @@ static void separate_planes(inquiry *of, cwi_form *start)
     }
 }
 
+static void note_item_bytes(inquiry *of, const cwi_access_facts *access,
+                            const cwi_footprint *footprint)
+{
+    const cwi_evaluator *evaluator = &of->job->evaluator;
+    if (!of->only_projects && !evaluator->space.is_empty && footprint->length > 0) {
+        cwi_item_bytes bytes = cwi_item_bytes_of(&evaluator->space, evaluator->launch, footprint);
+        bytes.is_written = access->writes;
+        cwi_item_bytes_add(&of->item_bytes, &bytes);
+    }
+}
+
 /* False if the case is empty. */
 static bool evaluate_case(inquiry *of, const cwi_access_facts *access, cwi_footprint *footprint)
 {
@@ -73,6 +85,7 @@ static bool evaluate_case(inquiry *of, const cwi_access_facts *access, cwi_footp
     if (lengths.least < 0) {
         footprint->length = CWI_LARGEST;
     }
+    note_item_bytes(of, access, footprint);
     if (!of->only_projects && !footprint->start.is_wild && of->shape.grid.whole->rank == 1) {
         separate_planes(of, &footprint->start);
     }
@@ -225,8 +238,9 @@ static void collect(inquiry *of)
             const cwi_evaluated *length = &evaluator->values[access->length];
             cwi_evaluator_begin_case(evaluator);
             space->is_inexact = true;
-            add_case(of, index,
-                     &(cwi_footprint){cwi_wild_form(), length->is_exact ? length->exact : 1});
+            footprint = (cwi_footprint){cwi_wild_form(), length->is_exact ? length->exact : 1};
+            note_item_bytes(of, access, &footprint);
+            add_case(of, index, &footprint);
         }
     }
 }
@@ -344,7 +358,7 @@ cwi_derived_argument cwi_derive_argument(cwi_deriver *job, size_t first, size_t 
     inquiry of = {job, argument, first, past, shape_of(launch, argument), .only_accumulates = true};
     job->filled.count = 0;
     collect(&of);
-    cwi_derived_argument derived = {.is_too_narrow = of.is_too_narrow};
+    cwi_derived_argument derived = {.is_too_narrow = of.is_too_narrow, .item_bytes = of.item_bytes};
     if (argument->role != CWI_BARE && !of.is_too_narrow) {
         job->pieces.count = 0;
         return derived;

@@ -2,6 +2,7 @@
 #ifndef CWI_DERIVE_DERIVE_H
 #define CWI_DERIVE_DERIVE_H
 
+#include "derive/item_bytes.h"
 #include "reader/facts.h"
 #include "region/pattern.h"
 
@@ -62,6 +63,7 @@ typedef struct cwi_derived_argument {
     uint8_t apart_axes; /* along which its regions keep apart among themselves */
     uint8_t woven_axes; /* along which their elements do, though their boxes may not */
     bool is_too_narrow;
+    cwi_item_bytes item_bytes; /* whatever is declared */
 } cwi_derived_argument;
 
 /* One allocation. */

@@ -18,6 +18,11 @@ typedef struct cwi_shape {
     int64_t longest_side; /* of the launch */
 } cwi_shape;
 
+/* ---- item_bytes.c ---- */
+
+cwi_item_bytes cwi_item_bytes_of(const cwi_space *space, const cwi_given_launch *launch,
+                                 const cwi_footprint *footprint);
+
 /* ---- project.c ---- */
 
 /* False if it lies outside the array. */

@@ -7,7 +7,8 @@
 
 #define EACH_ARRAY(apply)                                                                          \
     apply(tasks) apply(slots) apply(accesses) apply(patterns) apply(edges) apply(joins)            \
-        apply(functions) apply(uses) apply(inputs) apply(kernels) apply(bytes) apply(order)
+        apply(functions) apply(uses) apply(inputs) apply(kernels) apply(bytes) apply(order)        \
+            apply(members)
 
 enum { MOST_SHELVED_BYTES = 32 << 20 };
 
@@ -43,6 +44,7 @@ static void shelve(cwi_body *body)
     bytes += body->array.capacity * sizeof *body->array.items;                                     \
     body->array.count = 0;
     EACH_ARRAY(EMPTY_ARRAY)
+    body->origin = NULL;
     body->footprint = 0;
     body->largest = 0;
     body->naming = CWI_BY_NUMBER_AND_NAME;
@@ -87,13 +89,24 @@ void cwi_body_release(cwi_body *body)
     if (!body || atomic_fetch_sub(&body->references, 1) != 1) {
         return;
     }
-    for (size_t i = 0; i < body->uses.count; i++) {
+    cwi_body_release(body->origin);
+    for (size_t i = 0; i < body->uses.count && !body->origin; i++) {
         cwi_release(&body->uses.items[i].data->object);
     }
     for (size_t i = 0; i < body->kernels.count; i++) {
         cwi_release(&body->kernels.items[i]->object);
     }
     shelve(body);
+}
+
+const cwi_task *cwi_member_at(const cwi_body *body, const cwi_task *task, size_t *position)
+{
+    const cwi_task *member = cwi_first_member(body, task);
+    for (size_t left = cwi_member_count(body, task); left > 1 && *position >= member->slot_count;
+         left--) {
+        *position -= member++->slot_count;
+    }
+    return member;
 }
 
 const char *cwi_task_name(const cwi_body *body, const cwi_task *task)
@@ -107,6 +120,12 @@ const char *cwi_task_name(const cwi_body *body, const cwi_task *task)
 
 cwi_phrase cwi_task_phrase(const cwi_body *body, const cwi_task *task)
 {
+    if (body->origin) {
+        cwi_phrase first = cwi_task_phrase(body->origin, cwi_first_member(body, task));
+        size_t others = cwi_member_count(body, task) - 1;
+        return others ? cwi_phrase_of("%s (fused with the %zu after it)", first.text, others)
+                      : first;
+    }
     if (body->naming == CWI_BY_DATA) {
         return cwi_phrase_of("data \"%.180s\"", body->data_name);
     }
@@ -119,6 +138,8 @@ cwi_phrase cwi_task_phrase(const cwi_body *body, const cwi_task *task)
 
 cwi_phrase cwi_argument_phrase(const cwi_body *body, const cwi_task *task, size_t position)
 {
+    task = cwi_member_at(body, task, &position);
+    body = cwi_body_origin(body);
     if (body->naming == CWI_BY_DATA) {
         return cwi_task_phrase(body, task);
     }
@@ -133,6 +154,8 @@ cwi_phrase cwi_argument_phrase(const cwi_body *body, const cwi_task *task, size_
 
 cwi_phrase cwi_access_line(const cwi_body *body, const cwi_access *access)
 {
-    const cwi_code_facts *facts = &body->tasks.items[access->task].kernel->code->facts;
+    const cwi_task *task =
+        cwi_member_at(body, &body->tasks.items[access->task], &(size_t){access->position});
+    const cwi_code_facts *facts = &task->kernel->code->facts;
     return cwi_line_phrase(&facts->accesses.items[access->fact].line);
 }

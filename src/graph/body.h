@@ -92,7 +92,8 @@ typedef struct cwi_task {
     uint8_t split_axes; /* a bit for each axis of the range along which it may be cut */
     bool sums;          /* it has a reduction whose parts get private copies */
     bool takes_turns;   /* the boxes of its parts overlap, so they run one after the other */
-    bool is_stale;      /* a value has changed that its regions depend on */
+    bool is_stale : 1;  /* a value has changed that its regions depend on */
+    bool must_fuse : 1; /* its members cannot be launched in its place */
 } cwi_task;
 
 /* Stands between many tasks and many others that would each wait for all of them. It does nothing,
@@ -103,6 +104,9 @@ typedef struct cwi_join {
 } cwi_join;
 
 enum { CWI_FIRST_JOIN = 1 << 30 };
+
+/* Of all the members of a fused task. */
+enum { CWI_MOST_FUSED_ACCESSES = 128 };
 
 typedef struct cwi_edge {
     unsigned to : 31;
@@ -158,6 +162,11 @@ typedef struct cwi_body {
     atomic_bool has_succeeded; /* some run of that lineage */
     cwi_naming naming;
     const char *data_name; /* for CWI_BY_DATA */
+
+    /* A fused body stands for a graph's own, which it retains in place of the data and kernels. The
+     * arguments of a fused task begin with those of its members. */
+    struct cwi_body *origin;
+    CWI_ARRAY(uint32_t) members; /* for each task, its first one there; and then their count */
 } cwi_body;
 
 /* A body that is done with is left on the shelf, for the next one to reuse its arrays: touching
@@ -238,6 +247,33 @@ static inline size_t cwi_task_origin(const cwi_body *body, const cwi_task *task,
     return task->origin == CWI_NONE ? 0 : ((const size_t *)&body->bytes.items[task->origin])[axis];
 }
 
+/* The body that the user made, and the tasks of it that one of this body stands for. */
+static inline const cwi_body *cwi_body_origin(const cwi_body *body)
+{
+    return body->origin ? body->origin : body;
+}
+
+static inline const cwi_task *cwi_first_member(const cwi_body *body, const cwi_task *task)
+{
+    return body->origin ? &body->origin->tasks.items[body->members.items[task - body->tasks.items]]
+                        : task;
+}
+
+static inline size_t cwi_member_count(const cwi_body *body, const cwi_task *task)
+{
+    const uint32_t *first = body->origin ? &body->members.items[task - body->tasks.items] : NULL;
+    return first ? first[1] - first[0] : 1;
+}
+
+/* The member that has an argument, and its position there. */
+const cwi_task *cwi_member_at(const cwi_body *body, const cwi_task *task, size_t *position);
+
+/* As the user knows it; that of its first member. */
+static inline cw_task cwi_task_number(const cwi_body *body, const cwi_task *task)
+{
+    return (cw_task)(cwi_first_member(body, task) - cwi_body_origin(body)->tasks.items) + 1;
+}
+
 const char *cwi_task_name(const cwi_body *body, const cwi_task *task);
 
 /* The access that reads the starts of the task's rows. NULL if it has none, or writes them. */
@@ -251,6 +287,13 @@ cwi_phrase cwi_argument_phrase(const cwi_body *body, const cwi_task *task, size_
 
 /* The source line of an access that is derived. */
 cwi_phrase cwi_access_line(const cwi_body *body, const cwi_access *access);
+
+/* Of two accesses of one data, by tasks with one range. */
+static inline bool cwi_same_region(const cwi_access *a, const cwi_access *b)
+{
+    return a->pattern == b->pattern && cwi_box_contains(&a->box, &b->box) &&
+           cwi_box_contains(&b->box, &a->box);
+}
 
 static inline cwi_grid cwi_access_grid(const cwi_body *body, const cwi_access *access)
 {

@@ -26,6 +26,7 @@ void cwi_program_code_destroy(cwi_program_code *program)
     while (program->kernels) {
         cwi_kernel_code *kernel = program->kernels;
         program->kernels = kernel->next;
+        free(kernel->stage_traits);
         cwi_memo_clear(&kernel->memo);
         cwi_code_facts_clear(&kernel->facts);
         pthread_mutex_destroy(&kernel->lock);

@@ -29,6 +29,7 @@ typedef struct cwi_kernel_code {
     struct cwi_kernel_code *next;
     char *name;
     size_t parameter_count;
+    _Atomic(struct cwi_stage_traits *) stage_traits; /* for fusion, or NULL; one allocation */
 
     /* Under the lock. The facts no longer change once they are read. */
     bool is_read;

@@ -209,7 +209,7 @@ static void explain(cwi_explanation *explanation, const cwi_body *body, const cw
     explain_arguments(explanation, body, task);
 }
 
-const cw_task_plan *cw_graph_explain(cw_graph *graph, cw_task task)
+cw_task_plan *cwi_graph_explain(cw_graph *graph, cw_task task)
 {
     if (cw_graph_status(graph) != CW_OK || cwi_graph_refresh(graph) != CW_OK ||
         task - 1 >= graph->body->tasks.count) {

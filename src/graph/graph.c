@@ -27,6 +27,7 @@ static bool open_body(cw_graph *graph)
     if (!graph || graph->object.error.status != CW_OK) {
         return false;
     }
+    graph->edits++;
     graph->error_task = 0;
     if (graph->last_failure.status != CW_OK) {
         cwi_error_clear(&graph->last_failure);
@@ -63,6 +64,7 @@ static bool begin_task(cw_graph *graph, cwi_task_kind kind, cwi_draft *draft)
         return false;
     }
     graph->sealed = false;
+    graph->shape++;
     *draft = cwi_draft_of(graph, body->tasks.count - 1);
     return true;
 }
@@ -321,6 +323,7 @@ cw_status cw_graph_add_edge(cw_graph *graph, cw_task before, cw_task after)
 {
     if (open_body(graph) && has_task(graph, before) && has_task(graph, after)) {
         graph->sealed = false;
+        graph->shape++;
         graph->has_backward_edges |= before >= after;
         if (!cwi_body_add_edge(graph->body, (uint32_t)before - 1, (uint32_t)after - 1, true)) {
             cwi_fail_memory(&graph->object.error);

@@ -42,6 +42,11 @@ struct cw_graph {
     CWI_ARRAY(cwi_stale_task) stale;
     struct cwi_explanation *explanation; /* the last one */
 
+    /* What fusion keeps of it holds while these stay the same. */
+    struct cwi_fusing *fusing;
+    uint64_t edits; /* of any kind */
+    uint64_t shape; /* those of tasks, edges, and values that decide regions */
+
     CWI_ARRAY(cwi_frontier) frontiers; /* for each use */
     CWI_ARRAY(cwi_reader) readers;
     uint32_t *use_table; /* a hash table from data to use + 1 */
@@ -81,7 +86,11 @@ cw_task cwi_graph_add_access_copy(cw_graph *graph, cw_data *data, cw_box box, cw
  * graph's last failure, as other values may follow. */
 cw_status cwi_graph_refresh(cw_graph *graph);
 
-/* Does that, and makes the body ready to run, or finds a cycle. */
+/* All of a task's plan but what is said of fusion. It is valid until the next call. NULL if the
+ * graph holds a mistake, has no such task, or there is no memory. */
+cw_task_plan *cwi_graph_explain(cw_graph *graph, cw_task task);
+
+/* Refreshes, and makes the body ready to run, or finds a cycle. */
 cw_status cwi_graph_seal(cw_graph *graph);
 
 /* Turns a list of handles into a set, all devices for no list. False if one is not among `devices`.

@@ -16,7 +16,7 @@ static char *explain_shared_write(const cwi_body *body, const cwi_task *task,
                                   const cwi_access *writer)
 {
     const char *name = cwi_access_data(body, writer)->name;
-    const char *unread = cwi_why_unread(task->kernel->code);
+    const char *unread = task->kernel->code ? cwi_why_unread(task->kernel->code) : NULL;
     if (writer->is_derived && writer->is_vague) {
         return cwi_format("it could not be worked out which elements of \"%s\" are written at %s: "
                           "the index depends on data, is not linear, or may overflow. Say what a "

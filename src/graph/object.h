@@ -50,6 +50,15 @@ struct cw_data {
                     it */
 };
 
+typedef enum cwi_fusion_state {
+    CWI_NO_FUSION, /* it is one of the user's */
+    CWI_FUSION_BUILDING,
+    CWI_FUSION_READY, /* only from here on do its facts have a handle */
+    CWI_FUSION_FAILED,
+    CWI_FUSION_SLOWER
+} cwi_fusion_state;
+
+/* That of a fused task has no program and no code. */
 struct cw_kernel {
     cwi_object object;
     cw_program *program;
@@ -57,6 +66,9 @@ struct cw_kernel {
     cwi_kernel_facts *facts;
     struct cwi_kernel_code *code; /* its program's */
     uint64_t key;                 /* names it in the cost model */
+    _Atomic(cwi_fusion_state) fusion;
+    unsigned slower_timings; /* in a row, than its members' together; the core's */
+    bool may_be_dropped;     /* for that */
 };
 
 /* The largest size of an array, in bytes, and of a range, in work-items. */

@@ -160,7 +160,7 @@ static cwi_derivation *derive(const cwi_draft *draft, const cwi_given_launch *la
     return answer;
 }
 
-static const cwi_derivation *find_or_derive(cwi_draft *draft)
+const cwi_derivation *cwi_draft_recall(cwi_draft *draft)
 {
     cw_graph *graph = draft->graph;
     const cwi_task *task = draft->task;
@@ -192,7 +192,7 @@ const cwi_derivation *cwi_draft_ask(cwi_draft *draft)
     if (is_read && cwi_why_unread(code)) {
         return NULL;
     }
-    const cwi_derivation *answer = is_read ? find_or_derive(draft) : NULL;
+    const cwi_derivation *answer = is_read ? cwi_draft_recall(draft) : NULL;
     if (!answer) {
         cwi_reject_memory(draft);
     }

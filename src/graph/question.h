@@ -11,6 +11,9 @@ bool cwi_task_is_derivable(const cwi_task *task);
  * of the kernel, or if there is no memory, which the graph then holds as its error. */
 const cwi_derivation *cwi_draft_ask(cwi_draft *draft);
 
+/* The same for a kernel that is known. NULL if there is no memory, which is no mistake. */
+const cwi_derivation *cwi_draft_recall(cwi_draft *draft);
+
 /* Whether the answer refuses the launch. If so, says why. */
 bool cwi_draft_is_refused(const cwi_draft *draft, const cwi_derivation *answer, cwi_error *error);
 

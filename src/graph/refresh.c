@@ -159,6 +159,7 @@ cw_status cwi_graph_refresh(cw_graph *graph)
     if (has_changed && graph->object.error.status == CW_OK) {
         rebuild(graph);
     }
+    graph->shape += graph->stale.count != 0;
     for (; graph->stale.count; graph->stale.count--) {
         graph->body->tasks.items[graph->stale.items[graph->stale.count - 1].task].is_stale = false;
     }

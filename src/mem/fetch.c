@@ -49,7 +49,7 @@ void cwi_record_purpose(const cwi_purpose *purpose, cwi_node *node)
     cwi_trace_command *record = cwi_record_of(node);
     if (record && purpose->task) {
         record->task = cwi_task_name(purpose->body, purpose->task);
-        record->task_id = (size_t)(purpose->task - purpose->body->tasks.items) + 1;
+        record->task_id = cwi_task_number(purpose->body, purpose->task);
     }
 }
 

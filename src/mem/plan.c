@@ -79,11 +79,13 @@ static void bind_data(const cwi_needs *needs, const cwi_work *work, const cwi_sl
     const cw_data *data = cwi_access_data(work->body, access);
     size_t index = slot->index - work->task->first_access;
     const cwi_replica *replica = replica_of(needs, index);
-    /* An argument may touch something only through its further reads. */
-    for (size_t more = 1; !replica && index + more < needs->touches.count &&
-                          access[more].position == access->position;
-         more++) {
-        replica = replica_of(needs, index + more);
+    /* It may touch something only through its further regions, or those of an earlier member. */
+    const cwi_access *all = access - index;
+    bool is_fused = cwi_member_count(work->body, work->task) > 1;
+    for (size_t i = is_fused ? 0 : index + 1;
+         !replica && i < needs->touches.count && (is_fused || all[i].position == access->position);
+         i++) {
+        replica = all[i].use == access->use ? replica_of(needs, i) : NULL;
     }
     arg->bytes = data->element_bytes;
     arg->size = data->whole.extent;

@@ -135,7 +135,9 @@ enum {
     CWI_DOES_LOCAL = 2,   /* it touches local memory */
     CWI_DOES_PRINT = 4,
     CWI_DOES_ATOMIC = 8,
-    CWI_DOES_GLOBALS = 16 /* it touches variables of the program */
+    CWI_DOES_GLOBALS = 16, /* it touches variables of the program */
+    CWI_DOES_GROUPS = 32,  /* it asks for its work-group's id or size, or its place in that */
+    CWI_DOES_SUB_GROUPS = 64
 };
 
 typedef struct cwi_code_facts {
@@ -144,6 +146,10 @@ typedef struct cwi_code_facts {
     CWI_ARRAY(cwi_access_facts) accesses; /* sorted by parameter */
     size_t parameter_count;
     unsigned effects;
+
+    /* A bit for each of the first 64 parameters: it is read in a loop or after some write; and that
+     * not as the first use of it. */
+    uint64_t late_reads, rereads;
     cwi_phrase unknown; /* if not empty: why nothing is known */
 } cwi_code_facts;
 

@@ -23,6 +23,7 @@ void cwi_graph_open(cw_graph *graph)
 
 static void destroy_graph(cwi_object *object)
 {
+    cwi_fuse_forget((cw_graph *)object);
     cwi_graph_clear((cw_graph *)object);
     free(object);
 }
@@ -67,12 +68,23 @@ cw_status cw_graph_validate(cw_graph *graph)
     return graph->last_failure.status;
 }
 
+const cw_task_plan *cw_graph_explain(cw_graph *graph, cw_task task)
+{
+    cw_task_plan *plan = cwi_graph_explain(graph, task);
+    if (plan && !cwi_fuse_explain(graph->object.runtime->fuser, graph, (uint32_t)task - 1, plan)) {
+        cwi_fail_memory(&graph->last_failure);
+        return NULL;
+    }
+    return plan;
+}
+
 static void destroy_run(cwi_object *object)
 {
     cw_run *run = (cw_run *)object;
     cwi_error_clear(&run->error);
     cwi_error_clear(&object->error);
     free(run->notices);
+    free(run->unfused);
     free(run);
 }
 
@@ -97,18 +109,32 @@ static cw_status read_params(cw_graph *graph, const cw_submit_params *params, cw
     return CW_OK;
 }
 
+/* Whatever speaks against the fused body, the graph's own says better, or does not mind. */
+static cw_status admit(cwi_core *core, cw_graph *graph, cw_run *run, cwi_body *fused)
+{
+    cwi_error refusal = {0};
+    if (fused && cwi_core_admit(core, fused, run->devices, &refusal, &(cw_task){0}) == CW_OK) {
+        run->body = fused;
+        return CW_OK;
+    }
+    cwi_error_clear(&refusal);
+    return cwi_core_admit(core, run->body, run->devices, &graph->last_failure, &graph->error_task);
+}
+
 /* Once the core is left, a callback may use or release the graph and the run on another thread. */
 static cw_status start(cw_graph *graph, cw_run *run, cwi_intent intent)
 {
     cw_runtime *runtime = graph->object.runtime;
     cwi_error *error = &graph->last_failure;
+    cwi_body *fused = cwi_fuse(runtime->fuser, graph);
+    run->unfused = runtime->tracing ? cwi_fuse_reasons(runtime->fuser, graph) : NULL;
     cwi_core *core = cwi_enter(runtime);
     if (runtime->closing && intent != CWI_TO_MAP) {
         cwi_fail(error, CW_ERROR_INVALID, "the runtime is being destroyed");
     } else if (intent != CWI_TO_LEAVE && cwi_run_is_behind(core->runs, run, cwi_this_thread())) {
         cwi_fail(error, CW_ERROR_DEADLOCK,
                  "it would wait for ever behind a map that this thread holds; unmap that first");
-    } else if (cwi_core_admit(core, run->body, run->devices, error, &graph->error_task) == CW_OK) {
+    } else if (admit(core, graph, run, fused) == CW_OK) {
         if (!cwi_core_submit(core, run)) {
             cwi_fail_memory(error);
         } else if (run->notifies) {

@@ -42,6 +42,15 @@ static bool start_core(cw_runtime *runtime, const cwi_settings *settings)
     return cwi_core_init(&runtime->core, runtime->backend, &core);
 }
 
+static cwi_fuse_mode fuse_mode(const cw_runtime *runtime, const cw_runtime_params *params)
+{
+    /* The checker looks at the data before each launch. */
+    if (params->no_fuse || runtime->checks) {
+        return CWI_FUSE_OFF;
+    }
+    return params->eager_fuse ? CWI_FUSE_EAGERLY : CWI_FUSE_WHERE_IT_PAYS;
+}
+
 static void start(cw_runtime *runtime, const cwi_settings *settings)
 {
     cwi_backend *backend = runtime->backend;
@@ -63,7 +72,9 @@ static void start(cw_runtime *runtime, const cwi_settings *settings)
                 CWI_MIN(runtime->largest_unstaged, record->largest_unstaged);
         }
     }
-    bool started = start_core(runtime, settings) && runtime->spill;
+    runtime->fuser =
+        cwi_fuser_create(backend, fuse_mode(runtime, &settings->params), &runtime->log);
+    bool started = start_core(runtime, settings) && runtime->spill && runtime->fuser;
     if (started && !runtime->is_virtual) {
         runtime->workers = cwi_workers_create(runtime, settings->params.host_threads);
         started = runtime->workers && cwi_inbox_start(runtime);
@@ -193,6 +204,7 @@ cw_status cw_runtime_destroy(cw_runtime *runtime)
     }
     cw_status status = runtime->callbacks ? wind_down(runtime) : CW_OK;
     cwi_handles_release_all(runtime);
+    cwi_fuser_destroy(runtime->fuser);
     cwi_workers_destroy(runtime->workers);
     cwi_inbox_stop(runtime);
     if (runtime->backend) {

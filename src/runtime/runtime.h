@@ -2,7 +2,7 @@
 #ifndef CWI_RUNTIME_RUNTIME_H
 #define CWI_RUNTIME_RUNTIME_H
 
-#include "graph/graph.h"
+#include "fuse/fuse.h"
 #include "sched/core.h"
 
 #include <uv.h>
@@ -23,6 +23,7 @@ struct cw_runtime {
     cwi_log log;
     cwi_workers *workers;
     cwi_callbacks *callbacks;
+    cwi_fuser *fuser;
     char *cache;
     char *spill;        /* the folder */
     size_t host_budget; /* for the host's copies of owned data, or 0 for no limit */

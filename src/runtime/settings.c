@@ -23,6 +23,16 @@ static bool read_switch(const char *name, bool otherwise, cwi_error *error)
     return *value == '1';
 }
 
+static void read_fusion(cw_runtime_params *params, cwi_error *error)
+{
+    const char *value = params->no_fuse || params->eager_fuse ? "1" : variable("CLWEAVE_FUSE", "1");
+    params->no_fuse |= strcmp(value, "0") == 0;
+    params->eager_fuse |= strcmp(value, "eager") == 0;
+    if (!params->no_fuse && !params->eager_fuse && strcmp(value, "1") != 0) {
+        cwi_fail(error, CW_ERROR_INVALID, "CLWEAVE_FUSE is \"%s\"; set it to 0, 1 or eager", value);
+    }
+}
+
 static void read_limit(const char *name, size_t *bytes, cwi_error *error)
 {
     const char *value = *bytes ? NULL : variable(name, NULL);
@@ -64,6 +74,7 @@ cw_status cwi_settings_read(cwi_settings *settings, const cw_runtime_params *par
     known->policy = known->policy ? known->policy : variable("CLWEAVE_POLICY", "earliest");
     known->no_zero_copy = known->no_zero_copy || !read_switch("CLWEAVE_ZERO_COPY", true, error);
     known->no_infer = known->no_infer || !read_switch("CLWEAVE_INFER", true, error);
+    read_fusion(known, error);
     known->check = known->check || read_switch("CLWEAVE_CHECK", false, error);
     if (!known->log && read_switch("CLWEAVE_LOG", false, error)) {
         known->log = print_message;

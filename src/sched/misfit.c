@@ -23,7 +23,7 @@ static bool is_whole(const cwi_work *work, const cwi_access *access)
 static burden burden_of(const cwi_work *work, uint32_t use)
 {
     const cw_data *data = work->body->uses.items[use].data;
-    const cwi_access *accesses = cwi_task_accesses(work->body, work->task);
+    const cwi_access *accesses = &work->body->accesses.items[work->task->first_access];
     burden found = {.access = accesses};
     size_t first = SIZE_MAX;
     size_t past = 0;
@@ -51,7 +51,7 @@ static burden burden_of(const cwi_work *work, uint32_t use)
 
 static burden heaviest_of(const cwi_work *work)
 {
-    burden heaviest = {.access = cwi_task_accesses(work->body, work->task)};
+    burden heaviest = {.access = &work->body->accesses.items[work->task->first_access]};
     for (size_t i = 0; i < work->task->access_count; i++) {
         burden own = burden_of(work, cwi_task_accesses(work->body, work->task)[i].use);
         heaviest = own.held > heaviest.held ? own : heaviest;

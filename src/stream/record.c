@@ -10,6 +10,7 @@ void cwi_record_begin(cwi_stream *stream, cwi_node *node)
         node->trace->record = (cwi_trace_command){.issued = -1};
         node->trace->after.count = 0;
         node->trace->uses.count = 0;
+        node->trace->members.count = 0;
         node->trace->not_before = 0;
         node->traced = true;
         node->command.timed = true;
@@ -85,6 +86,8 @@ void cwi_record_finish(const cwi_stream *stream, cwi_node *node)
     record.predicted_seconds = command->predicted_seconds;
     record.uses = node->trace->uses.items;
     record.use_count = node->trace->uses.count;
+    record.members = node->trace->members.items;
+    record.member_count = node->trace->members.count;
     if (command->building.end > 0) {
         record.build_start = command->building.start - stream->epoch;
         record.build_end = command->building.end - stream->epoch;

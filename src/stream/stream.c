@@ -37,6 +37,7 @@ void cwi_stream_clear(cwi_stream *stream)
         if (node->trace) {
             free(node->trace->after.items);
             free(node->trace->uses.items);
+            free(node->trace->members.items);
             free(node->trace->data_name.items);
             free(node->trace);
         }

@@ -45,7 +45,8 @@ typedef struct cwi_follower {
 typedef struct cwi_node_trace {
     cwi_trace_command record;
     CWI_ARRAY(uint64_t) after;
-    CWI_ARRAY(cwi_trace_use) uses; /* their names last as long as the run */
+    CWI_ARRAY(cwi_trace_use) uses;       /* their names last as long as the run */
+    CWI_ARRAY(cwi_trace_member) members; /* likewise */
     CWI_ARRAY(char) data_name;
     double not_before;
 } cwi_node_trace;

@@ -43,6 +43,42 @@ typedef enum cwi_unsplit {
     CWI_UNSPLIT_COUNT
 } cwi_unsplit;
 
+/* Why a launch is not fused with the one before it; or if there is none, with the one after it. */
+typedef enum cwi_unfused {
+    CWI_UNFUSED_UNKNOWN,
+    CWI_FUSED,
+    CWI_UNFUSED_OFF,
+    CWI_UNFUSED_ALONE,    /* the task beside it is no launch */
+    CWI_UNFUSED_UNREAD,   /* the source of one of them */
+    CWI_UNFUSED_KERNEL,   /* one of them prints, takes an image, or the like */
+    CWI_UNFUSED_RANGE,    /* or the offset differs */
+    CWI_UNFUSED_LOCAL,    /* they need different work-group sizes */
+    CWI_UNFUSED_SETTINGS, /* devices, priority or `split` */
+    CWI_UNFUSED_EDGE,
+    CWI_UNFUSED_BARRIER, /* the earlier one has barriers or local memory */
+    CWI_UNFUSED_RECORD,  /* the later one has, and an earlier one takes a struct */
+    CWI_UNFUSED_OPTIONS, /* of their programs */
+    CWI_UNFUSED_SHARED,  /* a work-item may touch what another writes */
+    CWI_UNFUSED_SPLIT,   /* would be lost */
+    CWI_UNFUSED_BESIDE,  /* they can run side by side */
+    CWI_UNFUSED_FULL,
+
+    /* They could be fused. */
+    CWI_UNFUSED_UNPAID, /* they have not yet cost as much as a build */
+    CWI_UNFUSED_BUILDING,
+    CWI_UNFUSED_FAILED,
+    CWI_UNFUSED_SLOWER,
+    CWI_UNFUSED_UNFIT, /* the fused tasks of the graph do not fit the devices' memory */
+    CWI_UNFUSED_COUNT
+} cwi_unfused;
+
+/* One of the tasks of a fused launch. */
+typedef struct cwi_trace_member {
+    const char *task;
+    size_t task_id;
+    const char *kernel;
+} cwi_trace_member;
+
 /* One data of a task. */
 typedef struct cwi_trace_use {
     const char *data;
@@ -80,6 +116,9 @@ typedef struct cwi_trace_command {
     size_t part; /* from 0 */
     size_t part_count;
     cwi_unsplit unsplit;
+    cwi_unfused unfused;
+    const cwi_trace_member *members; /* if it is fused; `task` and `kernel` then name them all */
+    size_t member_count;
     double build_start; /* while a variant of its kernel was built for it; both 0 if none was */
     double build_end;
 

@@ -48,6 +48,7 @@ cw_device_stats totals_of(cw_runtime *runtime)
         cw_device_stats stats = stats_of(runtime, position);
         total.launches += stats.launches;
         total.guessed_launches += stats.guessed_launches;
+        total.fused_launches += stats.fused_launches;
         total.bytes_in += stats.bytes_in;
         total.bytes_out += stats.bytes_out;
         total.evicted_bytes += stats.evicted_bytes;

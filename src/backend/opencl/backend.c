@@ -1,6 +1,7 @@
 /* Opens and closes the real backend. */
 #include "backend/opencl/compiler/compiler.h"
 #include "backend/opencl/devices/locality.h"
+#include "backend/opencl/fusion/fusion.h"
 #include "backend/opencl/launches/launch.h"
 #include "backend/opencl/queues/queues.h"
 #include "backend/opencl/transfers/memory.h"
@@ -55,6 +56,8 @@ static const cwi_backend_functions functions = {
     .free_host = cwi_cl_free_host,
     .launch_isolated = cwi_cl_launch_isolated,
     .variant = cwi_cl_part_status,
+    .text_traits = cwi_cl_text_traits,
+    .write_fused = cwi_cl_write_fused,
 };
 
 static void create_context(cwi_cl_device *device, void *codes)

@@ -61,6 +61,13 @@ static void release_kernel(cwi_backend *backend, cwi_kernel_facts *facts)
     free(kernel);
 }
 
+static cwi_text_traits text_traits(cwi_backend *backend, const cwi_stage *stage)
+{
+    const copied_kernel *kernel = (const copied_kernel *)stage->kernel;
+    return real_of(backend)->functions->text_traits(real_of(backend),
+                                                    &(cwi_stage){kernel->real, stage->name});
+}
+
 static const cwi_backend_functions functions = {
     .close = cwi_sim_close,
     .build = build,
@@ -68,6 +75,7 @@ static const cwi_backend_functions functions = {
     .open_kernel = open_kernel,
     .release_kernel = release_kernel,
     .submit = cwi_sim_submit,
+    .text_traits = text_traits,
     .step = cwi_sim_step,
     .now = cwi_sim_now,
 };

@@ -165,6 +165,15 @@ static bool is_collective(cwi_word name)
            memmem(name.at, name.length, "barrier", strlen("barrier"));
 }
 
+static unsigned group_effects(cwi_word name)
+{
+    bool asks = cwi_word_starts(name, "get_local_") || cwi_word_starts(name, "get_enqueued_") ||
+                cwi_word_is(name, "get_group_id") || cwi_word_is(name, "get_num_groups");
+    return (asks ? CWI_DOES_GROUPS : 0) |
+           (memmem(name.at, name.length, "sub_group", strlen("sub_group")) ? CWI_DOES_SUB_GROUPS
+                                                                           : 0);
+}
+
 /* No built-in function keeps a pointer beyond the call. */
 static cwi_expression call_blindly(cwi_walk *walk, const cwi_builtin_call *call)
 {
@@ -198,6 +207,7 @@ cwi_expression cwi_call_builtin(cwi_walk *walk, const cwi_instruction *instructi
                     call.name.at);
         return CWI_FALSE;
     }
+    walk->facts->effects |= group_effects(call.name);
     cwi_expression result = ask_launch(walk, &call);
     if (!result && is_collective(call.name)) {
         walk->facts->effects |= CWI_DOES_BARRIER;

@@ -140,6 +140,20 @@ static bool same_place(const cwi_access_facts *a, const cwi_access_facts *b)
            a->certainty == b->certainty && a->accumulates == b->accumulates;
 }
 
+static void note_late_reads(cwi_walk *walk)
+{
+    uint64_t seen = 0;
+    for (size_t i = 0; i < walk->sightings.count; i++) {
+        const cwi_access_facts *access = &walk->sightings.items[i].access;
+        uint64_t bit = access->parameter < 64 ? (uint64_t)1 << access->parameter : 0;
+        if (access->reads && !access->reads_first) {
+            walk->facts->late_reads |= bit;
+            walk->facts->rereads |= bit & seen;
+        }
+        seen |= bit;
+    }
+}
+
 /* A read of what the work-item has surely written itself needs nothing more. */
 static void drop_own_reads(cwi_walk *walk)
 {
@@ -212,6 +226,7 @@ void cwi_conclude(cwi_walk *walk)
 {
     conclusion job = {.walk = walk, .loop_copies = cwi_alloc(walk->loops.count, sizeof(uint32_t))};
     if (job.loop_copies && !walk->has_stopped) {
+        note_late_reads(walk);
         drop_own_reads(walk);
         merge_sightings(walk, false);
         merge_sightings(walk, true);

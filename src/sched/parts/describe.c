@@ -15,8 +15,8 @@ static size_t touched_elements(const cwi_body *body, const cwi_access *access, c
 /* Each data is named once, and its regions together count for no more than all of it. */
 static void describe_uses(cwi_stream *stream, const cwi_part *part, cwi_node_trace *trace)
 {
-    const cwi_body *body = part->run->body;
-    const cwi_task *task = cwi_run_task(part->run, part->task);
+    const cwi_body *body = NULL;
+    const cwi_task *task = cwi_part_task(part, &body);
     const cwi_access *accesses = cwi_task_accesses(body, task);
     for (size_t i = 0; i < task->access_count; i++) {
         bool is_first = true;
@@ -64,19 +64,51 @@ static void describe_unsplit(const cwi_part *part, cwi_trace_command *record)
     }
 }
 
+static cwi_unfused why_unfused(const cwi_part *part, const cwi_task *task)
+{
+    if (part->member) {
+        cwi_fusion_state state = atomic_load(&task->kernel->fusion);
+        return state == CWI_FUSION_FAILED   ? CWI_UNFUSED_FAILED
+               : state == CWI_FUSION_SLOWER ? CWI_UNFUSED_SLOWER
+                                            : CWI_UNFUSED_BUILDING;
+    }
+    const uint8_t *reasons = part->run->unfused;
+    cwi_unfused reason =
+        reasons ? reasons[cwi_task_number(part->run->body, task) - 1] : CWI_UNFUSED_UNKNOWN;
+    return reason == CWI_FUSED ? CWI_UNFUSED_UNFIT : reason;
+}
+
+static void describe_fusion(cwi_stream *stream, const cwi_part *part, cwi_node_trace *trace)
+{
+    const cwi_body *body = part->run->body;
+    const cwi_task *task = cwi_run_task(part->run, part->task);
+    size_t count = part->member ? 1 : cwi_member_count(body, task);
+    trace->record.unfused = count > 1 ? CWI_FUSED : why_unfused(part, task);
+    for (size_t i = 0; count > 1 && i < count; i++) {
+        const cwi_task *own = cwi_first_member(body, task) + i;
+        cwi_trace_member member = {cwi_task_name(body->origin, own),
+                                   cwi_task_number(body->origin, own), own->kernel->name};
+        cwi_stream_got(stream, CWI_PUSH(trace->members, member));
+    }
+}
+
 void cwi_part_describe(cwi_parts *parts, const cwi_part *part, cwi_node *node)
 {
     cwi_trace_command *record = cwi_record_of(node);
-    const cwi_task *task = cwi_run_task(part->run, part->task);
+    const cwi_task *task = cwi_part_task(part, &(const cwi_body *){NULL});
+    bool is_tiled = part->tiles || part->is_tiled;
     bool launches = cwi_task_needs_device(task) && part->kind == CWI_OWN_WORK;
     if (launches) {
         record->kernel = task->kernel ? task->kernel->name : NULL;
         record->reason = part->reason;
-        record->part = part->tiles ? 0 : part->index;
-        record->part_count = part->tiles ? 1 : part->count;
+        record->part = is_tiled ? 0 : part->index;
+        record->part_count = is_tiled ? 1 : part->count;
         record->box = part->items;
     }
-    if (launches && part->tiles) {
+    if (launches && task->kernel) {
+        describe_fusion(parts->stream, part, node->trace);
+    }
+    if (launches && is_tiled) {
         record->unsplit = CWI_UNSPLIT_TILED;
     } else if (launches && part->count == 1 && part->run->unsplit) {
         describe_unsplit(part, record);

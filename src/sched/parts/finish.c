@@ -21,8 +21,11 @@ static void count_launch(cwi_parts *parts, const cwi_part *part, const cwi_node 
     const cwi_command *command = &node->command;
     cwi_lane *lane = &parts->lanes[part->lane];
     cw_device_stats *stats = &parts->mem->memories[part->lane].stats;
-    stats->launches++;
-    stats->guessed_launches += part->unknown;
+    size_t count =
+        part->member ? 1 : cwi_member_count(part->run->body, cwi_run_task(part->run, part->task));
+    stats->launches += count;
+    stats->fused_launches += count > 1 ? count : 0;
+    stats->guessed_launches += part->unknown ? count : 0;
     if (command->end <= command->start) {
         stats->busy_seconds += command->timed ? 0 : untimed_seconds(parts, part, node);
     } else if (command->end > lane->busy_until) {
@@ -37,8 +40,15 @@ static bool learn_call(cwi_parts *parts, const cwi_part *part, const cwi_command
     if (part->comparison) {
         cwi_comparison_add(part, device, command->end - command->start);
     }
-    return cwi_task_learn(parts->costs, part->run->body, cwi_run_task(part->run, part->task),
-                          device, &part->items, command->end - command->start, parts->stream->now);
+    const cwi_body *body = NULL;
+    const cwi_task *task = cwi_part_task(part, &body);
+    double seconds = command->end - command->start;
+    bool changed =
+        cwi_task_learn(parts->costs, body, task, device, &part->items, seconds, parts->stream->now);
+    if (cwi_member_count(part->run->body, cwi_run_task(part->run, part->task)) > 1) {
+        changed |= cwi_learn_fused(parts, part, seconds);
+    }
+    return changed;
 }
 
 static void fail_task(cwi_parts *parts, const cwi_part *part, const cwi_node *node)
@@ -46,7 +56,10 @@ static void fail_task(cwi_parts *parts, const cwi_part *part, const cwi_node *no
     cw_run *run = part->run;
     const cwi_error *outcome = &node->command.outcome;
     const char *text = cwi_error_text(outcome);
-    cwi_phrase task = cwi_task_phrase(run->body, cwi_run_task(run, part->task));
+    const cwi_body *body = NULL;
+    const cwi_task *failed = cwi_part_task(part, &body);
+    cwi_phrase task = cwi_task_phrase(body, failed);
+    bool was_sound = run->error.status == CW_OK;
     cw_task index = part->task + 1;
     if (outcome->status == CW_CANCELLED) {
         /* If the user did not ask for this, the failure that caused it is on its way. */
@@ -64,6 +77,7 @@ static void fail_task(cwi_parts *parts, const cwi_part *part, const cwi_node *no
         cwi_run_fail(parts->runs, run, index, outcome->status, "%s failed on %s: %s", task.text,
                      parts->lanes[part->lane].device->info.name, text);
     }
+    cwi_run_blame(run, was_sound, cwi_first_member(body, failed));
 }
 
 void cwi_part_issued(cwi_parts *parts, const cwi_node *node)

@@ -26,6 +26,8 @@ struct cwi_part {
     const char *reason;
     size_t index;
     size_t count;
+    uint32_t member; /* of a fused task that goes one by one: the one that it is at, from 1 */
+    bool is_tiled;   /* it is for an earlier member of a piece of a band */
 
     double seconds; /* that it adds to its lane */
     double predicted;
@@ -111,6 +113,14 @@ struct cwi_parts {
     cwi_needs needs; /* scratch space of cwi_part_plan */
 };
 
+/* The task that its command is for, and the body of that. */
+static inline const cwi_task *cwi_part_task(const cwi_part *part, const cwi_body **body)
+{
+    const cwi_task *task = cwi_run_task(part->run, part->task);
+    *body = part->member ? part->run->body->origin : part->run->body;
+    return part->member ? cwi_first_member(part->run->body, task) + part->member - 1 : task;
+}
+
 /* ---- lane.c ---- */
 
 void cwi_lane_add_pending(cwi_parts *parts, cwi_part *part, cwi_part *after);
@@ -181,6 +191,23 @@ bool cwi_part_reroute(cwi_parts *parts, cwi_part *part);
 
 /* Plans the combinations that this part was the last to hold up. */
 void cwi_reduction_part_planned(cwi_parts *parts, cwi_part *part);
+
+/* ---- variant.c, fused.c ---- */
+
+/* As cwi_part_variant, for the task's own kernel even if it is a fused one. */
+cwi_variant_status cwi_own_variant(const cwi_parts *parts, const cw_run *run, const cwi_task *task,
+                                   unsigned device, const cw_box *items,
+                                   cwi_variant_request request);
+
+/* For a fused task: makes the work that of the part's next member, unless it can go as one.
+ * `privates` has room for the accesses of a member. */
+void cwi_part_choose_member(cwi_parts *parts, cwi_part *part, cwi_work *work, cw_data **privates);
+
+/* Once that is reserved: the part for its command, which for the last is the same. Or NULL. */
+cwi_part *cwi_part_take_member(cwi_parts *parts, cwi_part *part);
+
+/* After a timing of either has been learned. Returns whether an estimate has changed by much. */
+bool cwi_learn_fused(cwi_parts *parts, const cwi_part *part, double seconds);
 
 /* ---- rows.c ---- */
 

@@ -101,16 +101,23 @@ const cwi_task *cwi_part_inspected(const cwi_part *part, const cwi_body **body, 
 
 void cwi_part_lacks(cwi_parts *parts, cwi_part *part, const cwi_access *access)
 {
-    const cwi_body *body = part->run->body;
-    if (cwi_run_has_input(parts->runs, part->run, access, &access->box)) {
+    const cwi_body *body = NULL;
+    const cwi_task *task = cwi_part_task(part, &body);
+    cwi_access own = *access;
+    if (part->member) {
+        own.task = part->task;
+        for (const cwi_task *at = task - (part->member - 1); at < task; at++) {
+            own.position += at->slot_count;
+        }
+    }
+    if (cwi_run_has_input(parts->runs, part->run, &own, &access->box)) {
         /* So it is the private copy that has gone. */
         bool all_alive = parts->alive == cwi_first_devices(parts->mem->device_count);
-        cwi_run_fail(
-            parts->runs, part->run, part->task + 1,
-            all_alive ? CW_ERROR_NO_MEMORY : CW_ERROR_DEVICE_LOST,
-            "%s: a part of the reduction into \"%s\" was lost",
-            cwi_argument_phrase(body, cwi_run_task(part->run, part->task), access->position).text,
-            cwi_access_data(body, access)->name);
+        cwi_run_fail(parts->runs, part->run, part->task + 1,
+                     all_alive ? CW_ERROR_NO_MEMORY : CW_ERROR_DEVICE_LOST,
+                     "%s: a part of the reduction into \"%s\" was lost",
+                     cwi_argument_phrase(body, task, access->position).text,
+                     cwi_access_data(body, access)->name);
     }
 }
 

@@ -57,7 +57,8 @@ static void write_back(cwi_parts *parts, const cwi_part *part, const cwi_work *w
     }
 }
 
-static bool reserve(cwi_parts *parts, cwi_part *part, cwi_work *work, cwi_purpose *purpose)
+static bool reserve(cwi_parts *parts, cwi_part *part, cwi_work *work, cwi_purpose *purpose,
+                    cw_data **privates)
 {
     if (part->lane != CWI_HOST && (!work->roomy || part->most_bytes)) {
         cwi_part_fit(parts, part);
@@ -67,47 +68,70 @@ static bool reserve(cwi_parts *parts, cwi_part *part, cwi_work *work, cwi_purpos
     if (part->tiles) {
         cwi_tiles_add_slices(part, work);
     }
+    if (cwi_member_count(work->body, work->task) > 1) {
+        cwi_part_choose_member(parts, part, work, privates);
+    }
+    purpose->body = work->body;
+    purpose->task = work->task;
     cwi_reservation reservation = cwi_reserve(parts->mem, work, purpose, &parts->needs);
-    if (reservation == CWI_REFUSED) {
-        if (cwi_part_reroute(parts, part)) {
-            *work = cwi_part_work(part);
-            return reserve(parts, part, work, purpose);
-        }
-    } else if (reservation == CWI_ALLOCATING) {
+    if (reservation == CWI_REFUSED && cwi_part_reroute(parts, part)) {
+        *work = cwi_part_work(part);
+        return reserve(parts, part, work, purpose, privates);
+    }
+    if (reservation == CWI_ALLOCATING) {
         cwi_lane_review(parts, part->lane);
-    } else if (part->lane != CWI_HOST) {
-        cwi_lane_remove_pending(parts, part);
     }
     return reservation == CWI_RESERVED;
 }
 
-void cwi_part_plan(cwi_parts *parts, cwi_part *part)
+/* False if the part has been destroyed instead. */
+static bool commit(cwi_parts *parts, cwi_part *part, const cwi_work *work, cwi_purpose *purpose)
 {
-    cwi_work work = cwi_part_work(part);
-    cwi_purpose purpose = {.owner = &part->run->owner, .body = work.body, .task = work.task};
-    purpose.owns_host = part->lane == CWI_HOST && cwi_run_is_alone(part->run, work.task);
-    if (!reserve(parts, part, &work, &purpose)) {
-        return;
-    }
-    if (part->tiles) {
-        cwi_tiles_fetch_inputs(parts, part, &purpose);
-    }
     const cwi_access *missing = NULL;
-    cwi_node *node = cwi_plan(parts->mem, &work, &purpose, &parts->needs, &missing);
+    cwi_node *node = cwi_plan(parts->mem, work, purpose, &parts->needs, &missing);
     if (!node) {
         if (missing) {
             cwi_part_lacks(parts, part, missing);
         }
         cwi_part_destroy(parts, part);
-        return;
+        return false;
     }
     if (part->kind == CWI_INSPECTION) {
         node->command.launch.function = part->inspect;
         node->command.launch.user = part;
     } else if (cwi_runs_user_code(node->command.kind)) {
-        predict_call(parts, part, &work, node);
+        predict_call(parts, part, work, node);
     }
-    cwi_part_commit(parts, part, node, purpose.link_seconds);
+    /* The part was cut for the work-groups of the fused task, which suit all its members. */
+    for (size_t axis = 0; part->member && axis < 3; axis++) {
+        node->command.launch.local[axis] = cwi_run_task(part->run, part->task)->local[axis];
+    }
+    cwi_part_commit(parts, part, node, purpose->link_seconds);
+    return true;
+}
+
+void cwi_part_plan(cwi_parts *parts, cwi_part *part)
+{
+    cwi_work work = cwi_part_work(part);
+    cw_data *privates[CWI_MOST_FUSED_ACCESSES];
+    cwi_purpose purpose = {.owner = &part->run->owner};
+    purpose.owns_host = part->lane == CWI_HOST && cwi_run_is_alone(part->run, work.task);
+    if (!reserve(parts, part, &work, &purpose, privates)) {
+        return;
+    }
+    if (part->tiles) {
+        cwi_tiles_fetch_inputs(parts, part, &purpose);
+    }
+    cwi_part *own = part->member ? cwi_part_take_member(parts, part) : part;
+    if (own == part && part->lane != CWI_HOST) {
+        cwi_lane_remove_pending(parts, part);
+    }
+    if (!own || !commit(parts, own, &work, &purpose) || own != part) {
+        return;
+    }
+    if (part->member) {
+        work = cwi_part_work(part);
+    }
     if (part->lane != CWI_HOST) {
         write_back(parts, part, &work);
     }

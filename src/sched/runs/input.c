@@ -33,12 +33,16 @@ static const cwi_error *check_input(cwi_runs *runs, const cwi_body *body, const 
 bool cwi_run_has_input(cwi_runs *runs, cw_run *run, const cwi_access *access, const cw_box *box)
 {
     cwi_error error = {0};
+    bool was_sound = run->error.status == CW_OK;
     const cwi_error *loss = check_input(runs, run->body, access, box, &error);
     if (loss) {
         cwi_run_stop_for_loss(runs, run, error, access->task + 1, loss);
     } else if (error.status != CW_OK) {
         cwi_run_stop(runs, run, error, access->task + 1);
     }
+    cwi_run_blame(
+        run, was_sound && error.status != CW_OK,
+        cwi_member_at(run->body, cwi_run_task(run, access->task), &(size_t){access->position}));
     return error.status == CW_OK;
 }
 

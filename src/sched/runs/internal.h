@@ -101,7 +101,8 @@ static inline bool cwi_claim_is_last(const cwi_claim *claim)
     }
     return !use->data->host && !claim->link.next && !claim->link.previous &&
            atomic_load(&use->data->object.references) == 1 &&
-           (!use->is_input || atomic_load(&body->references) == 1);
+           (!use->is_input || (atomic_load(&body->references) == 1 &&
+                               atomic_load(&cwi_body_origin(body)->references) == 1));
 }
 
 /* Whether its task overwrites all of the data unread. */
@@ -120,7 +121,7 @@ cw_status cwi_status_of_loss(const cwi_error *loss);
 /* Has the run reviewed, as it may be able to end. */
 void cwi_run_touch(cwi_runs *runs, cw_run *run);
 void cwi_run_post(cwi_runs *runs, cwi_notice *notice, cwi_notice contents);
-void cwi_run_notify(cwi_runs *runs, cw_run *run, uint32_t task, cw_status status);
+void cwi_run_notify(cwi_runs *runs, cw_run *run, uint32_t task, bool is_done);
 
 /* Stops the run with an error that follows from the loss of some contents. */
 void cwi_run_stop_for_loss(cwi_runs *runs, cw_run *run, cwi_error error, cw_task task,

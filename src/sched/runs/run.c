@@ -74,7 +74,7 @@ bool cwi_run_start(cwi_runs *runs, cw_run *run, const cwi_ranking *ranking)
     }
     cwi_retain(&run->object);
     atomic_fetch_add(&body->references, 1);
-    atomic_fetch_add(&body->pending_runs, 1);
+    atomic_fetch_add(&(body->origin ? body->origin : body)->pending_runs, 1);
     cwi_list_append(&runs->pending, &run->link);
     runs->maps += run->mapper != 0;
     run->owner.id = ++runs->last_run;
@@ -136,8 +136,7 @@ static void abandon_tasks(cwi_runs *runs, cw_run *run)
     for (uint32_t task = 0; task < run->body->tasks.count; task++) {
         if (run->tasks[task].phase != CWI_DONE) {
             disown_writes(runs, run, cwi_run_task(run, task), &cause);
-            cwi_run_notify(runs, run, task,
-                           run->error_task == task + 1 ? run->error.status : CW_CANCELLED);
+            cwi_run_notify(runs, run, task, false);
         }
     }
     cwi_error_clear(&cause);
@@ -205,8 +204,9 @@ static void end(cwi_runs *runs, cw_run *run)
     if (run->leader) {
         cwi_release(&run->leader->object);
     }
+    cwi_body *origin = run->body->origin ? run->body->origin : run->body;
     if (run->error.status == CW_OK && run->body->lineage) {
-        run->body->has_succeeded = true;
+        run->body->has_succeeded = origin->has_succeeded = true;
     }
     runs->maps -= run->mapper != 0;
     free_records(run);
@@ -220,7 +220,7 @@ static void end(cwi_runs *runs, cw_run *run)
         runs->last_key = 0;
         runs->next_key = 0;
     }
-    atomic_fetch_sub(&run->body->pending_runs, 1);
+    atomic_fetch_sub(&origin->pending_runs, 1);
     publish(run, CWI_ENDED);
 }
 

@@ -39,7 +39,8 @@ struct cw_run {
     void *mapped;    /* the host's copy of the data, once it is mapped */
     const struct cwi_file *mapped_file; /* if that is the mapping of one */
     atomic_bool has_sleepers;
-    bool notifies; /* it has callbacks; the core sets this, and ends them with a notice */
+    uint8_t *unfused; /* for a trace: a cwi_unfused for each of the graph's tasks; or NULL */
+    bool notifies;    /* it has callbacks; the core sets this, and ends them with a notice */
 
     /* The scheduler's. */
     cwi_owner owner;

@@ -78,6 +78,10 @@ void cwi_run_cancel(cwi_runs *runs, cw_run *run);
 void cwi_run_fail(cwi_runs *runs, cw_run *run, cw_task task, cw_status status, const char *format,
                   ...) CWI_PRINTF(5);
 
+/* The failure of a fused task is that of its first member. This names another, if the run had not
+ * failed before. */
+void cwi_run_blame(cw_run *run, bool was_sound, const cwi_task *member);
+
 /* Fails the run, and returns false, if some of the box that an access reads has no contents. */
 bool cwi_run_has_input(cwi_runs *runs, cw_run *run, const cwi_access *access, const cw_box *box);
 

@@ -32,7 +32,8 @@ static void stop_one(cwi_runs *runs, cw_run *run, cwi_error error, cw_task task)
         if (sharper) {
             cwi_error_clear(&run->origin);
         }
-        run->error_task = task;
+        run->error_task =
+            task ? cwi_task_number(run->body, cwi_run_task(run, (uint32_t)task - 1)) : 0;
     } else {
         cwi_error_clear(&error);
     }
@@ -108,12 +109,28 @@ void cwi_run_post(cwi_runs *runs, cwi_notice *notice, cwi_notice contents)
     cwi_list_append(&runs->output->notices, &notice->link);
 }
 
-void cwi_run_notify(cwi_runs *runs, cw_run *run, uint32_t task, cw_status status)
+void cwi_run_notify(cwi_runs *runs, cw_run *run, uint32_t task, bool is_done)
 {
-    const cwi_task *record = cwi_run_task(run, task);
-    const cwi_functions *functions = cwi_task_functions(run->body, record);
-    if (functions && functions->on_done) {
-        cwi_run_post(runs, &run->notices[record->functions],
-                     (cwi_notice){{0}, run, task + 1, status, functions->on_done, functions->user});
+    const cwi_body *origin = cwi_body_origin(run->body);
+    const cwi_task *member = cwi_first_member(run->body, cwi_run_task(run, task));
+    for (size_t left = cwi_member_count(run->body, cwi_run_task(run, task)); left > 0;
+         left--, member++) {
+        const cwi_functions *functions = cwi_task_functions(origin, member);
+        cw_task number = cwi_task_number(origin, member);
+        cw_status status = is_done                     ? CW_OK
+                           : run->error_task == number ? run->error.status
+                                                       : CW_CANCELLED;
+        if (functions && functions->on_done) {
+            cwi_run_post(
+                runs, &run->notices[member->functions],
+                (cwi_notice){{0}, run, number, status, functions->on_done, functions->user});
+        }
+    }
+}
+
+void cwi_run_blame(cw_run *run, bool was_sound, const cwi_task *member)
+{
+    if (was_sound && run->error_task) {
+        run->error_task = cwi_task_number(cwi_body_origin(run->body), member);
     }
 }

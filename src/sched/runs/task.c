@@ -170,7 +170,7 @@ static void finish(cwi_runs *runs, cw_run *run, uint32_t task, uint64_t serial)
 {
     run->tasks[task].phase = CWI_DONE;
     if (run->notifies) {
-        cwi_run_notify(runs, run, task, CW_OK);
+        cwi_run_notify(runs, run, task, true);
     }
     drop_temporaries(runs, run, cwi_run_task(run, task));
     tell_successors(runs, run, task, serial);

@@ -58,6 +58,13 @@ cwi_kernel_facts *cwi_cl_open_kernel(cwi_backend *backend, cwi_program_facts *pr
                                      const char *name, cwi_error *error);
 void cwi_cl_release_kernel(cwi_backend *backend, cwi_kernel_facts *facts);
 
+/* The kernel's program, and its source; NULL if that differs between the kernel's devices. */
+const cwi_program_facts *cwi_cl_kernel_program(const cwi_cl_kernel *kernel);
+const cwi_cl_source *cwi_cl_kernel_source(const cwi_cl_kernel *kernel);
+
+/* OpenCL C's name for a type, which is not CW_RECORD. */
+const char *cwi_cl_type_name(cw_type type);
+
 /* Only to await one does this call the driver. */
 cwi_variant_status cwi_cl_variant_status(const cwi_cl_device *device, const cwi_cl_kernel *kernel,
                                          const cwi_cl_variant_key *key,

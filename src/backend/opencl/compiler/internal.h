@@ -87,9 +87,6 @@ bool cwi_cl_ask_compiler(void *device, const cwi_cl_source *question,
 cl_int cwi_cl_read_signatures(cwi_cl_build *build);
 void cwi_cl_release_signatures(cwi_cl_build *build);
 
-/* OpenCL C's name for a type, which is not CW_RECORD. */
-const char *cwi_cl_type_name(cw_type type);
-
 /* The type of a value, or the one that a pointer points to, as the source could spell it. */
 cwi_phrase cwi_cl_spell_type(const cw_parameter *parameter);
 

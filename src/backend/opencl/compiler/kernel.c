@@ -165,3 +165,20 @@ void cwi_cl_release_kernel(cwi_backend *backend, cwi_kernel_facts *facts)
     }
     free(kernel);
 }
+
+const cwi_program_facts *cwi_cl_kernel_program(const cwi_cl_kernel *kernel)
+{
+    return &kernel->program->facts;
+}
+
+const cwi_cl_source *cwi_cl_kernel_source(const cwi_cl_kernel *kernel)
+{
+    const cwi_cl_build *builds = kernel->program->builds;
+    const cwi_cl_source *first = &builds[cwi_lowest_device(kernel->facts.devices)].source;
+    for (cwi_device_set set = kernel->facts.devices; set; set &= set - 1) {
+        if (builds[cwi_lowest_device(set)].source.fingerprint != first->fingerprint) {
+            return NULL;
+        }
+    }
+    return first;
+}

@@ -1,0 +1,135 @@
+/* Cuts a graph into groups, each as long as it can be. */
+#include "fuse/internal.h"
+
+static cwi_group *create_group(const cwi_fuser *fuser, cw_graph *graph)
+{
+    cwi_group *group = cwi_realloc(NULL, 1, sizeof *group);
+    if (group) {
+        group->graph = graph;
+        group->backend = fuser->backend;
+        group->next.index = CWI_NONE;
+    }
+    return group;
+}
+
+/* Returns what ended it. */
+static cwi_verdict grow(cwi_group *group, uint32_t first, size_t most)
+{
+    cwi_verdict verdict = {CWI_FUSED, 0};
+    cwi_group_begin(group, first);
+    while (verdict.reason == CWI_FUSED && group->count < most) {
+        verdict = cwi_group_extend(group);
+    }
+    return verdict;
+}
+
+/* A long loop is cut between its passes, so that all of its groups are one pattern. */
+static uint32_t whole_passes(const cwi_group *group)
+{
+    const cwi_task *tasks = &group->graph->body->tasks.items[group->first];
+    for (uint32_t period = 1; period <= group->count; period++) {
+        uint32_t at = period;
+        while (at <= group->count && tasks[at].kernel == tasks[at - period].kernel) {
+            at++;
+        }
+        if (at > group->count) {
+            return group->count / period * period;
+        }
+    }
+    return group->count;
+}
+
+static bool add_group(const cwi_fuser *fuser, cwi_fusing *fusing, const cwi_group *group)
+{
+    cwi_group_recipe made;
+    cwi_group_recipe_of(group, &made);
+    cwi_planned planned = {
+        .first = group->first,
+        .count = group->count,
+        .key = made.key,
+        .saving = (group->count - 1) * fuser->fastest->launch_seconds +
+                  group->saved_bytes / fuser->fastest->memory_bytes_per_second,
+        .local = {group->local[0], group->local[1], group->local[2]},
+        .first_extra = (uint32_t)fusing->extras.count,
+        .extra_count = (uint32_t)cwi_recipe_extras(&made.recipe),
+        .first_held = (uint32_t)fusing->held_uses.count,
+        .held_count = (uint32_t)made.recipe.held_count,
+        .split_axes = group->split_axes,
+    };
+    bool has_memory = CWI_PUSH(fusing->groups, planned);
+    for (size_t i = 0; i < planned.extra_count; i++) {
+        has_memory &= CWI_PUSH(fusing->extras, made.extras[i]);
+    }
+    for (size_t i = 0; i < planned.held_count; i++) {
+        has_memory &= CWI_PUSH(fusing->held_uses, made.held_uses[i]);
+    }
+    return has_memory;
+}
+
+static bool find_groups(const cwi_fuser *fuser, cwi_fusing *fusing, cwi_group *group)
+{
+    size_t count = group->graph->body->tasks.count;
+    fusing->groups.count = fusing->extras.count = fusing->held_uses.count = 0;
+    fusing->verdicts.count = 0;
+    if (!CWI_RESERVE(fusing->verdicts, count)) {
+        return false;
+    }
+    cwi_verdict verdict = {CWI_UNFUSED_ALONE, 0};
+    for (uint32_t first = 0; first < count; first += group->count) {
+        fusing->verdicts.items[first] = verdict;
+        verdict = grow(group, first, count - first);
+        if (verdict.reason == CWI_UNFUSED_FULL && whole_passes(group) < group->count) {
+            grow(group, first, whole_passes(group));
+        }
+        for (uint32_t i = 1; i < group->count; i++) {
+            fusing->verdicts.items[first + i] = (cwi_verdict){CWI_FUSED, 0};
+        }
+        if (group->count > 1 && !add_group(fuser, fusing, group)) {
+            return false;
+        }
+    }
+    fusing->verdicts.count = count;
+    return true;
+}
+
+cwi_fusing *cwi_plan_fusion(cwi_fuser *fuser, cw_graph *graph)
+{
+    if (!graph->fusing && !(graph->fusing = cwi_alloc(1, sizeof *graph->fusing))) {
+        return NULL;
+    }
+    cwi_fusing *fusing = graph->fusing;
+    if (fusing->shape != graph->shape) {
+        cwi_group *group = create_group(fuser, graph);
+        fusing->shape = group && find_groups(fuser, fusing, group) ? graph->shape : 0;
+        free(group);
+    }
+    return fusing->shape == graph->shape ? fusing : NULL;
+}
+
+cwi_fusion *cwi_order_fusion(cwi_fuser *fuser, cw_graph *graph, const cwi_planned *planned)
+{
+    cwi_group *group = create_group(fuser, graph);
+    cwi_fusion *fusion = NULL;
+    if (group && grow(group, planned->first, planned->count).reason == CWI_FUSED) {
+        cwi_group_recipe made;
+        cwi_group_recipe_of(group, &made);
+        fusion = cwi_add_fusion(fuser, group, &made);
+    }
+    free(group);
+    return fusion;
+}
+
+void cwi_fuse_forget(cw_graph *graph)
+{
+    cwi_fusing *fusing = graph->fusing;
+    if (fusing) {
+        cwi_body_release(fusing->body);
+        free(fusing->groups.items);
+        free(fusing->extras.items);
+        free(fusing->held_uses.items);
+        free(fusing->verdicts.items);
+        free(fusing->explanation);
+        free(fusing);
+        graph->fusing = NULL;
+    }
+}
