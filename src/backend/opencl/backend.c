@@ -26,6 +26,7 @@ static void close_backend(cwi_backend *public)
     }
     for (unsigned position = 0; position < public->device_count; position++) {
         cwi_cl_builder_close(opened_of(public)->builders[position]);
+        cwi_cl_release_placeholder(&backend->devices[position]);
         cwi_cl_queues_close(opened_of(public)->queues[position]);
         cwi_cl_release_device(&backend->devices[position]);
     }

@@ -108,6 +108,16 @@ cl_int cwi_cl_placeholder(cwi_cl_device *device, cl_mem *memory)
     return code;
 }
 
+void cwi_cl_release_placeholder(cwi_cl_device *device)
+{
+    if (device->placeholder) {
+        cwi_cl_enter(&device->quirks);
+        clReleaseMemObject(device->placeholder);
+        cwi_cl_leave(&device->quirks);
+        device->placeholder = NULL;
+    }
+}
+
 cl_int cwi_cl_sampler(cwi_cl_device *device, const cwi_sampler *wanted, cl_sampler *sampler)
 {
     static const cl_addressing_mode edges[] = {
@@ -161,9 +171,6 @@ void cwi_cl_release_device(cwi_cl_device *device)
                 }
             }
         }
-    }
-    if (device->placeholder) {
-        clReleaseMemObject(device->placeholder);
     }
     cwi_cl_release_queue(device, device->side_queue);
     if (device->context) {

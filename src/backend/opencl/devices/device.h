@@ -89,6 +89,9 @@ cl_int cwi_cl_side_queue(cwi_cl_device *device, cl_command_queue *queue);
 /* For data of which a launch touches nothing. Its kernel may still ask whether the pointer is null.
  */
 cl_int cwi_cl_placeholder(cwi_cl_device *device, cl_mem *memory);
+
+/* Before the queues are released: in PoCL a buffer holds its last event, and so that queue. */
+void cwi_cl_release_placeholder(cwi_cl_device *device);
 cl_int cwi_cl_sampler(cwi_cl_device *device, const cwi_sampler *wanted, cl_sampler *sampler);
 
 /* Gives the device up, because `what` ended in `code`. The first reason stays. */
