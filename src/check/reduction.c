@@ -89,16 +89,22 @@ static bool run_from(trial *job, bool shift)
     return cwi_scratch_run(job->scratch, 0, 0);
 }
 
+static bool accumulates_at(const trial *job, size_t at, const uint64_t end[2])
+{
+    size_t bytes = cw_type_bytes(job->copy->data->type);
+    const uint64_t start[2] = {job->starts[0] ? bits_at(job->starts[0], at, bytes) : 0,
+                               bits_at(job->starts[1], at, bytes)};
+    return accumulates(job->copy, start, end);
+}
+
 static void suspect_reduction(trial *job)
 {
     const cwi_copy *copy = job->copy;
     size_t bytes = cw_type_bytes(copy->data->type);
     for (size_t at = 0; at < copy->data->bytes && job->count < MOST_SUSPECTS / 2; at += bytes) {
-        const uint64_t start[2] = {job->starts[0] ? bits_at(job->starts[0], at, bytes) : 0,
-                                   bits_at(job->starts[1], at, bytes)};
         const uint64_t end[2] = {bits_at(copy->reference, copy->front + at, bytes),
                                  bits_at(copy->buffer.host, copy->front + at, bytes)};
-        if (!accumulates(copy, start, end)) {
+        if (!accumulates_at(job, at, end)) {
             job->suspects[job->count++] =
                 (suspect){copy, copy->front + at, bytes, {end[0], end[1]}};
         }
@@ -119,6 +125,20 @@ static void suspect_output(trial *job, const cwi_copy *copy)
     }
 }
 
+/* The reduction's own values differ between the starts anyway, and a sum of floats in each launch.
+ */
+static bool follows_start(const trial *job, const suspect *one, bool shift)
+{
+    uint64_t bits = bits_at(one->copy->buffer.host, one->at, one->bytes);
+    if (one->copy != job->copy) {
+        return (bits == one->bits[1]) == shift;
+    }
+    const uint64_t end[2] = {shift ? one->bits[0] : bits, shift ? bits : one->bits[1]};
+    return one->copy->access->mode == CW_REDUCE_SUM && cwi_is_float(one->copy->data->type)
+               ? !accumulates_at(job, one->at - one->copy->front, end)
+               : bits == one->bits[shift];
+}
+
 /* Keeps those that have the shifted start's value in every launch from it, and in no other. */
 static bool confirm(trial *job)
 {
@@ -129,13 +149,8 @@ static bool confirm(trial *job)
         }
         size_t kept = 0;
         for (size_t i = 0; i < job->count; i++) {
-            const suspect *one = &job->suspects[i];
-            uint64_t bits = bits_at(one->copy->buffer.host, one->at, one->bytes);
-            /* The reduction's own values differ between the starts anyway. */
-            bool follows =
-                one->copy == job->copy ? bits == one->bits[shift] : (bits == one->bits[1]) == shift;
-            if (follows) {
-                job->suspects[kept++] = *one;
+            if (follows_start(job, &job->suspects[i], shift)) {
+                job->suspects[kept++] = job->suspects[i];
             }
         }
         job->count = kept;

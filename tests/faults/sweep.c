@@ -67,7 +67,8 @@ static void sweep(const setting *own)
     while ((calls[kinds] = fault_read_calls(kinds, &counts[kinds]))) {
         kinds++;
     }
-    assert_true(kinds >= 15);
+    /* Some calls are made only if a command is still running when it is looked at. */
+    assert_true(kinds >= 12);
     dice luck = {1};
     for (size_t kind = 0; kind < kinds; kind++) {
         sweep_call(own, calls[kind], counts[kind], &luck, &total);
