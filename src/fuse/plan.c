@@ -29,7 +29,7 @@ static uint32_t whole_passes(const cwi_group *group)
     const cwi_task *tasks = &group->graph->body->tasks.items[group->first];
     for (uint32_t period = 1; period <= group->count; period++) {
         uint32_t at = period;
-        while (at <= group->count && tasks[at].kernel == tasks[at - period].kernel) {
+        while (at <= group->count && tasks[at].kernel->key == tasks[at - period].kernel->key) {
             at++;
         }
         if (at > group->count) {

@@ -14,9 +14,10 @@
  * With fails_later_commands in CLWEAVE_QUIRKS, a failed command fails all later ones of its
  * context.
  *
- * CALL is a name such as clEnqueueNDRangeKernel, and N counts from 1 over all devices. Each fault
- * adds the line "fault CALL N" to the file CLWEAVE_FAULT_LOG, and the end of the process adds
- * "live L, misused M", as in fault_tally. The loader ignores a wrong path: check for those lines.
+ * CALL is a name such as clEnqueueNDRangeKernel, and N counts from 1 over all devices; 0 is all.
+ * Each fault adds the line "fault CALL N" to the file CLWEAVE_FAULT_LOG, and the end of the process
+ * adds "live L, misused M", as in fault_tally. The loader ignores a wrong path: check for those
+ * lines.
  */
 #ifndef TESTS_FAULTS_LAYER_H
 #define TESTS_FAULTS_LAYER_H

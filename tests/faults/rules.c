@@ -74,7 +74,7 @@ static bool read_rule(char *text, rule *read)
     }
     for (read->action = REFUSE; read->action <= DELAY; read->action++) {
         if (strcmp(action, actions[read->action]) == 0) {
-            return read->action >= DROP ? !call : read->number > 0;
+            return read->action >= DROP ? !call : text != NULL;
         }
     }
     return false;

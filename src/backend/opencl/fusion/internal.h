@@ -55,4 +55,15 @@ bool cwi_cl_list_declared(const char *text, const cwi_program_facts *program,
 
 bool cwi_cl_has_name(const cwi_cl_names *names, cwi_cl_token name);
 
+/* Of two tokens, for qsort. */
+int cwi_cl_compare_names(const void *left, const void *right);
+
+/* ---- macros.c ---- */
+
+/* A bit for each parameter that the macros of a definition may use in ways that it does not show.
+ * `defines` are those of the options. */
+uint64_t cwi_cl_hidden_by_macros(const char *defines, const char *text,
+                                 const cwi_cl_definition *definition,
+                                 const cwi_kernel_facts *kernel);
+
 #endif

@@ -34,7 +34,7 @@ void cwi_cl_split_options(const char *options, cwi_text *defines, cwi_text *rest
     }
 }
 
-static int compare_names(const void *left, const void *right)
+int cwi_cl_compare_names(const void *left, const void *right)
 {
     const cwi_cl_token *a = left;
     const cwi_cl_token *b = right;
@@ -46,7 +46,7 @@ static void sort_names(cwi_cl_names *names)
 {
     size_t kept = 0;
     if (names->count) {
-        qsort(names->items, names->count, sizeof *names->items, compare_names);
+        qsort(names->items, names->count, sizeof *names->items, cwi_cl_compare_names);
     }
     for (size_t i = 0; i < names->count; i++) {
         if (!kept || !cwi_cl_same_token(names->items[kept - 1], names->items[i])) {
@@ -58,7 +58,8 @@ static void sort_names(cwi_cl_names *names)
 
 bool cwi_cl_has_name(const cwi_cl_names *names, cwi_cl_token name)
 {
-    return names->count && bsearch(&name, names->items, names->count, sizeof name, compare_names);
+    return names->count &&
+           bsearch(&name, names->items, names->count, sizeof name, cwi_cl_compare_names);
 }
 
 /* What the compiler is found to use must outlast the program. */
