@@ -27,6 +27,7 @@ typedef struct cwi_stage {
 typedef struct cwi_held {
     size_t parameter; /* the first that points to it */
     int64_t stride;   /* in bytes, along x */
+    bool is_elided;   /* it is neither loaded nor stored, and need not be in memory */
 } cwi_held;
 
 typedef struct cwi_holding {
@@ -39,7 +40,6 @@ typedef struct cwi_holding {
  *
  *   0, which the compiler cannot know. Each held value is combined with it between two stages, so
  *     that a product in one is not contracted with a sum in the next.
- *   A bit for each held data that is in memory at all. The others are neither loaded nor stored.
  *   For each held data, `rank` more: the byte of global id 0, and the strides along y and z.
  *
  * Data that is not held passes through parameters that the compiler cannot know to be equal. */
@@ -54,7 +54,7 @@ typedef struct cwi_recipe {
     bool ends_in_groups; /* the last stage has barriers or local memory, and writes no held data */
 } cwi_recipe;
 
-enum { CWI_EXTRA_ZERO, CWI_EXTRA_STORED, CWI_FIRST_HELD_EXTRA };
+enum { CWI_EXTRA_ZERO, CWI_FIRST_HELD_EXTRA };
 
 static inline size_t cwi_recipe_extras(const cwi_recipe *recipe)
 {

@@ -34,11 +34,12 @@ static bool begins_afresh(const cwi_body *body, const cwi_access *access, const 
     return covers;
 }
 
-bool cwi_can_elide(const cwi_body *body, const cwi_planned *planned, uint32_t use)
+bool cwi_can_elide(const cwi_group *group, uint32_t use)
 {
-    const cwi_task *last = &body->tasks.items[planned->first + planned->count - 1];
+    const cwi_body *body = group->graph->body;
+    const cwi_task *last = &body->tasks.items[group->first + group->count - 1];
     const cwi_access *past = &body->accesses.items[last->first_access + last->access_count];
-    const cwi_access *first = &body->accesses.items[body->tasks.items[planned->first].first_access];
+    const cwi_access *first = &body->accesses.items[body->tasks.items[group->first].first_access];
     while (first < past && (first->use != use || !cwi_box_volume(&first->box))) {
         first++;
     }

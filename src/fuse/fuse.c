@@ -42,7 +42,7 @@ static void find_fusions(cwi_fuser *fuser, cw_graph *graph, cwi_fusing *fusing)
 /* Returns the version of the body that this makes, or 0 if no group is used. */
 static uint64_t choose_groups(const cw_graph *graph, cwi_fusing *fusing)
 {
-    uint64_t version = cwi_hash_word(CWI_HASH_START, graph->edits);
+    uint64_t version = cwi_hash_word(fusing->basis, graph->edits);
     bool is_any_used = false;
     for (size_t i = 0; i < fusing->groups.count; i++) {
         cwi_planned *group = &fusing->groups.items[i];
@@ -52,9 +52,6 @@ static uint64_t choose_groups(const cw_graph *graph, cwi_fusing *fusing)
         group->may_elide = state == CWI_FUSION_READY && group->fusion->holds;
         version = cwi_hash_word(version, (uint64_t)group->is_used + group->may_elide);
         is_any_used |= group->is_used;
-    }
-    for (size_t i = 0; is_any_used && i < graph->body->uses.count; i++) {
-        version = cwi_hash_word(version, cwi_is_unseen(&graph->body->uses.items[i]));
     }
     return is_any_used ? version | 1 : 0;
 }

@@ -84,7 +84,13 @@ void cwi_group_begin(cwi_group *group, uint32_t first);
 /* Adds the next task, and returns CWI_FUSED; or leaves the group as it is. */
 cwi_verdict cwi_group_extend(cwi_group *group);
 
-/* ---- recipe.c ---- */
+/* ---- elide.c, recipe.c ---- */
+
+/* Whether nothing but this body can ever look at the data. */
+bool cwi_is_unseen(const cwi_use *use);
+
+/* Whether the launches neither read the data's earlier contents nor leave any that are read. */
+bool cwi_can_elide(const cwi_group *group, uint32_t use);
 
 /* The recipe of a group, and what its launches pass beyond their members' arguments. */
 typedef struct cwi_group_recipe {
@@ -153,17 +159,17 @@ typedef struct cwi_planned {
     cwi_fusion *fusion; /* or NULL */
     uint32_t local[3];
     uint32_t first_extra, extra_count;
-    uint32_t first_held, held_count;
+    uint32_t first_elided, elided_count;
     uint8_t split_axes;
     bool is_used;   /* in the body that is kept */
     bool may_elide; /* likewise */
 } cwi_planned;
 
 typedef struct cwi_fusing {
-    uint64_t shape; /* the graph's, when it was planned */
+    uint64_t basis; /* a hash of the graph's shape and of which data are unseen, or 0 */
     CWI_ARRAY(cwi_planned) groups;
     CWI_ARRAY(int64_t) extras;
-    CWI_ARRAY(uint32_t) held_uses;
+    CWI_ARRAY(uint32_t) elided_uses;
     CWI_ARRAY(cwi_verdict) verdicts; /* for each task */
     cwi_body *body;                  /* or NULL */
     uint64_t version;                /* a hash of all else that it was made from */
@@ -176,13 +182,7 @@ cwi_fusing *cwi_plan_fusion(cwi_fuser *fuser, cw_graph *graph);
 /* With the fuser's lock: adds the fusion of a group. */
 cwi_fusion *cwi_order_fusion(cwi_fuser *fuser, cw_graph *graph, const cwi_planned *planned);
 
-/* ---- elide.c, rewrite.c ---- */
-
-/* Whether nothing but this body can ever look at the data. */
-bool cwi_is_unseen(const cwi_use *use);
-
-/* Whether the launches neither read the data's earlier contents nor leave any that are read. */
-bool cwi_can_elide(const cwi_body *body, const cwi_planned *planned, uint32_t use);
+/* ---- rewrite.c ---- */
 
 /* NULL if there is no memory. */
 cwi_body *cwi_rewrite(const cwi_fusing *fusing, cwi_body *origin, bool must_fuse);

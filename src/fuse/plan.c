@@ -1,4 +1,5 @@
 /* Cuts a graph into groups, each as long as it can be. */
+#include "base/hash.h"
 #include "fuse/internal.h"
 
 static cwi_group *create_group(const cwi_fuser *fuser, cw_graph *graph)
@@ -52,24 +53,25 @@ static bool add_group(const cwi_fuser *fuser, cwi_fusing *fusing, const cwi_grou
         .local = {group->local[0], group->local[1], group->local[2]},
         .first_extra = (uint32_t)fusing->extras.count,
         .extra_count = (uint32_t)cwi_recipe_extras(&made.recipe),
-        .first_held = (uint32_t)fusing->held_uses.count,
-        .held_count = (uint32_t)made.recipe.held_count,
+        .first_elided = (uint32_t)fusing->elided_uses.count,
         .split_axes = group->split_axes,
     };
-    bool has_memory = CWI_PUSH(fusing->groups, planned);
+    bool has_memory = true;
     for (size_t i = 0; i < planned.extra_count; i++) {
         has_memory &= CWI_PUSH(fusing->extras, made.extras[i]);
     }
-    for (size_t i = 0; i < planned.held_count; i++) {
-        has_memory &= CWI_PUSH(fusing->held_uses, made.held_uses[i]);
+    for (size_t i = 0; i < made.recipe.held_count; i++) {
+        planned.elided_count += made.recipe.held[i].is_elided;
+        has_memory &=
+            !made.recipe.held[i].is_elided || CWI_PUSH(fusing->elided_uses, made.held_uses[i]);
     }
-    return has_memory;
+    return has_memory && CWI_PUSH(fusing->groups, planned);
 }
 
 static bool find_groups(const cwi_fuser *fuser, cwi_fusing *fusing, cwi_group *group)
 {
     size_t count = group->graph->body->tasks.count;
-    fusing->groups.count = fusing->extras.count = fusing->held_uses.count = 0;
+    fusing->groups.count = fusing->extras.count = fusing->elided_uses.count = 0;
     fusing->verdicts.count = 0;
     if (!CWI_RESERVE(fusing->verdicts, count)) {
         return false;
@@ -98,12 +100,16 @@ cwi_fusing *cwi_plan_fusion(cwi_fuser *fuser, cw_graph *graph)
         return NULL;
     }
     cwi_fusing *fusing = graph->fusing;
-    if (fusing->shape != graph->shape) {
+    uint64_t basis = cwi_hash_word(CWI_HASH_START, graph->shape);
+    for (size_t i = 0; i < graph->body->uses.count; i++) {
+        basis = cwi_hash_word(basis, cwi_is_unseen(&graph->body->uses.items[i])) | 1;
+    }
+    if (fusing->basis != basis) {
         cwi_group *group = create_group(fuser, graph);
-        fusing->shape = group && find_groups(fuser, fusing, group) ? graph->shape : 0;
+        fusing->basis = group && find_groups(fuser, fusing, group) ? basis : 0;
         free(group);
     }
-    return fusing->shape == graph->shape ? fusing : NULL;
+    return fusing->basis == basis ? fusing : NULL;
 }
 
 cwi_fusion *cwi_order_fusion(cwi_fuser *fuser, cw_graph *graph, const cwi_planned *planned)
@@ -113,7 +119,8 @@ cwi_fusion *cwi_order_fusion(cwi_fuser *fuser, cw_graph *graph, const cwi_planne
     if (group && grow(group, planned->first, planned->count).reason == CWI_FUSED) {
         cwi_group_recipe made;
         cwi_group_recipe_of(group, &made);
-        fusion = cwi_add_fusion(fuser, group, &made);
+        /* Another thread may have released some data meanwhile. */
+        fusion = made.key == planned->key ? cwi_add_fusion(fuser, group, &made) : NULL;
     }
     free(group);
     return fusion;
@@ -126,7 +133,7 @@ void cwi_fuse_forget(cw_graph *graph)
         cwi_body_release(fusing->body);
         free(fusing->groups.items);
         free(fusing->extras.items);
-        free(fusing->held_uses.items);
+        free(fusing->elided_uses.items);
         free(fusing->verdicts.items);
         free(fusing->explanation);
         free(fusing);

@@ -28,7 +28,8 @@ static void hold(const cwi_group *group, const cwi_usage *usage, cwi_group_recip
     }
     extras[0] = (int64_t)start;
     made->held_uses[recipe->held_count] = usage->use;
-    recipe->held[recipe->held_count++] = (cwi_held){usage->position, usage->bytes.stride[0]};
+    recipe->held[recipe->held_count++] =
+        (cwi_held){usage->position, usage->bytes.stride[0], cwi_can_elide(group, usage->use)};
 }
 
 /* The two sides of an assignment come in either order, so where a stage has the data twice, a write
@@ -64,13 +65,13 @@ void cwi_group_recipe_of(const cwi_group *group, cwi_group_recipe *made)
     recipe->rank = tasks->rank;
     recipe->ends_in_groups = group->traits[group->count - 1]->is_collective;
     made->extras[CWI_EXTRA_ZERO] = 0;
-    made->extras[CWI_EXTRA_STORED] = -1;
     uint64_t key = cwi_hash_word(CWI_HASH_START,
                                  (uint64_t)local[0] << 42 | (uint64_t)local[1] << 21 | local[2]);
     for (size_t i = 0; i < group->usage_count && recipe->held_count < CWI_MOST_HELD; i++) {
         if (is_held(&group->usages[i])) {
             hold(group, &group->usages[i], made);
-            key = cwi_hash_word(key, (uint64_t)group->usages[i].bytes.stride[0]);
+            const cwi_held *held = &recipe->held[recipe->held_count - 1];
+            key = cwi_hash_word(key, (uint64_t)held->stride << 1 | held->is_elided);
         }
     }
     bool is_required = (size_t)local[0] * local[1] * local[2] > SAFE_GROUP_ITEMS;

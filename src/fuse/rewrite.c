@@ -137,12 +137,11 @@ static void merge_member(rewriter *own, merging *into, const cwi_task *member)
     into->first_position += member->slot_count;
 }
 
-static void add_extras(rewriter *own, const cwi_planned *planned, int64_t stored)
+static void add_extras(rewriter *own, const cwi_planned *planned)
 {
     cwi_body *body = own->body;
     for (size_t i = 0; i < planned->extra_count; i++) {
-        int64_t value =
-            i == CWI_EXTRA_STORED ? stored : own->fusing->extras.items[planned->first_extra + i];
+        int64_t value = own->fusing->extras.items[planned->first_extra + i];
         body->slots.items[body->slots.count++] = (cwi_slot){
             CW_ARG_VALUE, CW_I64, .index = (uint32_t)body->bytes.count, .bytes = sizeof value};
         memcpy(&body->bytes.items[body->bytes.count], &value, sizeof value);
@@ -153,17 +152,12 @@ static void add_extras(rewriter *own, const cwi_planned *planned, int64_t stored
 static void merge_group(rewriter *own, const cwi_planned *planned)
 {
     cwi_task task = begin_task(own, planned->first);
-    uint32_t elided[CWI_MOST_HELD];
-    merging into = {.first_access = task.first_access, .elided = elided};
-    int64_t stored = -1;
-    for (uint32_t i = 0; planned->may_elide && i < planned->held_count; i++) {
-        uint32_t use = own->fusing->held_uses.items[planned->first_held + i];
-        if (cwi_can_elide(own->origin, planned, use)) {
-            elided[into.elided_count++] = use;
-            stored &= ~((int64_t)1 << i);
-        }
+    merging into = {.first_access = task.first_access};
+    if (planned->may_elide && planned->elided_count) {
+        into.elided = &own->fusing->elided_uses.items[planned->first_elided];
+        into.elided_count = planned->elided_count;
     }
-    uint64_t values = (uint64_t)stored;
+    uint64_t values = 0;
     for (uint32_t i = 0; i < planned->count; i++) {
         const cwi_task *member = &own->origin->tasks.items[planned->first + i];
         merge_member(own, &into, member);
@@ -171,7 +165,7 @@ static void merge_group(rewriter *own, const cwi_planned *planned)
         task.sums |= member->sums;
         task.takes_turns |= member->takes_turns;
     }
-    add_extras(own, planned, stored);
+    add_extras(own, planned);
     task.kernel = &planned->fusion->kernel;
     task.name = task.functions = CWI_NONE;
     task.values = (uint32_t)values;

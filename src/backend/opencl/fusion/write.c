@@ -107,7 +107,7 @@ static void write_state(writer *own)
     cwi_text_add(text, "#define clweave_inline __attribute__((__always_inline__))\n"
                        "#define clweave_element(held, reads, writes, ...) "
                        "(*clweave_touch_##held(clweave_state, reads, writes, &__VA_ARGS__))\n"
-                       "typedef struct { long clweave_stored;");
+                       "typedef struct { int clweave_first;");
     for (size_t i = 0; i < count; i++) {
         cwi_text_print(text, " %s clweave_value_%zu; int clweave_has_%zu, clweave_wrote_%zu;",
                        held_type(own, i, false).text, i, i, i);
@@ -121,11 +121,12 @@ static void write_state(writer *own)
                        "clweave_state, int clweave_reads, int clweave_writes, "
                        "const volatile __global void *clweave_at) {\n",
                        type.text, i);
-        cwi_text_print(text,
-                       "if (clweave_reads && !clweave_state->clweave_has_%zu && "
-                       "(clweave_state->clweave_stored >> %zu & 1)) "
-                       "clweave_state->clweave_value_%zu = *(const __global %s *)clweave_at;\n",
-                       i, i, i, type.text);
+        if (!own->recipe->held[i].is_elided) {
+            cwi_text_print(text,
+                           "if (clweave_reads && !clweave_state->clweave_has_%zu) "
+                           "clweave_state->clweave_value_%zu = *(const __global %s *)clweave_at;\n",
+                           i, i, type.text);
+        }
         cwi_text_print(text,
                        "clweave_state->clweave_has_%zu = 1; clweave_state->clweave_wrote_%zu |= "
                        "clweave_writes; return &clweave_state->clweave_value_%zu; }\n",
@@ -147,11 +148,9 @@ static void write_kernel_head(writer *own)
 static void write_kernel_start(writer *own)
 {
     write_extras(own, "long ");
-    cwi_text_print(&own->text,
-                   ") {\nclweave_state_type clweave_own = {clweave_extra_%d};\n"
-                   "clweave_state_pointer clweave_state = &clweave_own;\n"
-                   "clweave_stages(clweave_state, ",
-                   CWI_EXTRA_STORED);
+    cwi_text_add(&own->text, ") {\nclweave_state_type clweave_own = {0};\n"
+                             "clweave_state_pointer clweave_state = &clweave_own;\n"
+                             "clweave_stages(clweave_state, ");
     for (size_t position = 0; position < own->first[own->called]; position++) {
         cwi_text_print(&own->text, "clweave_%zu, ", position);
     }
@@ -303,12 +302,11 @@ static void write_store(writer *own, size_t held)
 {
     const cwi_recipe *recipe = own->recipe;
     size_t extra = CWI_FIRST_HELD_EXTRA + held * recipe->rank;
-    cwi_text_print(
-        &own->text,
-        "if (clweave_state->clweave_wrote_%zu && (clweave_state->clweave_stored >> %zu & 1)) "
-        "*(__global %s *)(clweave_%zu + (clweave_extra_%zu + (long)get_global_id(0) * %lldL",
-        held, held, held_type(own, held, false).text, recipe->held[held].parameter, extra,
-        (long long)recipe->held[held].stride);
+    cwi_text_print(&own->text,
+                   "if (clweave_state->clweave_wrote_%zu) *(__global %s *)(clweave_%zu + "
+                   "(clweave_extra_%zu + (long)get_global_id(0) * %lldL",
+                   held, held_type(own, held, false).text, recipe->held[held].parameter, extra,
+                   (long long)recipe->held[held].stride);
     for (size_t axis = 1; axis < recipe->rank; axis++) {
         cwi_text_print(&own->text, " + (long)get_global_id(%zu) * clweave_extra_%zu", axis,
                        extra + axis);
@@ -325,7 +323,9 @@ static void write_stages(writer *own)
         write_disguises(own, stage);
     }
     for (size_t held = 0; held < own->recipe->held_count; held++) {
-        write_store(own, held);
+        if (!own->recipe->held[held].is_elided) {
+            write_store(own, held);
+        }
     }
     cwi_text_add(&own->text, "}\n");
 }
