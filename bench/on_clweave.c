@@ -68,10 +68,12 @@ static const char *prepare(const bench_setting *setting)
     return names;
 }
 
+/* These rows measure the scheduler, so each task is a launch. */
 static const char *start(const bench_setting *setting)
 {
-    the_runtime = cw_runtime_create(
-        cw_runtime_params(.devices = setting->devices, .memory_limit = setting->memory_limit));
+    the_runtime = cw_runtime_create(cw_runtime_params(.devices = setting->devices,
+                                                      .memory_limit = setting->memory_limit,
+                                                      .no_fuse = true));
     return prepare(setting);
 }
 

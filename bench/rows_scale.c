@@ -74,7 +74,7 @@ static double read_one_input(const bench_workload *workload, unsigned variant)
 static double many_runs(const bench_workload *workload, unsigned variant)
 {
     (void)variant;
-    cw_runtime *runtime = cw_runtime_create(cw_runtime_params(.devices = "cpu"));
+    cw_runtime *runtime = cw_runtime_create(cw_runtime_params(.devices = "cpu", .no_fuse = true));
     cw_kernel *kernel =
         cw_kernel_create(runtime, cw_kernel_params(.source = COUNT_KERNEL, .name = "count"));
     cw_data *counter = create_zero(runtime);

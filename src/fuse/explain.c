@@ -54,7 +54,7 @@ static const char *plain_reason(cwi_unfused reason)
         [CWI_UNFUSED_SPLIT] = "together they could not be split as they can apart",
         [CWI_UNFUSED_BESIDE] = "they are independent, and may gain more by running side by side",
         [CWI_UNFUSED_FULL] = "one kernel takes no more launches or parameters",
-        [CWI_UNFUSED_FAILED] = "their fused kernel did not build; the log says why",
+        [CWI_UNFUSED_FAILED] = "their fused kernel did not build, or the driver refused it",
         [CWI_UNFUSED_SLOWER] = "their fused kernel measured slower",
     };
     return texts[reason] ? texts[reason] : "";

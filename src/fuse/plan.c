@@ -2,6 +2,8 @@
 #include "base/hash.h"
 #include "fuse/internal.h"
 
+enum { LONGEST_PASS = 6 }; /* in tasks, of those that are recognised */
+
 static cwi_group *create_group(const cwi_fuser *fuser, cw_graph *graph)
 {
     cwi_group *group = cwi_realloc(NULL, 1, sizeof *group);
@@ -38,6 +40,37 @@ static uint32_t whole_passes(const cwi_group *group)
         }
     }
     return group->count;
+}
+
+static bool are_alike(const cwi_body *body, const cwi_task *a, const cwi_task *b)
+{
+    bool are =
+        a->kernel == b->kernel && a->values == b->values && a->access_count == b->access_count;
+    for (size_t i = 0; are && i < a->access_count; i++) {
+        const cwi_access *own = &body->accesses.items[a->first_access + i];
+        const cwi_access *other = &body->accesses.items[b->first_access + i];
+        are = own->use == other->use && own->pattern == other->pattern && own->pattern != CWI_NONE;
+    }
+    return are;
+}
+
+/* The steps of a stencil never fuse, and should not be slower for having been looked at. So a pair
+ * gets the refusal of the same pair a pass earlier, if there is one. */
+static const cwi_verdict *earlier_refusal(const cwi_fusing *fusing, const cwi_body *body,
+                                          uint32_t first)
+{
+    const cwi_verdict *verdicts = fusing->verdicts.items;
+    const cwi_task *tasks = body->tasks.items;
+    for (uint32_t back = 1; back <= CWI_MIN(first, LONGEST_PASS) && first + 1 < body->tasks.count;
+         back++) {
+        uint32_t at = first - back;
+        if (verdicts[at + 1].reason == CWI_UNFUSED_SHARED && verdicts[at].reason != CWI_FUSED &&
+            are_alike(body, &tasks[at], &tasks[first]) &&
+            are_alike(body, &tasks[at + 1], &tasks[first + 1])) {
+            return &verdicts[at + 1];
+        }
+    }
+    return NULL;
 }
 
 static bool add_group(const cwi_fuser *fuser, cwi_fusing *fusing, const cwi_group *group)
@@ -79,7 +112,9 @@ static bool find_groups(const cwi_fuser *fuser, cwi_fusing *fusing, cwi_group *g
     cwi_verdict verdict = {CWI_UNFUSED_ALONE, 0};
     for (uint32_t first = 0; first < count; first += group->count) {
         fusing->verdicts.items[first] = verdict;
-        verdict = grow(group, first, count - first);
+        const cwi_verdict *known = earlier_refusal(fusing, group->graph->body, first);
+        verdict = grow(group, first, known ? 1 : count - first);
+        verdict = known ? *known : verdict;
         if (verdict.reason == CWI_UNFUSED_FULL && whole_passes(group) < group->count) {
             grow(group, first, whole_passes(group));
         }

@@ -261,6 +261,9 @@ TEST(errors_name_the_users_tasks)
     await_builds(&with);
     assert_failure(&with, &own, "refuse:clEnqueueNDRangeKernel:1", 1,
                    "task 1 \"first\" (fused with the 2 after it) failed");
+    assert_runs(own.graph);
+    assert_stage(&own, own.out, 2);
+    assert_int_equal(totals_of(with.runtime).fused_launches, STAGES);
 
     cw_data *unwritten = new_array(&with, CW_F32, cw_size1(ITEMS), 0);
     cw_graph *graph = cw_graph_create(with.runtime);
@@ -323,5 +326,20 @@ TEST(at_most_64_kernels_are_built)
     assert_int_equal(fault_read_tally().faults, 2 * 64);
     assert_launches(&with, (uint64_t)PATTERNS * LENGTH, 0);
     fault_set_rules("");
+    cw_runtime_destroy(with.runtime);
+}
+
+/* With these options a CPU's compiler too contracts a product with any sum that it can see. */
+TEST(a_product_is_not_contracted_with_the_next_kernels_sum)
+{
+    rig with = open_rig((cw_runtime_params){.eager_fuse = true});
+    with.programs[0] = cw_program_create(
+        with.runtime, cw_program_params(.file = "first.cl", .options = "-cl-fast-relaxed-math"));
+    chain own;
+    open_chain(&with, ITEMS, &own);
+    cw_data_release(own.temporaries[0]);
+    assert_runs(own.graph);
+    assert_stage(&own, own.temporaries[1], 1);
+    assert_launches(&with, STAGES, STAGES);
     cw_runtime_destroy(with.runtime);
 }

@@ -25,6 +25,9 @@ endforeach()
 # This driver keeps no builds, and each set-up makes them again.
 intel_test(api_random test_api_random one_device_on_a_tight_budget)
 
+intel_test(fuse_random test_fuse_random one_device*)
+set_tests_properties(intel_fuse_random PROPERTIES WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/tests/fuse)
+
 foreach(name vector_add heat matrix_product histogram)
   if(TARGET demo_${name})
     intel_test(demo.${name} demo_${name})

@@ -78,6 +78,10 @@ static void fail_task(cwi_parts *parts, const cwi_part *part, const cwi_node *no
                      parts->lanes[part->lane].device->info.name, text);
     }
     cwi_run_blame(run, was_sound, cwi_first_member(body, failed));
+    if (cwi_member_count(body, failed) > 1 && node->sent &&
+        (outcome->status == CW_ERROR_DRIVER || outcome->status == CW_ERROR_BUILD)) {
+        atomic_store(&failed->kernel->fusion, CWI_FUSION_FAILED);
+    }
 }
 
 void cwi_part_issued(cwi_parts *parts, const cwi_node *node)
