@@ -329,12 +329,13 @@ TEST(at_most_64_kernels_are_built)
     cw_runtime_destroy(with.runtime);
 }
 
-/* With these options a CPU's compiler too contracts a product with any sum that it can see. */
+/* With this pragma a CPU's compiler too contracts a product with any sum that it can see. */
 TEST(a_product_is_not_contracted_with_the_next_kernels_sum)
 {
     rig with = open_rig((cw_runtime_params){.eager_fuse = true});
     with.programs[0] = cw_program_create(
-        with.runtime, cw_program_params(.file = "first.cl", .options = "-cl-fast-relaxed-math"));
+        with.runtime,
+        cw_program_params(.source = "#pragma clang fp contract(fast)\n#include \"first.cl\""));
     chain own;
     open_chain(&with, ITEMS, &own);
     cw_data_release(own.temporaries[0]);
