@@ -61,6 +61,15 @@ static inline const char *cwi_unsplit_name(cwi_unsplit reason)
     return names[reason];
 }
 
+static inline const char *cwi_unfused_name(cwi_unfused reason)
+{
+    static const char *const names[CWI_UNFUSED_COUNT] = {
+        "unknown",  "fused",  "off",      "alone",  "unread",  "kernel", "range", "local",
+        "settings", "edge",   "barrier",  "struct", "options", "shared", "split", "beside",
+        "full",     "unpaid", "building", "failed", "slower",  "unfit"};
+    return names[reason];
+}
+
 /* For qsort. */
 static inline int cwi_compare(uint64_t a, uint64_t b)
 {

@@ -72,10 +72,9 @@ typedef enum cwi_unfused {
     CWI_UNFUSED_COUNT
 } cwi_unfused;
 
-/* One of the tasks of a fused launch. */
+/* One of the tasks of a fused launch. Their numbers follow each other from its `task_id`. */
 typedef struct cwi_trace_member {
     const char *task;
-    size_t task_id;
     const char *kernel;
 } cwi_trace_member;
 
@@ -117,7 +116,7 @@ typedef struct cwi_trace_command {
     size_t part_count;
     cwi_unsplit unsplit;
     cwi_unfused unfused;
-    const cwi_trace_member *members; /* if it is fused; `task` and `kernel` then name them all */
+    const cwi_trace_member *members; /* if it is fused; the trace then names it after them */
     size_t member_count;
     double build_start; /* while a variant of its kernel was built for it; both 0 if none was */
     double build_end;

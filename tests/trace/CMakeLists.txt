@@ -5,6 +5,7 @@ target_compile_definitions(trace_testing INTERFACE TESTS_FOLDER="${CMAKE_CURRENT
 clweave_test(trace_analysis analysis.c LIBRARIES trace_testing LABELS sanitize)
 clweave_test(trace_files files.c LIBRARIES trace_testing LABELS sanitize)
 clweave_test(trace_findings findings.c LIBRARIES trace_testing LABELS sanitize)
+clweave_test(trace_fusion fusion.c LIBRARIES trace_testing LABELS sanitize)
 clweave_test(trace_recorded recorded.c LIBRARIES trace_testing LABELS sanitize)
 clweave_test(trace_simulated simulated.c LIBRARIES trace_testing LABELS sanitize)
 clweave_test(trace_runs runs.c LIBRARIES trace_testing LABELS sanitize)

@@ -45,6 +45,19 @@ function chainOf(launches) {
   return JSON.stringify({ traceEvents: [header, ...events] });
 }
 
+const pair = {
+  name: "dim + <b>",
+  kernel: "scale + shift",
+  fused_tasks: ["dim", "<b>"],
+  fused_kernels: ["scale", "shift"],
+};
+const fused = chainOf([
+  { name: "dim", kernel: "scale", unfused: "building" },
+  { ...pair, length: 4 },
+  { name: "ring", kernel: "ring", unfused: "shared", task_id: 4 },
+  { ...pair, length: 6, task_id: 5 },
+]);
+
 const repeated = (count, make) => Array.from({ length: count }, (_, at) => make(at));
 
 /** The trace of a job, which is sent `signal` once it has begun. */
@@ -164,6 +177,7 @@ describe("the report page's cards", () => {
         assert.match(findings, /The parts of "diffuse" were uneven/);
         assert.doesNotMatch(findings, /region|dependenc/i);
         assert.match(await textOf(page, "#splitting tbody"), /^diffuse 12 12 0 –/);
+        assert.equal(await page.locator("#fusion-title").isVisible(), false);
         const figure = (pattern) => findings.match(pattern)[1];
         assert.ok(
           (await textOf(page, "#stages")).includes(`Allocate ${figure(/freeing took (\S+ ms)/)}`),
@@ -355,12 +369,59 @@ describe("the report page's cards", () => {
       { trace: chainOf([{ name: "all", kernel: "blur", length: 250 }]), against: story },
     ));
 
+  it("find a fused launch by any of its tasks or kernels, and list those", () =>
+    withPage(
+      async (page) => {
+        const searches = { dim: 3, scale: 3, "<b>": 2, shift: 2, fused: 2, ring: 1 };
+        for (const [text, count] of Object.entries(searches)) {
+          await page.fill("#search", text);
+          assert.match(await textOf(page, "#matches"), new RegExp(`^${count} match`), text);
+        }
+        await press(page, "Enter");
+        assert.match(await textOf(page, "#details"), /Not fused a work-item may touch what/);
+
+        await page.locator("#tasks").getByRole("button", { name: "6.00 ms" }).click();
+        assert.match(
+          await textOf(page, "#details"),
+          /^dim \+ <b> .* tasks 5 to 6 Fused tasks dim scale <b> shift Waited for/,
+        );
+        assert.doesNotMatch(await textOf(page, "#details"), /Not fused/);
+      },
+      { trace: fused },
+    ));
+
+  it("say what was fused and why the rest was not, and draw it so", () =>
+    withPage(
+      async (page) => {
+        assert.match(await textOf(page, "#totals"), /6 launches, 4 fused/);
+        assert.match(await textOf(page, "#tasks tbody"), /^dim \+ <b> ?scale \+ shift 10.0 ms 2 /);
+        assert.match(
+          await textOf(page, "#fusion tbody"),
+          /^dim ?scale 3 2 its fused kernel was still being built \(1\) <b> ?shift 2 2 – ring 1 0 a/,
+        );
+        await page.locator("#fusion").getByRole("button", { name: "dim" }).click();
+        assert.equal(await textOf(page, "#matches"), "3 matches");
+        await page.locator("#graph svg").waitFor();
+        assert.deepEqual(await page.locator("#graph .fused title").allTextContents(), [
+          "dim + <b>",
+        ]);
+        assert.match(await textOf(page, "#kernel-changes tbody"), /^scale \+ shift \+9.00 ms/);
+      },
+      {
+        trace: fused,
+        against: chainOf([
+          { name: "dim", kernel: "scale" },
+          { name: "<b>", kernel: "shift" },
+        ]),
+      },
+    ));
+
   for (const width of [390, 1024, 1600]) {
     it(`fit a window of ${width} pixels`, async () => {
       const long = chainOf([
         { name: "a_very_long_name_".repeat(12), failure: "it broke ".repeat(40) },
       ]);
-      for (const trace of [images, split, long]) {
+      for (const trace of [images, split, long, fused]) {
         await withPage(
           async (page) => {
             await press(page, "]", "]");

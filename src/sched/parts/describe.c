@@ -1,4 +1,5 @@
-/* What a trace is told of a part: its launch, the data that it touches, and why it is whole. */
+/* What a trace is told of a part: its launch, the data that it touches, and why it is whole or
+ * unfused. */
 #include "graph/splittable.h"
 #include "sched/parts/internal.h"
 
@@ -86,8 +87,7 @@ static void describe_fusion(cwi_stream *stream, const cwi_part *part, cwi_node_t
     trace->record.unfused = count > 1 ? CWI_FUSED : why_unfused(part, task);
     for (size_t i = 0; count > 1 && i < count; i++) {
         const cwi_task *own = cwi_first_member(body, task) + i;
-        cwi_trace_member member = {cwi_task_name(body->origin, own),
-                                   cwi_task_number(body->origin, own), own->kernel->name};
+        cwi_trace_member member = {cwi_task_name(body->origin, own), own->kernel->name};
         cwi_stream_got(stream, CWI_PUSH(trace->members, member));
     }
 }
@@ -107,6 +107,8 @@ void cwi_part_describe(cwi_parts *parts, const cwi_part *part, cwi_node *node)
     }
     if (launches && task->kernel) {
         describe_fusion(parts->stream, part, node->trace);
+    } else if (launches) {
+        record->unfused = CWI_UNFUSED_KERNEL;
     }
     if (launches && is_tiled) {
         record->unsplit = CWI_UNSPLIT_TILED;

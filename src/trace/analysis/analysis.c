@@ -76,7 +76,9 @@ static void total_devices(const cwi_timeline *timeline, cwi_analysis *analysis)
     for (size_t i = 0; i < timeline->events.count; i++) {
         const cwi_event *event = &timeline->events.items[i];
         if (event->category == CWI_CATEGORY_KERNEL) {
-            analysis->usage[event->place].launches++;
+            size_t fused = cwi_list_length(timeline, event->fused_tasks);
+            analysis->usage[event->place].launches += CWI_MAX(fused, 1);
+            analysis->usage[event->place].fused_launches += fused;
         } else if (event->category == CWI_CATEGORY_TRANSFER) {
             add_transfer(analysis, event);
         } else if (event->category == CWI_CATEGORY_EVICTION) {
@@ -95,8 +97,8 @@ bool cwi_analyse(const cwi_timeline *timeline, cwi_analysis *analysis)
     total_devices(timeline, analysis);
     analysis->facts = cwi_alloc(timeline->events.count, sizeof *analysis->facts);
     return analysis->facts && find_critical_path(timeline, analysis) &&
-           cwi_total_launches(timeline, analysis) && cwi_total_stages(timeline, analysis) &&
-           cwi_explain_idle_time(timeline, analysis);
+           cwi_total_launches(timeline, analysis) && cwi_total_members(timeline, analysis) &&
+           cwi_total_stages(timeline, analysis) && cwi_explain_idle_time(timeline, analysis);
 }
 
 void cwi_analysis_free(cwi_analysis *analysis)
@@ -109,6 +111,8 @@ void cwi_analysis_free(cwi_analysis *analysis)
     free(analysis->launches.items);
     free(analysis->kernels.items);
     free(analysis->tasks.items);
+    free(analysis->own_kernels.items);
+    free(analysis->own_tasks.items);
     free(analysis->items.items);
     free(analysis->data.items);
 }

@@ -47,7 +47,8 @@ typedef struct cwi_gap {
 
 /* `busy` and the times in `idle`, or in `waits`, add up to the length of the timeline. */
 typedef struct cwi_usage {
-    uint64_t launches;
+    uint64_t launches; /* as in the statistics: a fused one counts for each of its tasks */
+    uint64_t fused_launches;
     uint64_t busy;
     uint64_t idle[CWI_CAUSE_COUNT];
     uint64_t waits[CWI_WAIT_COUNT];
@@ -85,8 +86,11 @@ char *cwi_stall_text(const cwi_timeline *timeline, const cwi_stall *stall);
 typedef struct cwi_launch_row {
     cwi_word name;
     cwi_word kernel;
+    cwi_word_list fused_tasks; /* if its launches are fused; those of a kernel's first launch */
+    cwi_word_list fused_kernels;
     size_t longest; /* an event */
     uint64_t launches;
+    uint64_t fused_launches; /* in `own_kernels` and `own_tasks` */
     uint64_t total;
     uint64_t least;
     uint64_t most;
@@ -99,12 +103,26 @@ typedef struct cwi_launch_row {
     uint64_t split;
     uint64_t sliced;
     uint64_t unsplit[CWI_UNSPLIT_COUNT];
+    uint64_t unfused[CWI_UNFUSED_COUNT]; /* and at CWI_FUSED, those that were */
 } cwi_launch_row;
 
 typedef CWI_ARRAY(cwi_launch_row) cwi_launch_rows;
 
 /* A clause such as "it was too short to gain from it". */
 const char *cwi_unsplit_label(cwi_unsplit reason);
+const char *cwi_unfused_label(cwi_unfused reason);
+
+/* For qsort: the most time first. */
+int cwi_compare_launch_rows(const void *left, const void *right);
+
+/* The tasks that each launch of a row carries out: one, unless it is fused. */
+typedef struct cwi_members {
+    const cwi_word *tasks;
+    const cwi_word *kernels;
+    size_t count;
+} cwi_members;
+
+cwi_members cwi_members_of(const cwi_timeline *timeline, const cwi_launch_row *row);
 
 /* ---- Stages ---- */
 
@@ -174,8 +192,14 @@ typedef struct cwi_analysis {
     size_t stall_count;
 
     CWI_ARRAY(const cwi_event *) launches; /* those of one task are together */
-    cwi_launch_rows kernels;               /* these four have the most time first */
+    cwi_launch_rows kernels;               /* these six have the most time first */
     cwi_launch_rows tasks;
+
+    /* Above, fused launches have rows of their own. Here each counts as a launch of every member,
+     * with an equal share of its times and bytes. */
+    cwi_launch_rows own_kernels;
+    cwi_launch_rows own_tasks;
+
     CWI_ARRAY(cwi_item_row) items;
     CWI_ARRAY(cwi_data_row) data;
     cwi_stage_total stages[CWI_STAGE_COUNT];
@@ -187,6 +211,7 @@ bool cwi_analyse(const cwi_timeline *timeline, cwi_analysis *analysis);
 void cwi_analysis_free(cwi_analysis *analysis);
 
 bool cwi_total_launches(const cwi_timeline *timeline, cwi_analysis *analysis);
+bool cwi_total_members(const cwi_timeline *timeline, cwi_analysis *analysis);
 bool cwi_total_stages(const cwi_timeline *timeline, cwi_analysis *analysis);
 bool cwi_explain_idle_time(const cwi_timeline *timeline, cwi_analysis *analysis);
 

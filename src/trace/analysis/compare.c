@@ -3,11 +3,22 @@
 
 #include <stdlib.h>
 
+typedef struct relative {
+    const char *name;
+    size_t elder; /* an earlier kernel of its family, or else itself */
+    char *family; /* of the eldest: the names of all */
+} relative;
+
 typedef struct gatherer {
     cwi_comparison *comparison;
     cwi_index index;
     size_t run;
     bool failed;
+
+    /* Kernels that either run fused with each other are compared as one family, since a fused
+     * launch does not show what each of them took. */
+    cwi_index kernel_index;
+    CWI_ARRAY(relative) kernels;
 } gatherer;
 
 static void add(gatherer *into, cwi_change_kind kind, const char *name, cwi_figures figures)
@@ -26,16 +37,68 @@ static void add(gatherer *into, cwi_change_kind kind, const char *name, cwi_figu
             !comparison->changes.items[position].name;
     }
     if (!into->failed) {
-        comparison->changes.items[position].runs[into->run] = figures;
+        cwi_figures *sum = &comparison->changes.items[position].runs[into->run];
+        *sum = (cwi_figures){sum->time + figures.time, sum->count + figures.count,
+                             sum->bytes + figures.bytes};
     }
+}
+
+/* Adds the kernel if it is new. The result is meaningless once `failed` is set. */
+static size_t eldest_of(gatherer *into, const char *name)
+{
+    size_t at = 0;
+    into->failed =
+        into->failed || !cwi_index_find(&into->kernel_index, name, strlen(name), &at) ||
+        (at == into->kernels.count && !CWI_PUSH(into->kernels, (relative){name, at, NULL}));
+    while (!into->failed && into->kernels.items[at].elder != at) {
+        at = into->kernels.items[at].elder;
+    }
+    return at;
+}
+
+static void join_families(gatherer *into, const cwi_timeline *timeline,
+                          const cwi_analysis *analysis)
+{
+    for (size_t i = 0; i < analysis->kernels.count; i++) {
+        cwi_members members = cwi_members_of(timeline, &analysis->kernels.items[i]);
+        for (size_t member = 1; member < members.count; member++) {
+            size_t a = eldest_of(into, cwi_word_text(timeline, members.kernels[0]));
+            size_t b = eldest_of(into, cwi_word_text(timeline, members.kernels[member]));
+            if (!into->failed) {
+                into->kernels.items[CWI_MAX(a, b)].elder = CWI_MIN(a, b);
+            }
+        }
+    }
+}
+
+static void name_families(gatherer *into)
+{
+    for (size_t i = 0; !into->failed && i < into->kernels.count; i++) {
+        size_t eldest = eldest_of(into, into->kernels.items[i].name);
+        if (!into->failed) {
+            char **family = &into->kernels.items[eldest].family;
+            char *longer = cwi_format("%s%s%s", *family ? *family : "", *family ? " + " : "",
+                                      into->kernels.items[i].name);
+            free(*family);
+            *family = longer;
+            into->failed = !longer;
+        }
+    }
+}
+
+static void add_kernel(gatherer *into, const char *name, const cwi_launch_row *row)
+{
+    size_t eldest = eldest_of(into, name);
+    const char *family = into->failed ? NULL : into->kernels.items[eldest].family;
+    add(into, CWI_CHANGE_KERNEL, family ? family : name,
+        (cwi_figures){row->total, row->launches, row->touched_bytes});
 }
 
 static void add_run(gatherer *into, const cwi_timeline *timeline, const cwi_analysis *analysis)
 {
-    for (size_t i = 0; i < analysis->kernels.count; i++) {
-        const cwi_launch_row *row = &analysis->kernels.items[i];
-        add(into, CWI_CHANGE_KERNEL, cwi_word_text(timeline, row->name),
-            (cwi_figures){row->total, row->launches, row->touched_bytes});
+    for (size_t i = 0; i < analysis->own_kernels.count; i++) {
+        const cwi_launch_row *row = &analysis->own_kernels.items[i];
+        add_kernel(into, cwi_word_text(timeline, row->name), row);
     }
     for (size_t from = 0; from < timeline->place_count; from++) {
         for (size_t to = 0; to < timeline->place_count; to++) {
@@ -78,9 +141,18 @@ bool cwi_compare_runs(const cwi_timeline *const timelines[2], const cwi_analysis
                       cwi_comparison *comparison)
 {
     gatherer into = {.comparison = comparison};
+    for (size_t run = 0; run < 2; run++) {
+        join_families(&into, timelines[run], analyses[run]);
+    }
+    name_families(&into);
     for (; into.run < 2; into.run++) {
         add_run(&into, timelines[into.run], analyses[into.run]);
     }
+    for (size_t i = 0; i < into.kernels.count; i++) {
+        free(into.kernels.items[i].family);
+    }
+    free(into.kernels.items);
+    cwi_index_free(&into.kernel_index);
     cwi_index_free(&into.index);
     if (!into.failed) {
         CWI_SORT(comparison->changes, compare_changes);

@@ -1,4 +1,4 @@
-/* Totals a trace's launches by kernel and by task, with how each task was split. */
+/* Totals a trace's launches by kernel and by task, with how each task was split and fused. */
 #include "trace/analysis/analysis.h"
 
 #include <stdlib.h>
@@ -87,12 +87,15 @@ static void add_launch(cwi_launch_row *row, const cwi_event *launch, size_t posi
     row->touched_bytes += launch->bytes;
 }
 
-static int compare_rows(const void *left, const void *right)
+int cwi_compare_launch_rows(const void *left, const void *right)
 {
     const cwi_launch_row *a = left;
     const cwi_launch_row *b = right;
-    return a->total != b->total ? cwi_compare(b->total, a->total)
-                                : cwi_compare(a->longest, b->longest);
+    if (a->total != b->total) {
+        return cwi_compare(b->total, a->total);
+    }
+    return a->longest != b->longest ? cwi_compare(a->longest, b->longest)
+                                    : cwi_compare(a->name, b->name);
 }
 
 static uint32_t *row_of(cwi_event_facts *facts, bool by_task)
@@ -108,7 +111,7 @@ static bool sort_rows(const cwi_timeline *timeline, cwi_analysis *analysis, bool
     if (!moved_to) {
         return false;
     }
-    CWI_SORT(*rows, compare_rows);
+    CWI_SORT(*rows, cwi_compare_launch_rows);
     for (uint32_t i = 0; i < rows->count; i++) {
         moved_to[*row_of(&analysis->facts[rows->items[i].longest], by_task)] = i;
     }
@@ -129,11 +132,15 @@ static bool fill_rows(const cwi_timeline *timeline, cwi_analysis *analysis, bool
     for (size_t i = 0; enough && i < analysis->launches.count; i++) {
         const cwi_event *launch = analysis->launches.items[i];
         size_t position = (size_t)(launch - timeline->events.items);
-        const cwi_word key[] = {by_task ? launch->name : kernel_of(launch), kernel_of(launch)};
+        const cwi_word key[] = {by_task ? launch->name : kernel_of(launch), kernel_of(launch),
+                                by_task ? launch->fused_tasks : 0, launch->fused_kernels};
         size_t row = 0;
         enough = cwi_index_find(&index, key, sizeof key, &row) &&
                  (row < rows->count ||
-                  CWI_PUSH(*rows, (cwi_launch_row){.name = key[0], .kernel = key[1]}));
+                  CWI_PUSH(*rows, (cwi_launch_row){.name = key[0],
+                                                   .kernel = key[1],
+                                                   .fused_tasks = launch->fused_tasks,
+                                                   .fused_kernels = launch->fused_kernels}));
         if (enough) {
             add_launch(&rows->items[row], launch, position, analysis->facts[position].is_critical);
             *row_of(&analysis->facts[position], by_task) = (uint32_t)row;
@@ -143,17 +150,30 @@ static bool fill_rows(const cwi_timeline *timeline, cwi_analysis *analysis, bool
     return enough && sort_rows(timeline, analysis, by_task);
 }
 
+/* Some parts of a fused task may have gone member by member. Each member then has launches under
+ * its own number, so those are what it is counted by. */
+static const cwi_event *choose_launch(const cwi_event *const *launches, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (launches[i]->unfused != CWI_FUSED) {
+            return launches[i];
+        }
+    }
+    return launches[0];
+}
+
 static void count_tasks(const cwi_timeline *timeline, cwi_analysis *analysis)
 {
     for (size_t first = 0, count = 0; first < analysis->launches.count; first += count) {
         count = cwi_task_launch_count(analysis, first);
-        const cwi_event *launch = analysis->launches.items[first];
+        const cwi_event *launch = choose_launch(analysis->launches.items + first, count);
         const cwi_event_facts *facts = &analysis->facts[launch - timeline->events.items];
         cwi_launch_row *rows[] = {&analysis->kernels.items[facts->kernel],
                                   &analysis->tasks.items[facts->task]};
         bool is_sliced = mark_slices(timeline, analysis, first, count);
         for (size_t i = 0; i < 2; i++) {
             rows[i]->tasks++;
+            rows[i]->unfused[launch->unfused]++;
             rows[i]->sliced += is_sliced;
             *(launch->parts > 1 ? &rows[i]->split : &rows[i]->unsplit[launch->unsplit]) += 1;
         }

@@ -84,6 +84,7 @@ bool cwi_draw_findings(const cwi_timeline *timeline, const cwi_analysis *analysi
                        "Nothing to advise: no one cause of waiting costs a tenth of the run."))) &&
            remark_on_files(timeline, findings) && remark_on_items(timeline, analysis, findings) &&
            remark_on_kernels(timeline, analysis, findings) &&
+           cwi_remark_on_chains(timeline, analysis, findings) &&
            (!timeline->simulated ||
             remark(findings, "simulated", CWI_NO_EVENT,
                    cwi_strdup("The run was simulated: all its times are predictions.")));

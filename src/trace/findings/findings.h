@@ -37,6 +37,17 @@ bool cwi_find_alarms(const cwi_timeline *timeline, cwi_findings *findings);
 bool cwi_find_bottlenecks(const cwi_timeline *timeline, const cwi_analysis *analysis,
                           cwi_findings *findings);
 
+/* A sentence on why a row's launches were or were not fused, after a space; and what would help. */
+typedef struct cwi_fusion_words {
+    cwi_phrase fact;
+    const char *advice;
+} cwi_fusion_words;
+
+cwi_fusion_words cwi_words_for_short_launches(const cwi_timeline *timeline,
+                                              const cwi_launch_row *row);
+bool cwi_remark_on_chains(const cwi_timeline *timeline, const cwi_analysis *analysis,
+                          cwi_findings *findings);
+
 static inline const char *cwi_plural(uint64_t count, const char *ending)
 {
     return count == 1 ? "" : ending;

@@ -53,11 +53,13 @@ void cwi_trim_uneven_parts(cwi_inquiry *inquiry)
     for (size_t first = 0, count = 0; first < analysis->launches.count; first += count) {
         count = cwi_task_launch_count(analysis, first);
         const cwi_event *const *launches = analysis->launches.items + first;
-        bool has_outlier = false;
+        bool are_alike = true;
         for (size_t i = 0; i < count; i++) {
-            has_outlier |= inquiry->blames[launches[i] - inquiry->timeline->events.items].usual > 0;
+            are_alike &=
+                inquiry->blames[launches[i] - inquiry->timeline->events.items].usual == 0 &&
+                launches[i]->fused_tasks == launches[0]->fused_tasks;
         }
-        if (launches[0]->parts > 1 && !has_outlier) {
+        if (launches[0]->parts > 1 && are_alike) {
             balance(inquiry, launches, count);
         }
     }

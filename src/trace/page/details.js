@@ -25,7 +25,9 @@ function factsOf(event) {
   const length = events.length[event];
   const isLaunch = kind.category === "kernel";
   const isTransfer = kind.category === "transfer";
-  const taskNumber = events.taskId[event] ? `, task ${events.taskId[event]}` : "";
+  const first = events.taskId[event];
+  const others = kind.members.length - 1;
+  const taskNumber = others > 0 ? `, tasks ${first} to ${first + others}` : `, task ${first}`;
   return [
     ["Duration", formatTime(length)],
     ["Predicted", isLaunch && formatTime(events.predicted[event])],
@@ -36,6 +38,7 @@ function factsOf(event) {
     ["Part", kind.parts > 1 && `${kind.part + 1} of ${kind.parts}`],
     ["Sliced", kind.isSlice && "to fit the device's memory"],
     ["Not split", kind.unsplit && `${kind.unsplit}${kind.data && ` (${kind.data})`}`],
+    ["Not fused", kind.unfused],
     ["Reads", kind.reads.join(", ")],
     ["Writes", kind.writes.join(", ")],
     ["Data", !isLaunch && kind.data],
@@ -48,7 +51,7 @@ function factsOf(event) {
     ["Source", isTransfer && kind.name === "upload" && formatPlace(kind.source)],
     ["Purpose", kind.eviction && "to make room"],
     ["For task", kind.task],
-    ["Run", events.run[event] && `${events.run[event]}${taskNumber}`],
+    ["Run", events.run[event] && `${events.run[event]}${first ? taskNumber : ""}`],
   ];
 }
 
@@ -83,6 +86,19 @@ function linksTo(title, list) {
   return group;
 }
 
+/** The tasks of a fused launch, under their own numbers. @param {number} event */
+function membersOf(event) {
+  const items = kindOf(event).members.map(({ name, kernel }) =>
+    make("li", {}, name, " ", make("small", {}, kernel === name ? "" : kernel)),
+  );
+  return make(
+    "div",
+    { role: "group", ariaLabel: "Fused tasks", hidden: items.length === 0 },
+    make("h4", {}, "Fused tasks"),
+    make("ol", { start: events.taskId[event] || 1 }, ...items),
+  );
+}
+
 /** @param {number} item its event */
 const eventsOfItem = (item) =>
   events.item.flatMap((own, event) =>
@@ -108,6 +124,7 @@ export function showDetails() {
     make("p", { className: "on-path" }, isCritical[event] ? "On the critical path" : ""),
     make("p", { className: "failure" }, failure && `Failed: ${failure}`),
     make("dl", {}, ...facts),
+    membersOf(event),
     isItem ? linksTo("Its work", eventsOfItem(event)) : linksTo("Item", item < 0 ? [] : [item]),
     linksTo("Waited for", view.before),
     linksTo("Needed by", view.after),

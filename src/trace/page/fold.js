@@ -11,6 +11,7 @@ import { criticalPath, events, isCritical, kindOf, kinds } from "./model.js";
  * @property {number} count how often it ran, with all the parts of a task as one
  * @property {number} time
  * @property {boolean} isCritical
+ * @property {boolean} isFused
  * @typedef {{ from: number, to: number, data: Set<string>, isCritical: boolean }} GraphEdge
  */
 
@@ -39,6 +40,7 @@ function gatherNodes(nameOf) {
       count: 0,
       time: 0,
       isCritical: false,
+      isFused: kindOf(event).members.length > 0,
       seen: new Set(),
     };
     byName.set(name, node);

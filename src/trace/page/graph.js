@@ -99,18 +99,21 @@ function drawEdge({ from, to, data, isCritical }, nodes, corners) {
  * @param {Point} corner
  * @param {() => void} open
  */
-function drawNode({ name, first, count, time, isCritical }, { x, y }, open) {
+function drawNode({ name, first, count, time, isCritical, isFused }, { x, y }, open) {
   const figure = `${count > 1 ? `${formatCount(count)} times, ` : ""}${formatTime(time)}`;
   const group = shape(
     "g",
     {
-      class: `node${isCritical ? " critical" : ""}`,
+      class: `node${isCritical ? " critical" : ""}${isFused ? " fused" : ""}`,
       transform: `translate(${x} ${y})`,
       role: "button",
       tabindex: 0,
-      "aria-label": `${name}, ${figure}`,
+      "aria-label": `${name}, ${isFused ? "fused, " : ""}${figure}`,
     },
     shape("title", {}, name),
+    ...(isFused
+      ? [shape("rect", { x: 4, y: -4, width: BOX.width, height: BOX.height, rx: 8 })]
+      : []),
     shape("rect", { width: BOX.width, height: BOX.height, rx: 8 }),
     shape("circle", { cx: 14, cy: 16, r: 5, fill: `var(--${colourOf(first)})` }),
     shape("text", { x: 25, y: 20, class: "name" }, shorten(name, 15)),
@@ -132,7 +135,7 @@ export function showGraph() {
       showEvents(node.name, (event) => nodeOfKind[events.kind[event]] === at),
     ),
   );
-  const width = Math.max(...corners.map(({ x }) => x)) + BOX.width + 2;
+  const width = Math.max(...corners.map(({ x }) => x)) + BOX.width + 6;
   const height = Math.max(...corners.map(({ y }) => y)) + BOX.height + BOX.margin + 4;
   const picture = shape(
     "svg",
@@ -143,6 +146,9 @@ export function showGraph() {
   Object.assign(picture.style, { maxWidth: `${width}px`, minWidth: `${0.75 * width}px` });
   const remarks = [
     byKernel ? "Tasks of one kernel are one box." : "",
+    nodes.some(({ isFused }) => isFused)
+      ? "A stack of boxes is several tasks, fused into one launch."
+      : "",
     leftOut > 0 ? `The ${formatCount(leftOut)} with the least time are left out.` : "",
   ];
   byId("graph").append(picture, make("p", { className: "note" }, remarks.join(" ")));

@@ -72,13 +72,15 @@ function showTotals() {
   /** @param {(device: Device) => number} figure */
   const sum = (figure) => devices.reduce((total, device) => total + figure(device), 0);
   const busy = sum((device) => device.busy_seconds);
+  const fused = sum((device) => device.fused_launches);
+  const fusedAside = fused > 0 ? `, ${formatCount(fused)} fused` : "";
   const totals = [
     ["Run time", formatSeconds(seconds), ""],
     ["Critical path", formatSeconds(critical), `${formatShare(critical, seconds)} of the run`],
     [
       "Devices busy",
       formatShare(busy, seconds * devices.length),
-      `${formatCount(sum((device) => device.launches))} launches`,
+      `${formatCount(sum((device) => device.launches))} launches${fusedAside}`,
     ],
     ["Moved", formatBytes(sum((device) => device.bytes_in + device.bytes_out)), ""],
   ];
@@ -93,7 +95,7 @@ function showLegend() {
   /** @type {Record<string, string>} */
   const labels = {
     ...Object.fromEntries(
-      summary.tasks.slice(0, TASK_COLOURS).map(({ name }, row) => [colourOfTask(row), name]),
+      trace.tasks.slice(0, TASK_COLOURS).map(({ name }, row) => [colourOfTask(row), name]),
     ),
     "other-tasks": "Other tasks",
     busy: "Busy",

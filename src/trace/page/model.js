@@ -4,7 +4,7 @@ import { byId } from "./dom.js";
 import { Series } from "./series.js";
 import { STAGES, WAITS } from "./summary.js";
 
-/** @import { Summary } from "./summary.js" */
+/** @import { Launches, Summary } from "./summary.js" */
 
 /**
  * @template {string} Name
@@ -31,11 +31,14 @@ import { STAGES, WAITS } from "./summary.js";
  * @property {Columns<"step" | "length" | "wait">[]} gaps of each device
  * @property {number[]} critical
  * @property {Finding[]} findings
- * @property {number[]} longestOfKernel these four give an event for each row of the summary's lists
+ * @property {Launches[]} kernels unlike in the summary, fused launches have rows of their own
+ * @property {Launches[]} tasks likewise
+ * @property {number[]} longestOfKernel these four give an event for each row of the tables
  * @property {number[]} longestOfTask
  * @property {number[]} eventOfItem
  * @property {number[]} eventOfWait
  * @property {Record<string, string>} unsplit the words for each reason, in the order of cwi_unsplit
+ * @property {Record<string, string>} unfused the same for cwi_unfused
  */
 
 /** @type {Stored} */
@@ -61,7 +64,9 @@ export const endOf = (event) => starts[event] + events.length[event];
 const listAt = (first) =>
   trace.lists.slice(first, trace.lists.indexOf(0, first)).map((word) => words[word]);
 
-const [stageKeys, unsplitKeys] = [STAGES, trace.unsplit].map(Object.keys);
+const [stageKeys, unsplitKeys, unfusedKeys] = [STAGES, trace.unsplit, trace.unfused].map(
+  Object.keys,
+);
 
 /** The host allocates on many threads at once, which would take a row each. */
 const firstAllocations = new Map();
@@ -91,6 +96,9 @@ export const kinds = events.kinds.map((fields) => {
     isSlice,
     stage,
     isItem,
+    unfused,
+    fusedTasks,
+    fusedKernels,
   ] = fields.slice(9);
   const track = fields[0];
   const isLaunch = category === "kernel";
@@ -104,6 +112,11 @@ export const kinds = events.kinds.map((fields) => {
     reads: listAt(reads),
     writes: listAt(writes),
     unsplit: unsplit ? trace.unsplit[unsplitKeys[unsplit]] : "",
+    unfused: unfused && !fusedTasks ? trace.unfused[unfusedKeys[unfused]] : "",
+    members: listAt(fusedTasks).map((own, at) => ({
+      name: own,
+      kernel: words[trace.lists[fusedKernels + at]],
+    })),
     taskRow: isLaunch ? taskRow : -1,
     stage: stageKeys.at(stage),
   };

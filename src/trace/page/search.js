@@ -23,12 +23,14 @@ function termsOf(kind) {
     kind.failure && "failed",
     kind.parts > 1 && "split",
     kind.isSlice && "sliced",
+    kind.members.length > 0 && "fused",
     kind.unsplit === trace.unsplit.tiled && "tiled",
   ];
   return [
     kind.title,
     kind.name,
     kind.kernel,
+    ...kind.members.flatMap(({ name, kernel }) => [name, kernel]),
     kind.task,
     kind.data,
     ...kind.reads,

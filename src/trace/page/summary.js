@@ -5,6 +5,7 @@
  * @property {string} name
  * @property {boolean} zero_copy
  * @property {number} launches
+ * @property {number} fused_launches
  * @property {number} busy_seconds
  * @property {Record<string, number>} wait_seconds
  * @property {number} bytes_in
@@ -14,9 +15,10 @@
  */
 
 /**
- * @typedef {{ name: string, kernel?: string, unsplit: Record<string, number> } & Record<"launches" |
- *   "seconds" | "min_seconds" | "max_seconds" | "predicted_seconds" | "critical_path_seconds" |
- *   "touched_bytes" | "tasks" | "split" | "sliced", number>} Launches
+ * @typedef {{ name: string, kernel?: string } & Record<"launches" | "seconds" | "min_seconds" |
+ *   "max_seconds" | "predicted_seconds" | "critical_path_seconds" | "touched_bytes" | "tasks" |
+ *   "split" | "sliced" | "fused", number> & Record<"unsplit" | "unfused", Record<string, number>>}
+ *   Launches
  * @typedef {Record<"from" | "to", number | "host"> & Record<"bytes" | "count" | "seconds", number>}
  *   Traffic
  * @typedef {{ name: string } & Record<"bytes_in" | "bytes_out" | "seconds" | "evictions" |

@@ -125,7 +125,9 @@ function showItems() {
 
 /** @typedef {Launches & { longest: number, colour: string, find: () => void }} LaunchRow */
 
-/** @type {Column<LaunchRow>["cell"]} */
+/** @typedef {Launches & { find: () => void }} TaskRow */
+
+/** @type {Column<TaskRow>["cell"]} */
 const nameOfRow = ({ name, kernel, find }) => [
   link(name, find),
   make("small", {}, kernel && kernel !== name ? kernel : ""),
@@ -165,35 +167,71 @@ function showLaunches(id, title, list, otherwise) {
   showTable(id, list, columns, otherwise);
 }
 
-/** @param {LaunchRow[]} tasks */
+/**
+ * @param {string} title
+ * @param {"unsplit" | "unfused"} key
+ * @returns {Column<TaskRow>}
+ */
+const reasons = (title, key) => ({
+  title,
+  isText: true,
+  cell: (row) =>
+    Object.entries(row[key])
+      .map(([reason, count]) => `${trace[key][reason]} (${formatCount(count)})`)
+      .join("; ") || "–",
+});
+
+/** @param {TaskRow[]} tasks */
 function showSplitting(tasks) {
-  /** @type {Column<LaunchRow>[]} */
+  /** @type {Column<TaskRow>[]} */
   const columns = [
     { title: "Task", cell: nameOfRow },
     figures("Times run", (row) => row.tasks, formatCount),
     figures("Split", (row) => row.split, formatCount),
     figures("Sliced to fit", (row) => row.sliced, formatCount),
-    {
-      title: "Not split, because",
-      isText: true,
-      cell: ({ unsplit }) =>
-        Object.entries(unsplit)
-          .map(([reason, count]) => `${trace.unsplit[reason]} (${formatCount(count)})`)
-          .join("; ") || "–",
-    },
+    reasons("Not split, because", "unsplit"),
   ];
   const matters = summary.devices.length > 1 || tasks.some((row) => row.split + row.sliced > 0);
   showTable("splitting", matters ? tasks : [], columns);
 }
 
+/** A trace of an earlier release says nothing of it. @param {TaskRow[]} tasks */
+function showFusion(tasks) {
+  /** @type {Column<TaskRow>[]} */
+  const columns = [
+    { title: "Task", cell: nameOfRow },
+    figures("Times run", (row) => row.tasks, formatCount),
+    figures("Fused", (row) => row.fused, formatCount),
+    reasons("Not fused, because", "unfused"),
+  ];
+  const known = tasks.filter((row) => row.unfused.unknown !== row.tasks);
+  showTable("fusion", known, columns);
+}
+
+/** Each task under its own name, whatever it was fused with. */
+function showOwnTasks() {
+  const tasks = summary.tasks.map((row) => {
+    /** @param {{ name: string, kernel: string }} task */
+    const isOwn = ({ name, kernel }) => name === row.name && (kernel || name) === row.kernel;
+    /** @param {number} event */
+    const isChosen = (event) => {
+      const kind = kindOf(event);
+      return kind.category === "kernel" && (isOwn(kind) || kind.members.some(isOwn));
+    };
+    return { ...row, find: () => showEvents(row.name, isChosen) };
+  });
+  showSplitting(tasks);
+  showFusion(tasks);
+}
+
 function showTasksAndKernels() {
-  const tasks = summary.tasks.map((row, at) => ({
+  const tasks = trace.tasks.map((row, at) => ({
     ...row,
     longest: trace.longestOfTask[at],
     colour: colourOfTask(at),
     find: () => showEvents(row.name, (event) => kindOf(event).taskRow === at),
   }));
-  const kernels = summary.kernels.map((row, at) => ({
+  const kernels = trace.kernels.map((row, at) => ({
     ...row,
     longest: trace.longestOfKernel[at],
     colour: "busy",
@@ -201,7 +239,6 @@ function showTasksAndKernels() {
   }));
   showLaunches("tasks", "Task", tasks, "No kernel was launched.");
   showLaunches("kernels", "Kernel", kernels.length < tasks.length ? kernels : [], "");
-  showSplitting(tasks);
 }
 
 function showTransfers() {
@@ -242,6 +279,7 @@ export function showTables() {
   showIdleTime();
   showWaits();
   showTasksAndKernels();
+  showOwnTasks();
   showStages();
   showTransfers();
   showData();

@@ -143,6 +143,25 @@ static void measure_box(const char *box, cwi_event *event)
     event->shape += is_offset;
 }
 
+static void read_fusion(cwi_reader *from, const cwi_value *args, cwi_event *event)
+{
+    cwi_chars unfused = cwi_read_text(from, args, "unfused");
+    for (cwi_unfused reason = CWI_FUSED + 1;
+         unfused.count > 0 && !event->unfused && reason < CWI_UNFUSED_COUNT; reason++) {
+        event->unfused = cwi_chars_are(unfused, cwi_unfused_name(reason)) ? reason : event->unfused;
+    }
+    cwi_word_list tasks = cwi_read_list(from, args, "fused_tasks");
+    cwi_word_list kernels = tasks ? cwi_read_list(from, args, "fused_kernels") : 0;
+    size_t count = tasks ? cwi_list_length(from->timeline, tasks) : 0;
+    if (count > 0 && count != cwi_list_length(from->timeline, kernels)) {
+        cwi_note_flaw(from, "fused_kernels", "does not have one name for each of its tasks");
+    } else if (count > 0) {
+        event->fused_tasks = tasks;
+        event->fused_kernels = kernels;
+        event->unfused = CWI_FUSED;
+    }
+}
+
 static void read_launch(cwi_reader *from, const cwi_value *args, cwi_event *event)
 {
     event->kernel = cwi_read_word(from, args, "kernel");
@@ -155,6 +174,7 @@ static void read_launch(cwi_reader *from, const cwi_value *args, cwi_event *even
     for (cwi_unsplit reason = 0; unsplit.count > 0 && reason < CWI_UNSPLIT_COUNT; reason++) {
         event->unsplit = cwi_chars_are(unsplit, cwi_unsplit_name(reason)) ? reason : event->unsplit;
     }
+    read_fusion(from, args, event);
     const char *box = cwi_word_text(from->timeline, event->box);
     measure_box(strlen(box) < LONGEST_BOX ? box : "", event);
 }

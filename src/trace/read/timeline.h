@@ -46,8 +46,11 @@ typedef struct cwi_event {
     cwi_word failure;
     cwi_word_list reads;
     cwi_word_list writes;
+    cwi_word_list fused_tasks; /* of a fused launch: two lists of one length */
+    cwi_word_list fused_kernels;
     cwi_category category;
     cwi_unsplit unsplit;
+    cwi_unfused unfused; /* CWI_FUSED if and only if it has those */
     uint8_t place;
     uint8_t source; /* the place whose contents an upload brings */
     bool has_id;
@@ -128,6 +131,15 @@ void cwi_timeline_free(cwi_timeline *timeline);
 static inline const char *cwi_word_text(const cwi_timeline *timeline, cwi_word word)
 {
     return timeline->words.items[word];
+}
+
+static inline size_t cwi_list_length(const cwi_timeline *timeline, cwi_word_list list)
+{
+    size_t length = 0;
+    while (timeline->lists.items[list + length]) {
+        length++;
+    }
+    return length;
 }
 
 static inline uint64_t cwi_event_length(const cwi_event *event)

@@ -52,6 +52,7 @@ static void add_devices(const cw_report *report, cwi_text *text)
         cwi_text_add_string(text, ", \"kind\": ", cwi_word_text(timeline, site->kind));
         cwi_text_add(text, site->zero_copy ? ", \"zero_copy\": true" : ", \"zero_copy\": false");
         cwi_text_add_integer(text, ", \"launches\": ", usage->launches);
+        cwi_text_add_integer(text, ", \"fused_launches\": ", usage->fused_launches);
         add_seconds(text, ", \"busy_seconds\": ", usage->busy);
         add_seconds(text,
                     ",\n   \"idle_seconds\": {\"transfer\": ", usage->idle[CWI_CAUSE_TRANSFER]);
@@ -89,15 +90,47 @@ static void add_splitting(cwi_text *text, const cwi_launch_row *row)
     cwi_text_add(text, "}");
 }
 
-static void add_launch_rows(const cw_report *report, cwi_text *text, bool by_task)
+static void add_fusing(cwi_text *text, const cwi_launch_row *row)
 {
-    const cwi_launch_rows *rows = by_task ? &report->analysis.tasks : &report->analysis.kernels;
-    cwi_text_add(text, by_task ? ",\n \"tasks\": [" : ",\n \"kernels\": [");
-    for (size_t i = 0; i < rows->count; i++) {
+    cwi_text_add_integer(text, ",\n   \"fused_launches\": ", row->fused_launches);
+    cwi_text_add_integer(text, ", \"fused\": ", row->unfused[CWI_FUSED]);
+    cwi_text_add(text, ", \"unfused\": {");
+    size_t count = 0;
+    for (cwi_unfused reason = 0; reason < CWI_UNFUSED_COUNT; reason++) {
+        if (reason != CWI_FUSED && row->unfused[reason] > 0) {
+            add_key(text, count++, cwi_unfused_name(reason));
+            cwi_text_add_integer(text, "", row->unfused[reason]);
+        }
+    }
+    cwi_text_add(text, "}");
+}
+
+static void add_members(const cwi_timeline *timeline, cwi_text *text, const cwi_launch_row *row)
+{
+    cwi_members members = cwi_members_of(timeline, row);
+    cwi_text_add(text, ",\n   \"members\": [");
+    for (size_t i = 0; i < members.count; i++) {
+        cwi_text_add_string(text, i == 0 ? "{\"name\": " : ", {\"name\": ",
+                            cwi_word_text(timeline, members.tasks[i]));
+        cwi_text_add_string(text, ", \"kernel\": ", cwi_word_text(timeline, members.kernels[i]));
+        cwi_text_add(text, "}");
+    }
+    cwi_text_add(text, "]");
+}
+
+void cwi_render_launch_rows(const cw_report *report, cwi_text *text, const char *key,
+                            const cwi_launch_rows *rows, cwi_listing listing)
+{
+    cwi_text_add_string(text, ",\n ", key);
+    cwi_text_add(text, ": [");
+    for (size_t i = 0, count = 0; i < rows->count; i++) {
         const cwi_launch_row *row = &rows->items[i];
-        open_entry(text, i);
+        if (listing == CWI_LIST_FUSIONS && !row->fused_tasks) {
+            continue;
+        }
+        open_entry(text, count++);
         cwi_text_add_string(text, "{\"name\": ", cwi_word_text(&report->timeline, row->name));
-        if (by_task) {
+        if (listing != CWI_LIST_KERNELS) {
             cwi_text_add_string(text,
                                 ", \"kernel\": ", cwi_word_text(&report->timeline, row->kernel));
         }
@@ -109,6 +142,11 @@ static void add_launch_rows(const cw_report *report, cwi_text *text, bool by_tas
         add_seconds(text, ", \"critical_path_seconds\": ", row->critical);
         cwi_text_add_integer(text, ", \"touched_bytes\": ", row->touched_bytes);
         add_splitting(text, row);
+        if (listing == CWI_LIST_FUSIONS) {
+            add_members(&report->timeline, text, row);
+        } else {
+            add_fusing(text, row);
+        }
         cwi_text_add(text, "}");
     }
     cwi_text_add(text, "]");
@@ -265,8 +303,9 @@ void cwi_render_json(const cw_report *report, const cwi_baseline *against, cwi_t
     add_findings(report, text);
     add_devices(report, text);
     add_stalls(report, text);
-    add_launch_rows(report, text, false);
-    add_launch_rows(report, text, true);
+    cwi_render_launch_rows(report, text, "kernels", &analysis->own_kernels, CWI_LIST_KERNELS);
+    cwi_render_launch_rows(report, text, "tasks", &analysis->own_tasks, CWI_LIST_TASKS);
+    cwi_render_launch_rows(report, text, "fusions", &analysis->tasks, CWI_LIST_FUSIONS);
     add_links(report, text);
     add_data(report, text);
     add_stages(report, text);

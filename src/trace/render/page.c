@@ -30,7 +30,8 @@ static void add_kind(cwi_text *text, const cwi_event *event, const cwi_event_fac
         event->part,     event->parts,         event->bytes,
         event->source,   event->eviction,      event->reads,
         event->writes,   event->unsplit,       facts->task,
-        facts->is_slice, facts->stage,         event->category == CWI_CATEGORY_ITEM};
+        facts->is_slice, facts->stage,         event->category == CWI_CATEGORY_ITEM,
+        event->unfused,  event->fused_tasks,   event->fused_kernels};
     for (size_t i = 0; i < sizeof fields / sizeof *fields; i++) {
         cwi_text_add_integer(text, i == 0 ? "[" : ",", fields[i]);
     }
@@ -151,7 +152,7 @@ static void add_findings(const cwi_findings *findings, cwi_text *text)
     cwi_text_add(text, "]");
 }
 
-/* The event that each row of the summary's lists leads to. */
+/* The event that each row of the tables leads to. */
 static void add_leads(const cwi_analysis *analysis, cwi_text *text)
 {
     ADD_COLUMN(text, "longestOfKernel", analysis->kernels.count,
@@ -161,13 +162,26 @@ static void add_leads(const cwi_analysis *analysis, cwi_text *text)
     ADD_COLUMN(text, "eventOfWait", analysis->stall_count, analysis->stalls[i].gap.event);
 }
 
-static void add_unsplit_labels(cwi_text *text)
+static void add_labels(cwi_text *text)
 {
     for (cwi_unsplit reason = 0; reason < CWI_UNSPLIT_COUNT; reason++) {
         cwi_text_add_string(text, reason == 0 ? ",\n\"unsplit\":{" : ",", cwi_unsplit_name(reason));
         cwi_text_add_string(text, ":", cwi_unsplit_label(reason));
     }
+    for (cwi_unfused reason = 0; reason < CWI_UNFUSED_COUNT; reason++) {
+        cwi_text_add_string(text, reason == 0 ? "},\n\"unfused\":{" : ",",
+                            cwi_unfused_name(reason));
+        cwi_text_add_string(text, ":", cwi_unfused_label(reason));
+    }
     cwi_text_add(text, "}");
+}
+
+/* The tables show what was measured, so there a fused launch is whole. */
+static void add_launched(const cw_report *report, cwi_text *text)
+{
+    const cwi_analysis *analysis = &report->analysis;
+    cwi_render_launch_rows(report, text, "kernels", &analysis->kernels, CWI_LIST_KERNELS);
+    cwi_render_launch_rows(report, text, "tasks", &analysis->tasks, CWI_LIST_TASKS);
 }
 
 void cwi_render_page(const cw_report *report, const cwi_baseline *against, cwi_text *text)
@@ -192,7 +206,8 @@ void cwi_render_page(const cw_report *report, const cwi_baseline *against, cwi_t
     add_gaps(report, text);
     add_findings(&report->findings, text);
     add_leads(analysis, text);
-    add_unsplit_labels(text);
+    add_labels(text);
+    add_launched(report, text);
     ADD_COLUMN(text, "critical", analysis->critical_path.count, analysis->critical_path.items[i]);
     cwi_text_add(text, "}");
     cwi_text_add(text, (const char *)cwi_page_end);

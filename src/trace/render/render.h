@@ -31,4 +31,10 @@ void cwi_render_summary(const cw_report *report, const cwi_baseline *against, cw
 void cwi_render_json(const cw_report *report, const cwi_baseline *against, cwi_text *text);
 void cwi_render_page(const cw_report *report, const cwi_baseline *against, cwi_text *text);
 
+typedef enum cwi_listing { CWI_LIST_KERNELS, CWI_LIST_TASKS, CWI_LIST_FUSIONS } cwi_listing;
+
+/* Adds a further member to a JSON object. */
+void cwi_render_launch_rows(const cw_report *report, cwi_text *text, const char *key,
+                            const cwi_launch_rows *rows, cwi_listing listing);
+
 #endif

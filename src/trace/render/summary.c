@@ -100,9 +100,11 @@ static void add_device(const cw_report *report, cwi_text *text, size_t place)
     cwi_text_print(text, "\nDevice %zu: ", place - 1);
     add_name(text, cwi_word_text(timeline, timeline->places[place].name));
     cwi_text_add(text, "\n");
+    cwi_phrase fused = cwi_phrase_of(", %ju of them fused", (uintmax_t)usage->fused_launches);
     add_share_of_run(report, text, usage->busy,
-                     cwi_phrase_of("busy with %ju launch%s", (uintmax_t)usage->launches,
-                                   cwi_plural(usage->launches, "es"))
+                     cwi_phrase_of("busy with %ju launch%s%s", (uintmax_t)usage->launches,
+                                   cwi_plural(usage->launches, "es"),
+                                   usage->fused_launches ? fused.text : "")
                          .text);
     uint64_t rest = 0;
     for (cwi_wait wait = 0; wait < CWI_WAIT_COUNT; wait++) {
@@ -202,8 +204,8 @@ static void add_launch_rows(const cw_report *report, cwi_text *text, const char 
 static void add_splitting(const cw_report *report, cwi_text *text)
 {
     size_t count = 0;
-    for (size_t i = 0; i < report->analysis.tasks.count; i++) {
-        const cwi_launch_row *row = &report->analysis.tasks.items[i];
+    for (size_t i = 0; i < report->analysis.own_tasks.count; i++) {
+        const cwi_launch_row *row = &report->analysis.own_tasks.items[i];
         if ((report->timeline.place_count <= 2 && row->split + row->sliced == 0) ||
             count++ >= MOST_ROWS) {
             continue;
@@ -220,6 +222,33 @@ static void add_splitting(const cw_report *report, cwi_text *text)
             if (row->unsplit[reason] > 0) {
                 cwi_text_print(text, "; %ju not split: %s", (uintmax_t)row->unsplit[reason],
                                cwi_unsplit_label(reason));
+            }
+        }
+        cwi_text_add(text, "\n");
+    }
+    close_table(text, count, MOST_ROWS);
+}
+
+/* A trace of an earlier release says nothing of it. */
+static void add_fusion(const cw_report *report, cwi_text *text)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < report->analysis.own_tasks.count; i++) {
+        const cwi_launch_row *row = &report->analysis.own_tasks.items[i];
+        if (row->unfused[CWI_UNFUSED_UNKNOWN] == row->tasks || count++ >= MOST_ROWS) {
+            continue;
+        }
+        if (count == 1) {
+            open_table(text, "Fusion", (const char *[]){"tasks", "fused", NULL});
+        }
+        add_count(text, row->tasks);
+        add_count(text, row->unfused[CWI_FUSED]);
+        cwi_text_add(text, "  ");
+        add_name(text, cwi_word_text(&report->timeline, row->name));
+        for (cwi_unfused reason = 0; reason < CWI_UNFUSED_COUNT; reason++) {
+            if (reason != CWI_FUSED && row->unfused[reason] > 0) {
+                cwi_text_print(text, "; %ju not fused: %s", (uintmax_t)row->unfused[reason],
+                               cwi_unfused_label(reason));
             }
         }
         cwi_text_add(text, "\n");
@@ -299,6 +328,7 @@ static void add_run(const cw_report *report, cwi_text *text)
         add_launch_rows(report, text, "Kernels", &analysis->kernels);
     }
     add_splitting(report, text);
+    add_fusion(report, text);
     add_memory(report, text);
     add_links(report, text);
     add_data(report, text);

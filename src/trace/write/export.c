@@ -2,6 +2,7 @@
 #include "trace/write/export.h"
 
 #include "trace/format.h"
+#include "trace/write/names.h"
 #include "trace/write/tracks.h"
 
 #include <stdlib.h>
@@ -108,6 +109,16 @@ static void add_box(cwi_text *text, const cw_box *box)
     cwi_text_add(text, box->rank > 0 ? "\"" : "");
 }
 
+static void add_members(cwi_text *text, const cwi_trace_command *command, bool by_kernel)
+{
+    const char *opening = by_kernel ? ",\"fused_kernels\":[" : ",\"fused_tasks\":[";
+    for (size_t i = 0; i < command->member_count; i++) {
+        cwi_text_add_string(text, i == 0 ? opening : ",",
+                            cwi_member_name(&command->members[i], by_kernel));
+    }
+    cwi_text_add(text, "]");
+}
+
 static void add_launch_arguments(cwi_text *text, const cwi_trace_command *command,
                                  const cwi_position *at)
 {
@@ -119,6 +130,12 @@ static void add_launch_arguments(cwi_text *text, const cwi_trace_command *comman
     if (command->unsplit != CWI_UNSPLIT_UNKNOWN) {
         cwi_text_add_string(text, ",\"unsplit\":", cwi_unsplit_name(command->unsplit));
         add_optional(text, ",\"unsplit_data\":", command->data);
+    }
+    if (command->member_count > 0) {
+        add_members(text, command, false);
+        add_members(text, command, true);
+    } else if (command->unfused != CWI_UNFUSED_UNKNOWN) {
+        cwi_text_add_string(text, ",\"unfused\":", cwi_unfused_name(command->unfused));
     }
     add_optional(text, ",\"reason\":", command->reason);
     add_time(text, ",\"predicted_us\":", nanoseconds(command->predicted_seconds));
@@ -250,7 +267,7 @@ static void add_variant(cwi_exporter *exporter, const cwi_trace_command *launch)
     close_span(exporter->text, launch->item);
 }
 
-void cwi_export_command(cwi_exporter *exporter, const cwi_trace_command *command)
+static void add_command(cwi_exporter *exporter, const cwi_trace_command *command)
 {
     static const struct {
         cwi_category category;
@@ -286,6 +303,25 @@ void cwi_export_command(cwi_exporter *exporter, const cwi_trace_command *command
     if (command->build_end > 0) {
         add_variant(exporter, command);
     }
+}
+
+void cwi_export_command(cwi_exporter *exporter, const cwi_trace_command *command)
+{
+    if (command->member_count == 0) {
+        add_command(exporter, command);
+        return;
+    }
+    char *task = cwi_fused_name(command, false);
+    char *kernel = cwi_fused_name(command, true);
+    cwi_trace_command named = *command;
+    named.task = task;
+    named.kernel = kernel;
+    exporter->text->failed |= !task || !kernel;
+    if (task && kernel) {
+        add_command(exporter, &named);
+    }
+    free(task);
+    free(kernel);
 }
 
 /* ---- Marks ---- */

@@ -202,6 +202,15 @@ static size_t pack_entry(const entry *from, char *start)
         const cwi_trace_command *own = &from->command;
         copy.command.after = pack(&into, own->after, own->after_count * sizeof *own->after);
         cwi_trace_use *uses = pack(&into, own->uses, own->use_count * sizeof *own->uses);
+        cwi_trace_member *members =
+            pack(&into, own->members, own->member_count * sizeof *own->members);
+        for (size_t i = 0; i < own->member_count; i++) {
+            const char *task = pack_text(&into, own->members[i].task);
+            const char *kernel = pack_text(&into, own->members[i].kernel);
+            if (members) {
+                members[i] = (cwi_trace_member){task, kernel};
+            }
+        }
         for (size_t i = 0; i < own->use_count; i++) {
             const char *name = pack_text(&into, own->uses[i].data);
             if (uses) {
@@ -209,6 +218,7 @@ static size_t pack_entry(const entry *from, char *start)
             }
         }
         copy.command.uses = uses;
+        copy.command.members = members;
         copy.command.task = pack_text(&into, own->task);
         copy.command.failure = pack_text(&into, own->failure);
         copy.command.kernel = pack_text(&into, own->kernel);
