@@ -25,7 +25,7 @@ tally tally_from_json(const json_t *items)
 }
 
 /* JSON is in UTF-8, which the name of a file need not be. Then its bytes are spelled out. */
-static json_t *text_to_json(const char *text)
+json_t *text_to_json(const char *text)
 {
     json_t *value = json_string(text);
     if (!value) {
@@ -84,13 +84,14 @@ json_t *stats_of_devices(cw_runtime *runtime, double scale)
         bool is_lost = cw_device_read_stats(device, &stats) == CW_ERROR_DEVICE_LOST;
         json_array_append_new(
             devices,
-            json_pack("{so ss sI sI sb sI sf sI sI sI sI}", "name", json_string_nocheck(info->name),
-                      "kind", device_kind_name(info->kind), "index", (json_int_t)info->index,
-                      "rank", (json_int_t)ranks_own(), "lost", is_lost, "launches",
-                      scaled(stats.launches, scale), "busy_seconds", stats.busy_seconds * scale,
-                      "bytes_in", scaled(stats.bytes_in, scale), "bytes_out",
-                      scaled(stats.bytes_out, scale), "peak_bytes", (json_int_t)stats.peak_bytes,
-                      "evicted_bytes", scaled(stats.evicted_bytes, scale)));
+            json_pack(
+                "{so ss sI sI sb sI sI sf sI sI sI sI}", "name", json_string_nocheck(info->name),
+                "kind", device_kind_name(info->kind), "index", (json_int_t)info->index, "rank",
+                (json_int_t)ranks_own(), "lost", is_lost, "launches", scaled(stats.launches, scale),
+                "fused_launches", scaled(stats.fused_launches, scale), "busy_seconds",
+                stats.busy_seconds * scale, "bytes_in", scaled(stats.bytes_in, scale), "bytes_out",
+                scaled(stats.bytes_out, scale), "peak_bytes", (json_int_t)stats.peak_bytes,
+                "evicted_bytes", scaled(stats.evicted_bytes, scale)));
     }
     return devices;
 }
@@ -102,14 +103,17 @@ static const char *name_in(const json_t *device)
 
 void stats_print_devices(FILE *file, const json_t *devices, double seconds)
 {
-    static const char row[] = "%-6s %-*.*s %9s %5s %10s %10s %10s %10s%s";
+    static const char row[] = "%-6s %-*.*s %9s%s %5s %10s %10s %10s %10s%s";
     size_t width = strlen("name");
+    bool has_fused = false;
     for (size_t i = 0; i < json_array_size(devices); i++) {
+        has_fused |= count_in(json_array_get(devices, i), "fused_launches") > 0;
         width = larger(width, smaller(strlen(name_in(json_array_get(devices, i))), WIDEST_NAME));
     }
     if (json_array_size(devices)) {
         print_line(file, row, ranks_count() > 1 ? "rank" : "device", (int)width, (int)width, "name",
-                   "launches", "busy", "in", "out", "peak", "evicted", "");
+                   "launches", has_fused ? "     fused" : "", "busy", "in", "out", "peak",
+                   "evicted", "");
     }
     for (size_t i = 0; i < json_array_size(devices); i++) {
         const json_t *device = json_array_get(devices, i);
@@ -118,6 +122,7 @@ void stats_print_devices(FILE *file, const json_t *devices, double seconds)
             file, row, phrase_of("%zu", ranks_count() > 1 ? count_in(device, "rank") : i).text,
             (int)width, (int)width, name_in(device),
             phrase_of("%zu", count_in(device, "launches")).text,
+            has_fused ? phrase_of(" %9zu", count_in(device, "fused_launches")).text : "",
             phrase_of("%.0f%%", busy < seconds ? 100 * busy / seconds : 100 * (busy > 0)).text,
             bytes_phrase(count_in(device, "bytes_in")).text,
             bytes_phrase(count_in(device, "bytes_out")).text,

@@ -20,6 +20,9 @@ static inline size_t tally_total(tally items)
     return items.done + items.skipped + items.failed;
 }
 
+/* Takes any bytes. */
+json_t *text_to_json(const char *text);
+
 /* The integer at `key`, or 0. */
 size_t count_in(const json_t *object, const char *key);
 

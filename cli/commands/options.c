@@ -106,6 +106,9 @@ static const option table[] = {
     {"--policy", "NAME", WITH_JOB, "earliest (default) or round-robin", AT(runtime.policy)},
     {"--no-infer", NULL, WITH_JOB, "do not read kernels: a bare name is the whole array",
      AT(runtime.no_infer)},
+    {"--no-fuse", NULL, WITH_JOB, "never make one launch of several", AT(runtime.no_fuse)},
+    {"--eager-fuse", NULL, WITH_JOB, "fuse all that can be at once, and wait for the builds",
+     AT(runtime.eager_fuse)},
     {"--stats", "FILE", COMMAND_RUN, "write what each device did, as JSON", AT(batch.stats)},
     {"--trace", "FILE", COMMAND_RUN, "record the run, for `report` or Perfetto", AT(trace)},
     {"--spill", "FOLDER", COMMAND_RUN, "where data beyond the host's budget goes",
@@ -256,6 +259,9 @@ bool options_parse(options *given, char **arguments, problem *trouble)
     if (!given->command) {
         return fail(trouble, OUTCOME_MISTAKE,
                     "give a command: devices, run, plan or report; see clweave --help");
+    }
+    if (given->runtime.no_fuse && given->runtime.eager_fuse) {
+        return fail(trouble, OUTCOME_MISTAKE, "give --no-fuse or --eager-fuse, not both");
     }
     return !operand || given->file ||
            fail(trouble, OUTCOME_MISTAKE, "this command needs a %s file", operand);

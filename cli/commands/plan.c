@@ -1,5 +1,6 @@
 /* `clweave plan`: checks and describes a job, draws it, and predicts its run. */
 #include "commands/commands.h"
+#include "commands/plan_fusion.h"
 #include "items/overwrites.h"
 #include "run/predict.h"
 #include "run/unroll.h"
@@ -34,7 +35,8 @@ static void print_results(const result_plan *results)
     }
 }
 
-static void print_job(session *all, item *subject, const program_set *programs)
+static void print_job(session *all, item *subject, const program_set *programs,
+                      const fusion_plan *fusion)
 {
     size_t devices = cw_runtime_device_count(all->runtime);
     print_line(stdout, "%s is valid: %zu item%s, on %zu device%s", all->work.path, all->items.count,
@@ -45,10 +47,11 @@ static void print_job(session *all, item *subject, const program_set *programs)
     print_data(subject);
     puts(node_count(all->work.tasks) ? "tasks" : "no tasks");
     unroll_rehearse(all, subject, programs, stdout);
+    plan_fusion_print(fusion);
     print_results(&all->results);
 }
 
-static json_t *job_as_json(const session *all, const item *subject)
+static json_t *job_as_json(const session *all, const item *subject, const fusion_plan *fusion)
 {
     json_t *list = allocated(json_array());
     for (size_t i = 0; i < subject->array_count; i++) {
@@ -65,8 +68,8 @@ static json_t *job_as_json(const session *all, const item *subject)
                                               "bytes", (json_int_t)shape_bytes(&data->layout),
                                               "shared", data->is_shared));
     }
-    return allocated(
-        json_pack("{si sI so}", "version", 1, "items", (json_int_t)all->items.count, "data", list));
+    return allocated(json_pack("{si sI so so}", "version", 1, "items", (json_int_t)all->items.count,
+                               "data", list, "fusion", plan_fusion_json(fusion)));
 }
 
 static void print_prediction(const prediction *result, const json_t *devices, size_t copies)
@@ -121,16 +124,22 @@ static outcome describe(session *all, const options *given)
         unroll_rehearse(all, &subject, &programs, NULL);
         valid = subject.trouble.outcome == OUTCOME_DONE;
     }
+    fusion_plan fusion = {0};
+    valid = valid && fusion_find(all, &subject, &programs, &fusion);
     if (valid && given->wants_json) {
-        json = job_as_json(all, &subject);
+        json = job_as_json(all, &subject, &fusion);
     } else if (valid) {
-        print_job(all, &subject, &programs);
+        print_job(all, &subject, &programs, &fusion);
     }
     size_t copies = given->runtime.simulate;
     if (valid && (!given->dot || unroll_draw(all, &subject, &programs, given->dot)) &&
         (!copies || add_prediction(all, copies, json, &subject.trouble)) && json) {
         write_json(stdout, json, NULL);
     }
+    if (valid && copies && !json && fusion.group_count) {
+        puts("No launches were taken to be fused, so the run may be quicker.");
+    }
+    fusion_clear(&fusion);
     json_decref(json);
     outcome result = problem_report(&subject.trouble);
     item_close(&subject);

@@ -164,6 +164,9 @@ bool builder_flush(builder *state, size_t times)
     }
     bool is_rehearsal = state->purpose == PURPOSE_REHEARSE;
     bool valid = !is_rehearsal || chunk_validate(state->current, state->trouble);
+    if (valid && state->fusion) {
+        fusion_note_chunk(state);
+    }
     for (size_t i = 0; valid && !is_rehearsal && i < times; i++) {
         valid = run_queue_submit(state->runs, state->current, state->trouble);
     }

@@ -44,6 +44,7 @@ typedef struct builder {
     FILE *outline;       /* where each entry is described on the first pass, or NULL */
     const char **unread; /* what the outline has said of programs that were not read */
     size_t unread_count;
+    struct fusion_notes *fusion; /* in a rehearsal that is to find out what fuses, or NULL */
     item_position position;
     bool has_left_out_passes; /* in a rehearsal */
     file_log *files;          /* in a real run and a rehearsal */
@@ -105,6 +106,14 @@ void builder_outline(const builder *state, const node *source, const char *forma
 
 /* Adds a launch to the outline, which there must be, with what the library makes of it. */
 void outline_kernel(builder *state, const node *task, cw_task_params params);
+
+/* fusion.c; these two are for a builder that has `fusion` */
+
+/* Goes before a launch is added to the current chunk. */
+void fusion_note_launch(builder *state, const node *task, const char *name);
+
+/* Goes before a valid chunk is ended. */
+void fusion_note_chunk(builder *state);
 
 /* tasks.c */
 

@@ -135,6 +135,9 @@ static bool add_kernel(builder *state, const node *task)
     if (state->outline) {
         outline_kernel(state, task, params);
     }
+    if (state->fusion) {
+        fusion_note_launch(state, task, params.name);
+    }
     state->kernel_count++;
     state->current->kernels++;
     if (state->gauge) {
