@@ -71,13 +71,20 @@ def _check_type(target: "Array", dtype: object) -> None:
                                 "convert it first, as with astype")
 
 
-def fill(target: "Array", item: HostArray, recorded: bool = True) -> None:
-    """Set every item of an array whose data can be resolved."""
+def _fill_operands(target: "Array", item: HostArray) -> tuple[Argument, bytes]:
     data = target._resolve()
     assert data
-    runtime = target.runtime
-    runtime._core.fill((Argument()._bind_data(data, WRITE), item.tobytes()),
-                       runtime._native_graph() if recorded else None)
+    return Argument()._bind_data(data, WRITE), item.tobytes()
+
+
+def fill(target: "Array", item: HostArray) -> None:
+    """Set every item of an array whose data can be resolved."""
+    target.runtime._core.fill(_fill_operands(target, item), target.runtime._native_graph())
+
+
+def clear_new(target: "Array") -> None:
+    """Give a new array zeros. In a batch, that would keep the launches around it from fusing."""
+    target.runtime._core.fill(_fill_operands(target, np.zeros((), target.dtype)))
 
 
 def copy(target: "Array", source: "Array") -> None:

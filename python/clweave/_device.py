@@ -9,7 +9,10 @@ from ._errors import ArgumentError
 
 
 class Stats(NamedTuple):
-    """What a device has done since its runtime was opened. Each part of a launch counts."""
+    """What a device has done since its runtime was opened. Each part of a launch counts.
+
+    fused_launches: how many of `launches` shared one with others.
+    """
 
     launches: int
     busy_seconds: float
@@ -17,6 +20,7 @@ class Stats(NamedTuple):
     bytes_out: int
     peak_bytes: int
     evicted_bytes: int
+    fused_launches: int
 
 
 @dataclass(frozen=True, eq=False)

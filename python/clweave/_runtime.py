@@ -58,6 +58,7 @@ class Runtime:
     memory_limit: the budget of each device, in bytes or such as "512M".
     zero_copy: False gives CPU devices memory of their own.
     infer: False leaves kernels unread, so a bare array is whole and declarations are trusted.
+    fuse: False never makes one launch of several; "eager" does so at once, and waits for builds.
     check: verify the declarations of each launch, which is slow.
     trace: record its whole life to this file.
     policy: "earliest" or "round-robin".
@@ -68,7 +69,8 @@ class Runtime:
 
     def __init__(self, devices: str | int | Sequence[str | int] | None = None, *,
                  memory_limit: int | str | None = None, zero_copy: bool = True, check: bool = False,
-                 infer: bool = True, trace: Path | None = None,
+                 infer: bool = True, fuse: bool | Literal["eager"] = True,
+                 trace: Path | None = None,
                  policy: Literal["earliest", "round-robin"] | None = None,
                  cache: Path | None = None, host_threads: int | None = None,
                  progress: bool = True) -> None:
@@ -76,8 +78,10 @@ class Runtime:
             devices = ",".join(map(str, [devices] if isinstance(devices, int) else devices))
         if host_threads is not None and host_threads < 1:
             raise ArgumentError(f"host_threads is at least 1, not {host_threads}")
+        if fuse not in (True, False, "eager"):
+            raise ArgumentError(f'fuse is True, False or "eager", not {fuse!r}')
         settings = (devices, _read_bytes(memory_limit), not zero_copy, check, _encode(trace),
-                    policy, _encode(cache), host_threads or 0, not infer)
+                    policy, _encode(cache), host_threads or 0, not infer, not fuse, fuse == "eager")
         self._lifetime = call_interruptibly(lambda: _open(settings))
         self._core = self._lifetime.core
         weakref.finalize(self, self._lifetime.close_soon).atexit = False
@@ -147,7 +151,7 @@ class Runtime:
             raise ArgumentError(f"no array can have the shape {lengths}")
         result = Array._create(self, np.dtype(dtype), lengths, name)
         # The library would refuse to read it otherwise, and a fill that is overwritten is free.
-        _assign.fill(result, np.zeros((), result.dtype), recorded=False)
+        _assign.clear_new(result)
         return result
 
     def zeros_like(self, model: Any, dtype: DTypeLike | None = None, *,

@@ -42,14 +42,19 @@ static PyObject *core_new(PyTypeObject *type, PyObject *args, PyObject *keywords
     int no_zero_copy = 0;
     int check = 0;
     int no_infer = 0;
-    if (!PyArg_ParseTuple(args, "znppO&zO&np", &params.devices, &params.memory_limit, &no_zero_copy,
-                          &check, read_path, &params.trace, &params.policy, read_path,
-                          &params.cache, &params.host_threads, &no_infer)) {
+    int no_fuse = 0;
+    int eager_fuse = 0;
+    if (!PyArg_ParseTuple(args, "znppO&zO&nppp", &params.devices, &params.memory_limit,
+                          &no_zero_copy, &check, read_path, &params.trace, &params.policy,
+                          read_path, &params.cache, &params.host_threads, &no_infer, &no_fuse,
+                          &eager_fuse)) {
         return NULL;
     }
     params.no_zero_copy = no_zero_copy;
     params.check = check;
     params.no_infer = no_infer;
+    params.no_fuse = no_fuse;
+    params.eager_fuse = eager_fuse;
     char *log = getenv("CLWEAVE_LOG");
     params.log = log_message;
     params.user = log && strcmp(log, "1") == 0 ? log : NULL;
@@ -167,8 +172,9 @@ static PyObject *core_stats(core_object *core, PyObject *args)
     }
     cw_device_stats stats = {.struct_size = sizeof stats};
     cw_device_read_stats(cw_runtime_device(core->runtime, position), &stats);
-    return Py_BuildValue("KdKKKK", stats.launches, stats.busy_seconds, stats.bytes_in,
-                         stats.bytes_out, stats.peak_bytes, stats.evicted_bytes);
+    return Py_BuildValue("KdKKKKK", stats.launches, stats.busy_seconds, stats.bytes_in,
+                         stats.bytes_out, stats.peak_bytes, stats.evicted_bytes,
+                         stats.fused_launches);
 }
 
 static PyObject *core_flush(core_object *core, PyObject *args)
@@ -242,6 +248,7 @@ static PyObject *core_trace(core_object *core, PyObject *args)
     Py_RETURN_NONE;
 }
 
+/* A task that is given no graph, not even None, is in no batch either. */
 static PyObject *add_task(core_object *core, add_function add, PyObject *args)
 {
     PyObject *arguments = NULL;
@@ -249,7 +256,7 @@ static PyObject *add_task(core_object *core, add_function add, PyObject *args)
     PyObject *function = NULL;
     const char *name = NULL;
     task made;
-    if (!PyArg_ParseTuple(args, "O!O|Oz", &PyTuple_Type, &arguments, &graph, &function, &name) ||
+    if (!PyArg_ParseTuple(args, "O!|OOz", &PyTuple_Type, &arguments, &graph, &function, &name) ||
         !task_begin(&made, core, add, (size_t)PyTuple_Size(arguments) + 1)) {
         return NULL;
     }
@@ -259,7 +266,9 @@ static PyObject *add_task(core_object *core, add_function add, PyObject *args)
         taken = task_take(&made, PyTuple_GetItem(arguments, i), NULL);
     }
     taken = taken && (!function || task_take_function(&made, function));
-    PyObject *result = taken ? task_finish(&made, graph) : NULL;
+    PyObject *result = !taken  ? NULL
+                       : graph ? task_finish(&made, graph)
+                               : task_finish_unbatched(&made);
     task_end(&made);
     return result;
 }

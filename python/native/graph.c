@@ -1,6 +1,8 @@
 /* Graph: tasks that are recorded once, and run many times. */
 #include "native.h"
 
+#include <stdlib.h>
+
 typedef struct graph_object {
     PyObject ob_base;
     core_object *core;
@@ -8,6 +10,7 @@ typedef struct graph_object {
     size_t tasks;
     data_use *uses;
     size_t use_count;
+    size_t merged_count; /* of those, when each data last had only one */
 } graph_object;
 
 static PyObject *graph_new(PyTypeObject *type, PyObject *args, PyObject *keywords)
@@ -100,6 +103,37 @@ static bool set_values(graph_object *graph, PyObject *values, PyObject **heard)
     return true;
 }
 
+static int compare_uses(const void *left, const void *right)
+{
+    uintptr_t a = (uintptr_t)((const data_use *)left)->usage;
+    uintptr_t b = (uintptr_t)((const data_use *)right)->usage;
+    return (a > b) - (a < b);
+}
+
+/* Keeps one reference to each data, and none to what nothing else refers to. The library holds on
+ * to that itself, and may then take it for a temporary. */
+static void drop_unseen_data(graph_object *graph)
+{
+    if (graph->merged_count < graph->use_count) {
+        qsort(graph->uses, graph->use_count, sizeof *graph->uses, compare_uses);
+    }
+    size_t kept = 0;
+    for (size_t i = 0; i < graph->use_count; i++) {
+        data_use use = graph->uses[i];
+        PyObject *owner = (PyObject *)owner_of(use.usage);
+        bool comes_again = i + 1 < graph->use_count && graph->uses[i + 1].usage == use.usage;
+        if (comes_again) {
+            graph->uses[i + 1].writes |= use.writes;
+        }
+        if (comes_again || Py_REFCNT(owner) == 1) {
+            Py_DECREF(owner);
+        } else {
+            graph->uses[kept++] = use;
+        }
+    }
+    graph->use_count = graph->merged_count = kept;
+}
+
 static PyObject *graph_run(PyObject *self, PyObject *args)
 {
     graph_object *graph = (graph_object *)self;
@@ -109,6 +143,8 @@ static PyObject *graph_run(PyObject *self, PyObject *args)
     if (!PyArg_ParseTuple(args, "O!O", &PyList_Type, &values, &functions) || !core_enter(core)) {
         return NULL;
     }
+    drop_unseen_data(graph);
+
     /* No other thread runs between setting the values and the submission. */
     PyObject *heard = NULL;
     bool started =

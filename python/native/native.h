@@ -171,6 +171,9 @@ bool task_keep(task *made, PyObject *object);
 /* Adds it to a graph and returns its number; or, for None, starts it and returns None. */
 PyObject *task_finish(task *made, PyObject *graph);
 
+/* For the first fill of new data: starts it at once, ahead of the open batch. */
+PyObject *task_finish_unbatched(task *made);
+
 /* Returns the fields of its cw_task_plan, and starts nothing. */
 PyObject *task_explain(task *made);
 

@@ -232,6 +232,19 @@ PyObject *task_finish(task *made, PyObject *graph)
     return started ? Py_NewRef(Py_None) : NULL;
 }
 
+/* The library only notes a fill of a whole array, so nobody has to wait for this run. */
+PyObject *task_finish_unbatched(task *made)
+{
+    cw_graph *graph = create_own_graph(made);
+    if (!graph) {
+        return NULL;
+    }
+    cw_status status = cw_graph_submit(graph, NULL, NULL);
+    bool started = status == CW_OK || raise_graph_error(graph, status);
+    cw_graph_release(graph);
+    return started ? Py_NewRef(Py_None) : NULL;
+}
+
 static PyObject *describe_plan(const cw_task_plan *plan)
 {
     PyObject *arguments = PyList_New(0);
