@@ -74,6 +74,10 @@ class Fusion(CommandTest):
         self.assertEqual(total(fused, "peak_bytes"), 2 * BYTES)
         self.assertGreater(total(apart, "peak_bytes"), 2 * BYTES)
 
+        [launch] = [event["args"] for event in json.loads(Path("trace.json").read_text())[
+            "traceEvents"] if event.get("cat") == "kernel"]
+        self.assertEqual((launch["reads"], launch["writes"]), (["a"], ["b"]))
+
         report = self.report()
         for key in ["launches", "fused_launches", "peak_bytes"]:
             self.assertEqual(total(report, key), total(fused, key))

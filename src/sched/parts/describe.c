@@ -13,7 +13,8 @@ static size_t touched_elements(const cwi_body *body, const cwi_access *access, c
     return elements;
 }
 
-/* Each data is named once, and its regions together count for no more than all of it. */
+/* Each data is named once, and its regions together count for no more than all of it. An empty
+ * access, such as that to a temporary which fusion left out, neither reads nor writes. */
 static void describe_uses(cwi_stream *stream, const cwi_part *part, cwi_node_trace *trace)
 {
     const cwi_body *body = NULL;
@@ -28,7 +29,7 @@ static void describe_uses(cwi_stream *stream, const cwi_part *part, cwi_node_tra
         cwi_trace_use use = {.data = data->name};
         size_t elements = 0;
         for (size_t j = i; is_first && j < task->access_count; j++) {
-            if (accesses[j].use == accesses[i].use) {
+            if (accesses[j].use == accesses[i].use && cwi_box_volume(&accesses[j].box)) {
                 use.reads |= accesses[j].mode != CW_WRITE;
                 use.writes |= accesses[j].mode != CW_READ;
                 elements += touched_elements(body, &accesses[j], &part->items);
