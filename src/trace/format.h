@@ -19,6 +19,9 @@ enum {
  * up to this exactly. */
 #define CWI_TRACE_LAST_TIME (UINT64_C(1) << 53)
 
+/* A key of the outer object, which is true in the ending that a file has until it is closed. */
+#define CWI_CUT_SHORT_KEY "cut_short"
+
 typedef enum cwi_category {
     CWI_CATEGORY_KERNEL,
     CWI_CATEGORY_HOST,

@@ -90,6 +90,33 @@ static void events_reach_the_file_while_the_trace_is_open(void **state)
     end_trace(trace);
 }
 
+static void a_trace_that_was_never_closed_is_whole_json_that_says_so(void **state)
+{
+    (void)state;
+    cwi_trace *trace = begin_trace();
+    json_t *file = json_load_file(trace_path(), JSON_REJECT_DUPLICATES, NULL);
+    assert_true(json_is_true(value_at(file, "cut_short")));
+    char *text = read_text(trace_path());
+    char *grown = cwi_format("%sat\":\"kernel\"}", text);
+    char *resaved = json_dumps(file, JSON_SORT_KEYS | JSON_INDENT(1));
+    const char *forms[] = {text, grown, resaved};
+    for (size_t i = 0; i < 3; i++) {
+        cw_report *report = cwi_report_parse("open", forms[i], strlen(forms[i]));
+        assert_string_equal(cw_report_error(report), "");
+        assert_false(report->timeline.complete);
+        cw_report_release(report);
+    }
+    free(text);
+    free(grown);
+    free(resaved);
+    json_decref(file);
+
+    end_trace(trace);
+    file = json_load_file(trace_path(), JSON_REJECT_DUPLICATES, NULL);
+    assert_int_equal(json_object_size(file), 1);
+    json_decref(file);
+}
+
 static void damaged_and_foreign_files_are_refused_with_the_cause(void **state)
 {
     (void)state;
@@ -252,6 +279,7 @@ int main(void)
         cmocka_unit_test(a_trace_saved_by_other_programs_keeps_its_report),
         cmocka_unit_test(a_trace_cut_anywhere_opens_with_its_whole_events),
         cmocka_unit_test(events_reach_the_file_while_the_trace_is_open),
+        cmocka_unit_test(a_trace_that_was_never_closed_is_whole_json_that_says_so),
         cmocka_unit_test(damaged_and_foreign_files_are_refused_with_the_cause),
         cmocka_unit_test(numbers_and_strings_mean_the_same_however_they_are_spelled),
         cmocka_unit_test(files_that_cannot_be_used_are_named),

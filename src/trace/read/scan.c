@@ -6,6 +6,8 @@
  * events. */
 #include "trace/read/scan.h"
 
+#include "trace/format.h"
+
 #include <limits.h>
 #include <stdlib.h>
 
@@ -225,6 +227,7 @@ static bool read_member(cwi_scanner *scanner, bool *events)
         return false;
     }
     *events = cwi_chars_are(key, "traceEvents");
+    scanner->is_provisional |= cwi_chars_are(key, CWI_CUT_SHORT_KEY) && peek(scanner) == 't';
     return *events ? expect(scanner, '[') : take_value(scanner, key, DEEPEST);
 }
 
@@ -262,9 +265,10 @@ static bool read_start(cwi_scanner *scanner)
     return true;
 }
 
+/* A file that is read while it grows may seem to go on after its provisional ending. */
 static void read_end(cwi_scanner *scanner)
 {
-    while (!scanner->bare && !accept(scanner, '}')) {
+    while (!scanner->bare && !scanner->is_provisional && !accept(scanner, '}')) {
         bool events = false;
         if (!expect(scanner, ',') || !read_member(scanner, &events)) {
             return;
@@ -274,8 +278,9 @@ static void read_end(cwi_scanner *scanner)
             return;
         }
     }
-    scanner->complete =
-        peek(scanner) == END || damaged_at(scanner, scanner->offset, "more follows after its end");
+    scanner->complete = !scanner->is_provisional &&
+                        (peek(scanner) == END ||
+                         damaged_at(scanner, scanner->offset, "more follows after its end"));
 }
 
 /* Flow events are half of a file, and only repeat "after" for other viewers. Where one begins as

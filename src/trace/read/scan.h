@@ -60,8 +60,9 @@ typedef struct cwi_scanner {
     size_t offset;
     size_t event_offset; /* where the last event began */
     bool started;
-    bool bare;     /* the file is the array of events alone */
-    bool complete; /* the file's proper end has been read */
+    bool is_provisional; /* its ending says that the recorder never closed it */
+    bool bare;           /* the file is the array of events alone */
+    bool complete;       /* the file's proper end has been read */
     CWI_ARRAY(cwi_value) values;
     CWI_ARRAY(json_t *) decoded; /* strings that are not as the file has them */
 } cwi_scanner;

@@ -11,6 +11,8 @@
 #include <signal.h>
 #include <stdalign.h>
 #include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
 #include <uv.h>
 
 enum {
@@ -60,17 +62,39 @@ struct cwi_trace {
     cwi_exporter *exporter;
     cwi_text text;
     FILE *file;
+    bool can_rewrite; /* it is a regular file */
     char *path;
     int failure; /* the first errno value */
 };
 
 /* ---- The thread ---- */
 
+/* Each write ends the JSON, and the next begins over that ending. So other viewers too can open
+ * what a crash leaves. */
+static int write_provisionally(cwi_trace *trace)
+{
+    static const char ending[] = "\n],\"" CWI_CUT_SHORT_KEY "\":true}\n";
+    cwi_text_add(&trace->text, ending);
+    int failure = cwi_text_flush(&trace->text, trace->file);
+    return failure == 0 && fseeko(trace->file, -(off_t)strlen(ending), SEEK_CUR) != 0 ? errno
+                                                                                      : failure;
+}
+
+/* The true ending is the shorter one. */
+static int write_last(cwi_trace *trace)
+{
+    return ftruncate(fileno(trace->file), ftello(trace->file)) != 0
+               ? errno
+               : cwi_text_flush(&trace->text, trace->file);
+}
+
 /* After a failure nothing more is written: the file then opens as one that was cut short. */
 static void flush(cwi_trace *trace)
 {
     if (trace->failure == 0 && trace->file) {
-        trace->failure = cwi_text_flush(&trace->text, trace->file);
+        trace->failure = !trace->can_rewrite ? cwi_text_flush(&trace->text, trace->file)
+                         : trace->exporter   ? write_provisionally(trace)
+                                             : write_last(trace);
     }
     trace->text.bytes.count = 0;
 }
@@ -307,6 +331,16 @@ void cwi_trace_add_mark(cwi_trace *trace, cwi_trace_mark mark)
 
 /* ---- Opening and closing ---- */
 
+/* Unbuffered, so that a text and its ending are one write. */
+static void open_file(cwi_trace *trace)
+{
+    struct stat status;
+    trace->file = fopen(trace->path, "we");
+    trace->failure = trace->file ? 0 : errno;
+    trace->can_rewrite = trace->file && setvbuf(trace->file, NULL, _IONBF, 0) == 0 &&
+                         fstat(fileno(trace->file), &status) == 0 && S_ISREG(status.st_mode);
+}
+
 static bool start_thread(cwi_trace *trace)
 {
     if (uv_mutex_init(&trace->lock) != 0) {
@@ -351,8 +385,7 @@ cwi_trace *cwi_trace_open(const char *path, const cw_device_info *const *devices
         cwi_fail_memory(error);
         return NULL;
     }
-    trace->file = fopen(path, "we");
-    trace->failure = trace->file ? 0 : errno;
+    open_file(trace);
     trace->exporter = cwi_export_begin(&trace->text, devices, count, simulated);
     flush(trace);
     if (trace->failure == 0 && !start_thread(trace)) {
