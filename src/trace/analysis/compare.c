@@ -49,7 +49,7 @@ static size_t eldest_of(gatherer *into, const char *name)
     size_t at = 0;
     into->failed =
         into->failed || !cwi_index_find(&into->kernel_index, name, strlen(name), &at) ||
-        (at == into->kernels.count && !CWI_PUSH(into->kernels, (relative){name, at, NULL}));
+        (at >= into->kernels.count && !CWI_PUSH(into->kernels, (relative){name, at, NULL}));
     while (!into->failed && into->kernels.items[at].elder != at) {
         at = into->kernels.items[at].elder;
     }
