@@ -19,6 +19,9 @@ enum {
  * up to this exactly. */
 #define CWI_TRACE_LAST_TIME (UINT64_C(1) << 53)
 
+/* A key of the outer object, which is true in the ending that a file has until it is closed. */
+#define CWI_CUT_SHORT_KEY "cut_short"
+
 typedef enum cwi_category {
     CWI_CATEGORY_KERNEL,
     CWI_CATEGORY_HOST,
@@ -58,6 +61,15 @@ static inline const char *cwi_unsplit_name(cwi_unsplit reason)
         "unknown", "one_device", "pinned",  "off",     "policy",    "library",
         "kernel",  "float_sum",  "region",  "overlap", "reduction", "narrow",
         "short",   "other_work", "no_gain", "tiled"};
+    return names[reason];
+}
+
+static inline const char *cwi_unfused_name(cwi_unfused reason)
+{
+    static const char *const names[CWI_UNFUSED_COUNT] = {
+        "unknown",  "fused",  "off",      "alone",  "unread",  "kernel", "range", "local",
+        "settings", "edge",   "barrier",  "struct", "options", "shared", "split", "beside",
+        "full",     "unpaid", "building", "failed", "slower",  "unfit"};
     return names[reason];
 }
 

@@ -1,4 +1,5 @@
-/* What a trace is told of a part: its launch, the data that it touches, and why it is whole. */
+/* What a trace is told of a part: its launch, the data that it touches, and why it is whole or
+ * unfused. */
 #include "graph/splittable.h"
 #include "sched/parts/internal.h"
 
@@ -12,7 +13,8 @@ static size_t touched_elements(const cwi_body *body, const cwi_access *access, c
     return elements;
 }
 
-/* Each data is named once, and its regions together count for no more than all of it. */
+/* Each data is named once, and its regions together count for no more than all of it. An empty
+ * access, such as that to a temporary which fusion left out, neither reads nor writes. */
 static void describe_uses(cwi_stream *stream, const cwi_part *part, cwi_node_trace *trace)
 {
     const cwi_body *body = NULL;
@@ -27,7 +29,7 @@ static void describe_uses(cwi_stream *stream, const cwi_part *part, cwi_node_tra
         cwi_trace_use use = {.data = data->name};
         size_t elements = 0;
         for (size_t j = i; is_first && j < task->access_count; j++) {
-            if (accesses[j].use == accesses[i].use) {
+            if (accesses[j].use == accesses[i].use && cwi_box_volume(&accesses[j].box)) {
                 use.reads |= accesses[j].mode != CW_WRITE;
                 use.writes |= accesses[j].mode != CW_READ;
                 elements += touched_elements(body, &accesses[j], &part->items);
@@ -86,8 +88,7 @@ static void describe_fusion(cwi_stream *stream, const cwi_part *part, cwi_node_t
     trace->record.unfused = count > 1 ? CWI_FUSED : why_unfused(part, task);
     for (size_t i = 0; count > 1 && i < count; i++) {
         const cwi_task *own = cwi_first_member(body, task) + i;
-        cwi_trace_member member = {cwi_task_name(body->origin, own),
-                                   cwi_task_number(body->origin, own), own->kernel->name};
+        cwi_trace_member member = {cwi_task_name(body->origin, own), own->kernel->name};
         cwi_stream_got(stream, CWI_PUSH(trace->members, member));
     }
 }
@@ -107,6 +108,8 @@ void cwi_part_describe(cwi_parts *parts, const cwi_part *part, cwi_node *node)
     }
     if (launches && task->kernel) {
         describe_fusion(parts->stream, part, node->trace);
+    } else if (launches) {
+        record->unfused = CWI_UNFUSED_KERNEL;
     }
     if (launches && is_tiled) {
         record->unsplit = CWI_UNSPLIT_TILED;

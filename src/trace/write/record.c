@@ -11,6 +11,8 @@
 #include <signal.h>
 #include <stdalign.h>
 #include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
 #include <uv.h>
 
 enum {
@@ -60,17 +62,39 @@ struct cwi_trace {
     cwi_exporter *exporter;
     cwi_text text;
     FILE *file;
+    bool can_rewrite; /* it is a regular file */
     char *path;
     int failure; /* the first errno value */
 };
 
 /* ---- The thread ---- */
 
+/* Each write ends the JSON, and the next begins over that ending. So other viewers too can open
+ * what a crash leaves. */
+static int write_provisionally(cwi_trace *trace)
+{
+    static const char ending[] = "\n],\"" CWI_CUT_SHORT_KEY "\":true}\n";
+    cwi_text_add(&trace->text, ending);
+    int failure = cwi_text_flush(&trace->text, trace->file);
+    return failure == 0 && fseeko(trace->file, -(off_t)strlen(ending), SEEK_CUR) != 0 ? errno
+                                                                                      : failure;
+}
+
+/* The true ending is the shorter one. */
+static int write_last(cwi_trace *trace)
+{
+    return ftruncate(fileno(trace->file), ftello(trace->file)) != 0
+               ? errno
+               : cwi_text_flush(&trace->text, trace->file);
+}
+
 /* After a failure nothing more is written: the file then opens as one that was cut short. */
 static void flush(cwi_trace *trace)
 {
     if (trace->failure == 0 && trace->file) {
-        trace->failure = cwi_text_flush(&trace->text, trace->file);
+        trace->failure = !trace->can_rewrite ? cwi_text_flush(&trace->text, trace->file)
+                         : trace->exporter   ? write_provisionally(trace)
+                                             : write_last(trace);
     }
     trace->text.bytes.count = 0;
 }
@@ -202,6 +226,15 @@ static size_t pack_entry(const entry *from, char *start)
         const cwi_trace_command *own = &from->command;
         copy.command.after = pack(&into, own->after, own->after_count * sizeof *own->after);
         cwi_trace_use *uses = pack(&into, own->uses, own->use_count * sizeof *own->uses);
+        cwi_trace_member *members =
+            pack(&into, own->members, own->member_count * sizeof *own->members);
+        for (size_t i = 0; i < own->member_count; i++) {
+            const char *task = pack_text(&into, own->members[i].task);
+            const char *kernel = pack_text(&into, own->members[i].kernel);
+            if (members) {
+                members[i] = (cwi_trace_member){task, kernel};
+            }
+        }
         for (size_t i = 0; i < own->use_count; i++) {
             const char *name = pack_text(&into, own->uses[i].data);
             if (uses) {
@@ -209,6 +242,7 @@ static size_t pack_entry(const entry *from, char *start)
             }
         }
         copy.command.uses = uses;
+        copy.command.members = members;
         copy.command.task = pack_text(&into, own->task);
         copy.command.failure = pack_text(&into, own->failure);
         copy.command.kernel = pack_text(&into, own->kernel);
@@ -297,6 +331,16 @@ void cwi_trace_add_mark(cwi_trace *trace, cwi_trace_mark mark)
 
 /* ---- Opening and closing ---- */
 
+/* Unbuffered, so that a text and its ending are one write. */
+static void open_file(cwi_trace *trace)
+{
+    struct stat status;
+    trace->file = fopen(trace->path, "we");
+    trace->failure = trace->file ? 0 : errno;
+    trace->can_rewrite = trace->file && setvbuf(trace->file, NULL, _IONBF, 0) == 0 &&
+                         fstat(fileno(trace->file), &status) == 0 && S_ISREG(status.st_mode);
+}
+
 static bool start_thread(cwi_trace *trace)
 {
     if (uv_mutex_init(&trace->lock) != 0) {
@@ -341,8 +385,7 @@ cwi_trace *cwi_trace_open(const char *path, const cw_device_info *const *devices
         cwi_fail_memory(error);
         return NULL;
     }
-    trace->file = fopen(path, "we");
-    trace->failure = trace->file ? 0 : errno;
+    open_file(trace);
     trace->exporter = cwi_export_begin(&trace->text, devices, count, simulated);
     flush(trace);
     if (trace->failure == 0 && !start_thread(trace)) {
