@@ -75,6 +75,7 @@ cwi_fusion *cwi_add_fusion(cwi_fuser *fuser, const cwi_group *group, const cwi_g
                                  .facts = &fusion->facts,
                                  .key = made->key,
                                  .fusion = CWI_FUSION_BUILDING,
+                                 .is_on_trial = fuser->mode != CWI_FUSE_EAGERLY,
                                  .may_be_dropped = fuser->mode != CWI_FUSE_EAGERLY};
     fusion->group_items = (size_t)group->local[0] * group->local[1] * group->local[2];
     describe(fusion, &recipe);
@@ -90,7 +91,9 @@ cwi_fusion *cwi_add_fusion(cwi_fuser *fuser, const cwi_group *group, const cwi_g
     if (!is_written) {
         fusion->kernel.fusion = CWI_FUSION_FAILED;
     }
-    return fuser->fusions[fuser->fusion_count++] = fusion;
+    fuser->fusions[fuser->fusion_count++] = fusion;
+    atomic_store(&fuser->is_full, fuser->fusion_count == CWI_MOST_FUSIONS);
+    return fusion;
 }
 
 void cwi_fusion_destroy(cwi_backend *backend, cwi_fusion *fusion)

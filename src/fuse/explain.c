@@ -4,7 +4,9 @@
 static cwi_unfused standing_of(const cwi_fuser *fuser, const cwi_planned *group)
 {
     if (!group->fusion) {
-        return fuser->mode == CWI_FUSE_PLANNED ? CWI_UNFUSED_OFF : CWI_UNFUSED_UNPAID;
+        return fuser->mode == CWI_FUSE_PLANNED ? CWI_UNFUSED_OFF
+               : atomic_load(&fuser->is_full)  ? CWI_UNFUSED_TOO_MANY
+                                               : CWI_UNFUSED_UNPAID;
     }
     switch (atomic_load(&group->fusion->kernel.fusion)) {
     case CWI_FUSION_FAILED:
@@ -55,6 +57,7 @@ static const char *plain_reason(cwi_unfused reason)
         [CWI_UNFUSED_BESIDE] = "they are independent, and may gain more by running side by side",
         [CWI_UNFUSED_FULL] = "one kernel takes no more launches or parameters",
         [CWI_UNFUSED_FAILED] = "their fused kernel did not build, or the driver refused it",
+        [CWI_UNFUSED_TOO_MANY] = "the runtime has built 64 fused kernels, which is its limit",
         [CWI_UNFUSED_SLOWER] = "their fused kernel measured slower",
     };
     return texts[reason] ? texts[reason] : "";
@@ -110,7 +113,8 @@ bool cwi_fuse_explain(cwi_fuser *fuser, cw_graph *graph, uint32_t task, cw_task_
     const cwi_planned *group = group_of(fusing, task);
     cwi_unfused standing = group ? standing_of(fuser, group) : CWI_UNFUSED_UNKNOWN;
     cwi_verdict verdict = fusing->verdicts.items[task];
-    if (standing == CWI_UNFUSED_FAILED || standing == CWI_UNFUSED_SLOWER) {
+    if (standing == CWI_UNFUSED_FAILED || standing == CWI_UNFUSED_SLOWER ||
+        standing == CWI_UNFUSED_TOO_MANY) {
         verdict.reason = verdict.reason == CWI_FUSED ? (uint8_t)standing : verdict.reason;
     } else if (group) {
         plan->first_fused = group->first + 1U;

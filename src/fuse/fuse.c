@@ -49,11 +49,23 @@ static uint64_t choose_groups(const cw_graph *graph, cwi_fusing *fusing)
         cwi_fusion_state state =
             group->fusion ? atomic_load(&group->fusion->kernel.fusion) : CWI_FUSION_FAILED;
         group->is_used = state == CWI_FUSION_BUILDING || state == CWI_FUSION_READY;
-        group->may_elide = state == CWI_FUSION_READY && group->fusion->holds;
+        /* Without its temporaries, a run could not go back to the members. */
+        group->may_elide = state == CWI_FUSION_READY && group->fusion->holds &&
+                           !atomic_load(&group->fusion->kernel.is_on_trial);
         version = cwi_hash_word(version, (uint64_t)group->is_used + group->may_elide);
         is_any_used |= group->is_used;
     }
     return is_any_used ? version | 1 : 0;
+}
+
+static bool are_built(const cwi_fusing *fusing)
+{
+    bool are = true;
+    for (size_t i = 0; are && i < fusing->groups.count; i++) {
+        const cwi_fusion *fusion = fusing->groups.items[i].fusion;
+        are = !fusion || atomic_load(&fusion->kernel.fusion) != CWI_FUSION_BUILDING;
+    }
+    return are;
 }
 
 static void drop_body(cwi_fusing *fusing)
@@ -80,8 +92,10 @@ cwi_body *cwi_fuse(cwi_fuser *fuser, cw_graph *graph)
     if (fusing->groups.count) {
         find_fusions(fuser, graph, fusing);
     }
-    if (is_eager) {
+    if (is_eager && !are_built(fusing)) {
+        double start = cw_runtime_seconds(graph->object.runtime);
         cwi_fuser_await(fuser);
+        cw_trace_span(graph->object.runtime, "build", "fused kernels", start);
     }
     uint64_t version = choose_groups(graph, fusing);
     if (!fusing->body || version != fusing->version) {

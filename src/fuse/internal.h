@@ -124,6 +124,7 @@ struct cwi_fuser {
     cwi_fuse_mode mode;
     const cw_device *fastest;
     atomic_bool is_warm; /* enough has been submitted that some fusion might have paid */
+    atomic_bool is_full;
 
     pthread_mutex_t lock; /* for all that follows */
     double price;

@@ -67,8 +67,9 @@ struct cw_kernel {
     struct cwi_kernel_code *code; /* its program's */
     uint64_t key;                 /* names it in the cost model */
     _Atomic(cwi_fusion_state) fusion;
-    unsigned slower_timings; /* in a row, than its members' together; the core's */
-    bool may_be_dropped;     /* for that */
+    atomic_bool is_on_trial; /* it has yet to show that it is no slower than its members */
+    bool may_be_dropped;
+    unsigned strikes; /* for timings in a row that were slower; the core's */
 };
 
 /* The largest size of an array, in bytes, and of a range, in work-items. */

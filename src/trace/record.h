@@ -68,7 +68,8 @@ typedef enum cwi_unfused {
     CWI_UNFUSED_BUILDING,
     CWI_UNFUSED_FAILED,
     CWI_UNFUSED_SLOWER,
-    CWI_UNFUSED_UNFIT, /* the fused tasks of the graph do not fit the devices' memory */
+    CWI_UNFUSED_UNFIT,    /* the fused tasks of the graph do not fit the devices' memory */
+    CWI_UNFUSED_TOO_MANY, /* the runtime builds no more */
     CWI_UNFUSED_COUNT
 } cwi_unfused;
 

@@ -302,7 +302,7 @@ TEST(a_fusion_that_measures_slower_is_dropped)
         assert_runs(own.graph);
     }
     assert_stage(&own, own.out, 2);
-    assert_int_equal(totals_of(with.runtime).fused_launches - before, 5 * STAGES);
+    assert_int_equal(totals_of(with.runtime).fused_launches - before, 3 * STAGES);
     assert_non_null(strstr(cw_graph_explain(own.graph, 2)->why_unfused, "measured slower"));
     cw_runtime_destroy(with.runtime);
 }

@@ -240,21 +240,6 @@ static void a_chain_through_memory_is_named_only_if_there_is_a_way_out(void **st
     assert_findings(CWI_FUSED, 1, "Nothing to advise", "fused");
 }
 
-static void a_wait_for_eager_builds_is_not_simply_put_down_to_the_program(void **state)
-{
-    (void)state;
-    cwi_trace_command command = fused(1, pair, 2, 900, 100);
-    command.submitted = 900;
-    cwi_trace *trace = begin_trace();
-    add_span(trace, "build", "stages.cl", 0, 10);
-    add_command(trace, command);
-    end_trace(trace);
-    json_t *report = report_json(trace_path());
-    assert_contains(text_at(report, "findings/0"),
-                    "890 ms passed before a run with a new fused kernel was submitted. Eager");
-    json_decref(report);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -266,7 +251,6 @@ int main(void)
         cmocka_unit_test(kernels_that_were_fused_are_compared_together),
         cmocka_unit_test(advice_on_tiny_launches_says_why_they_were_not_fused),
         cmocka_unit_test(a_chain_through_memory_is_named_only_if_there_is_a_way_out),
-        cmocka_unit_test(a_wait_for_eager_builds_is_not_simply_put_down_to_the_program),
     };
     return cmocka_run_group_tests(tests, NULL, remove_trace);
 }

@@ -4,9 +4,11 @@
  * until its last member is planned, and each earlier one gets a part of its own for its command. */
 #include "sched/parts/internal.h"
 
-enum { SLOWER_TO_DROP = 5 }; /* timings in a row */
+enum { STRIKES_TO_DROP = 5 };
 
+/* One strike, and two. */
 static const double SLOWER = 1.15;
+static const double FAR_SLOWER = 2;
 
 static bool can_go_as_one(cwi_parts *parts, const cwi_part *part, const cwi_task *task)
 {
@@ -94,8 +96,13 @@ bool cwi_learn_fused(cwi_parts *parts, const cwi_part *part, double seconds)
                               &part->items, apart, parts->stream->now);
     }
     cw_kernel *kernel = task->kernel;
-    kernel->slower_timings = apart > 0 && seconds > SLOWER * apart ? kernel->slower_timings + 1 : 0;
-    if (kernel->slower_timings >= SLOWER_TO_DROP && kernel->may_be_dropped) {
+    if (apart == 0 || seconds <= SLOWER * apart) {
+        kernel->strikes = 0;
+        atomic_store(&kernel->is_on_trial, false);
+        return false;
+    }
+    kernel->strikes += seconds > FAR_SLOWER * apart ? 2 : 1;
+    if (kernel->strikes >= STRIKES_TO_DROP && kernel->may_be_dropped) {
         atomic_store(&kernel->fusion, CWI_FUSION_SLOWER);
     }
     return false;

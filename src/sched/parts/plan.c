@@ -13,6 +13,9 @@ static void predict_call(cwi_parts *parts, cwi_part *part, const cwi_work *work,
     part->unknown = estimate.evidence == 0;
     node->command.predicted_seconds = estimate.seconds;
     node->command.timed |= cwi_cost_wants_sample(cost, &estimate) || novelty != CWI_FAMILIAR;
+    if (work->task->kernel && work->task->kernel->is_on_trial) {
+        node->command.timed = part->guessed = true;
+    }
     node->spread = (uint8_t)cwi_spread(device, work->task, &part->items, estimate.seconds);
 }
 

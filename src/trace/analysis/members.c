@@ -28,6 +28,7 @@ const char *cwi_unfused_label(cwi_unfused reason)
         [CWI_UNFUSED_FAILED] = "its fused kernel did not build",
         [CWI_UNFUSED_SLOWER] = "its fused kernel measured slower",
         [CWI_UNFUSED_UNFIT] = "fused, the graph's tasks would not fit the devices' memory",
+        [CWI_UNFUSED_TOO_MANY] = "the runtime had built its 64 fused kernels",
     };
     return labels[reason];
 }

@@ -134,20 +134,6 @@ static const cwi_event *find_span(const subject *of, uint64_t pause)
     return found;
 }
 
-/* Whether the lead's pause ends in the submission of a fused kernel's first launch. */
-static bool submits_new_fusion(const subject *of, uint64_t pause)
-{
-    uint64_t end = of->inquiry->replay.steps[of->finding->lead].begun;
-    for (size_t i = 0; i < of->analysis->launches.count; i++) {
-        const cwi_event *launch = of->analysis->launches.items[i];
-        if (launch->fused_tasks && launch->submitted <= end && launch->submitted + pause > end &&
-            of->analysis->facts[launch - of->timeline->events.items].is_first) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static char *program(const subject *of)
 {
     uint64_t pause = of->inquiry->replay.steps[of->finding->lead].pause;
@@ -157,12 +143,6 @@ static char *program(const subject *of)
     if (span) {
         return cwi_format("The program itself took up to %s between its calls, in its span \"%s\".",
                           cwi_time_units(pause).text, cwi_word_text(of->timeline, span->name));
-    }
-    if (submits_new_fusion(of, pause)) {
-        of->finding->advice = "Eager fusion waits there for its builds, which the default does in "
-                              "the background. Otherwise the time is the program's own.";
-        return cwi_format("Up to %s passed before a run with a new fused kernel was submitted.",
-                          cwi_time_units(pause).text);
     }
     return cwi_format("The program itself took up to %s between its calls.",
                       cwi_time_units(pause).text);

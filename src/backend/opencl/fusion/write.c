@@ -109,8 +109,11 @@ static void write_state(writer *own)
                        "(*clweave_touch_##held(clweave_state, reads, writes, &__VA_ARGS__))\n"
                        "typedef struct { int clweave_first;");
     for (size_t i = 0; i < count; i++) {
-        cwi_text_print(text, " %s clweave_value_%zu; int clweave_has_%zu, clweave_wrote_%zu;",
-                       held_type(own, i, false).text, i, i, i);
+        cwi_phrase type = held_type(own, i, false);
+        cwi_text_print(text,
+                       " %s clweave_value_%zu; __global %s *clweave_at_%zu; int clweave_has_%zu, "
+                       "clweave_wrote_%zu;",
+                       type.text, i, type.text, i, i, i);
     }
     cwi_text_add(text, " } clweave_state_type;\n"
                        "typedef __private clweave_state_type *clweave_state_pointer;\n");
@@ -119,13 +122,13 @@ static void write_state(writer *own)
         cwi_text_print(text,
                        "clweave_inline __private %s *clweave_touch_%zu(clweave_state_pointer "
                        "clweave_state, int clweave_reads, int clweave_writes, "
-                       "const volatile __global void *clweave_at) {\n",
+                       "const volatile __global void *clweave_unused) {\n",
                        type.text, i);
         if (!own->recipe->held[i].is_elided) {
             cwi_text_print(text,
                            "if (clweave_reads && !clweave_state->clweave_has_%zu) "
-                           "clweave_state->clweave_value_%zu = *(const __global %s *)clweave_at;\n",
-                           i, i, type.text);
+                           "clweave_state->clweave_value_%zu = *clweave_state->clweave_at_%zu;\n",
+                           i, i, i);
         }
         cwi_text_print(text,
                        "clweave_state->clweave_has_%zu = 1; clweave_state->clweave_wrote_%zu |= "
@@ -298,12 +301,13 @@ static void write_disguises(writer *own, size_t stage)
     }
 }
 
-static void write_store(writer *own, size_t held)
+/* A CPU's compiler vectorises only if it sees that the load and the store have one address. */
+static void write_address(writer *own, size_t held)
 {
     const cwi_recipe *recipe = own->recipe;
     size_t extra = CWI_FIRST_HELD_EXTRA + held * recipe->rank;
     cwi_text_print(&own->text,
-                   "if (clweave_state->clweave_wrote_%zu) *(__global %s *)(clweave_%zu + "
+                   "clweave_state->clweave_at_%zu = (__global %s *)(clweave_%zu + "
                    "(clweave_extra_%zu + (long)get_global_id(0) * %lldL",
                    held, held_type(own, held, false).text, recipe->held[held].parameter, extra,
                    (long long)recipe->held[held].stride);
@@ -311,20 +315,26 @@ static void write_store(writer *own, size_t held)
         cwi_text_print(&own->text, " + (long)get_global_id(%zu) * clweave_extra_%zu", axis,
                        extra + axis);
     }
-    cwi_text_print(&own->text, ")) = clweave_state->clweave_value_%zu;\n", held);
+    cwi_text_add(&own->text, "));\n");
 }
 
 static void write_stages(writer *own)
 {
     declare_stages(own);
     cwi_text_add(&own->text, " {\n");
+    for (size_t held = 0; held < own->recipe->held_count; held++) {
+        write_address(own, held);
+    }
     for (size_t stage = 0; stage < own->called; stage++) {
         write_call(own, stage);
         write_disguises(own, stage);
     }
     for (size_t held = 0; held < own->recipe->held_count; held++) {
         if (!own->recipe->held[held].is_elided) {
-            write_store(own, held);
+            cwi_text_print(&own->text,
+                           "if (clweave_state->clweave_wrote_%zu) *clweave_state->clweave_at_%zu = "
+                           "clweave_state->clweave_value_%zu;\n",
+                           held, held, held);
         }
     }
     cwi_text_add(&own->text, "}\n");
