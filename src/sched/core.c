@@ -186,11 +186,10 @@ void cwi_core_advance(cwi_core *core)
 {
     enum { GROWTH = 5, LARGEST_BATCH = 32 };
     cwi_stream *stream = &core->stream;
-    bool is_real = !stream->backend->functions->step;
     size_t flushed = stream->outstanding;
     while (step(core)) {
         size_t batch = CWI_MIN(GROWTH * flushed, LARGEST_BATCH);
-        if (is_real && stream->outstanding > flushed + batch && !stream->retired.first) {
+        if (stream->outstanding > flushed + batch && !stream->retired.first) {
             cwi_stream_flush_devices(stream);
             flushed = stream->outstanding;
         }
