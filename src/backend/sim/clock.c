@@ -126,6 +126,8 @@ static void admit(cwi_sim *sim, const cwi_sim_lane *lane, cwi_command *command)
 static void start(cwi_sim *sim, cwi_sim_runner *runner, cwi_command *command, size_t units)
 {
     cwi_sim_lane *lane = runner->lane;
+    double arrival = command->start;
+    command->start = 0;
     runner->running = command;
     runner->units = units;
     lane->free_units -= units;
@@ -137,7 +139,7 @@ static void start(cwi_sim *sim, cwi_sim_runner *runner, cwi_command *command, si
         seconds = sim->machine.hooks.started(sim->machine.user, command, seconds);
     }
 
-    double begin = sim->now;
+    double begin = CWI_MAX(sim->now, arrival);
     int direction = link_direction(command);
     if (direction >= 0) {
         begin = CWI_MAX(begin, lane->link_free_at[direction]);
@@ -198,6 +200,23 @@ static void start_workers(cwi_sim *sim, cwi_sim_lane *lane)
     }
 }
 
+/* When the driver has the command: after the scheduler, and then the device's thread. */
+static double charge_host(cwi_sim *sim, cwi_sim_lane *lane, const cwi_command *command)
+{
+    const cwi_sim_device *device = &lane->device;
+    double seconds = device->enqueue_seconds;
+    if (command->timed || command->awaited || command->kind == CWI_COPY) {
+        seconds += device->event_seconds;
+    }
+    /* What it waits for needs an event too. */
+    for (unsigned mask = command->after_mask; mask; mask &= mask - 1) {
+        seconds += device->wait_seconds + device->event_seconds;
+    }
+    sim->core_free_at = CWI_MAX(sim->core_free_at, sim->now) + sim->machine.core_seconds;
+    lane->thread_free_at = CWI_MAX(lane->thread_free_at, sim->core_free_at) + seconds;
+    return lane->thread_free_at;
+}
+
 void cwi_sim_submit(cwi_backend *backend, unsigned lane_number, cwi_command *commands)
 {
     cwi_sim *sim = CWI_CONTAINER(backend, cwi_sim, backend);
@@ -208,6 +227,8 @@ void cwi_sim_submit(cwi_backend *backend, unsigned lane_number, cwi_command *com
         if (sim->machine.hooks.submitted) {
             sim->machine.hooks.submitted(sim->machine.user, command);
         }
+        /* Until it starts, this says when it may. */
+        command->start = charge_host(sim, lane, command);
         if (lane->device.commits_early) {
             admit(sim, lane, command);
         }
@@ -270,18 +291,19 @@ cwi_command *cwi_sim_step(cwi_backend *backend)
     while (sim->event_count) {
         cwi_sim_event event = pop_event(sim);
         sim->now = event.time;
-        if (event.is_report) {
+        double due = sim->core_free_at;
+        if (!event.is_report) {
+            bool report_is_due = event.runner->unreported.first != NULL;
+            double latency = finish(sim, event.runner);
+            if (report_is_due) {
+                continue;
+            }
+            due = CWI_MAX(due, sim->now + latency);
+        }
+        if (due <= sim->now) {
             return report(sim, event.runner);
         }
-        bool report_is_due = event.runner->unreported.first != NULL;
-        double latency = finish(sim, event.runner);
-        if (report_is_due) {
-            continue;
-        }
-        if (latency <= 0) {
-            return report(sim, event.runner);
-        }
-        push_event(sim, (cwi_sim_event){sim->now + latency, event.runner, true});
+        push_event(sim, (cwi_sim_event){due, event.runner, true});
     }
     return NULL;
 }

@@ -23,6 +23,11 @@ typedef struct cwi_sim_device {
     double memory_bytes_per_second; /* 500 GB/s, for fills and copies within the device */
     size_t compute_units;           /* 1; a launch occupies one for each of its work-groups */
 
+    /* What its thread takes to hand a command to the driver, one after the other; none. */
+    double enqueue_seconds;
+    double event_seconds; /* more, for a copy and for what is timed or waited for */
+    double wait_seconds;  /* more, for each wait on another queue */
+
     size_t largest_unstaged;     /* as on a real device */
     size_t budget_bytes;         /* 16 GiB */
     size_t memory_bytes;         /* past which allocations are refused; the budget */
@@ -79,6 +84,10 @@ typedef struct cwi_sim_machine {
     double host_bytes_per_second; /* 10 GB/s */
     double call_seconds;          /* of a host task or library task; 10 us */
     double latency_seconds;       /* from a command's end to its report; none */
+
+    /* What the scheduler takes for each command; none. It makes one at a time for all devices, and
+     * takes no report meanwhile. */
+    double core_seconds;
 
     /* Gives devices real memory, and carries out copies, bodies and task functions, each at the
      * moment that it finishes. Otherwise only host allocations are real. */

@@ -25,6 +25,7 @@ typedef struct cwi_sim_lane {
     bool lost;
     size_t allocated_bytes;
     size_t free_units;
+    double thread_free_at;
     double launcher_free_at;
     double link_free_at[2]; /* up, down */
 
@@ -53,6 +54,7 @@ typedef struct cwi_sim {
     const char **kernel_names;
 
     double now;
+    double core_free_at;
     cwi_sim_event *events; /* a binary heap, earliest first */
     size_t event_count;
 } cwi_sim;
