@@ -156,6 +156,14 @@ static bool covers(const change *job, size_t axes)
     return true;
 }
 
+/* Most of the replicas that a write makes stale are so already. */
+static bool has_already(const row *spans, size_t axis, const change *job)
+{
+    const span *own = &spans->spans[find_span(spans, job->box->origin[axis])];
+    return !own->cell.row && own->cell.value == job->value &&
+           own->end >= cwi_box_end(job->box, axis);
+}
+
 /* `axes` is how many axes the cell spans; its row, if any, runs along the slowest of them. */
 static bool change_cell(cwi_cell *cell, size_t axes, const change *job)
 {
@@ -167,6 +175,9 @@ static bool change_cell(cwi_cell *cell, size_t axes, const change *job)
         return true;
     }
     size_t axis = axes - 1;
+    if (cell->row && has_already(cell->row, axis, job)) {
+        return true;
+    }
     if (!cell->row) {
         row *spans = resize_row(NULL, 4);
         if (!spans) {
