@@ -142,6 +142,9 @@ static void touch_region(world *w, flight *by, size_t position, const cw_region 
 
 static void touch_arguments(world *w, flight *by)
 {
+    if (is_pause(by->command)) {
+        return;
+    }
     const plan_task *task = &w->plan.tasks[task_number_of(by->command)];
     for (size_t i = 0; i < task->access_count; i++) {
         const plan_access *access = &task->accesses[i];

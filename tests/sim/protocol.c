@@ -125,6 +125,9 @@ static const char *mistake_of(world *w, const cwi_command *command)
         bool is_sound = command->buffer->bytes && command->buffer->memory == command->lane;
         return is_sound ? NULL : "is for an empty buffer, or for one of another lane";
     }
+    if (is_pause(command)) {
+        return command->lane == CWI_HOST ? NULL : "is on the wrong lane";
+    }
     return command->kind >= CWI_LAUNCH ? task_mistake(w, command) : transfer_mistake(command);
 }
 
@@ -146,6 +149,9 @@ static cwi_phrase subject_phrase(const cwi_command *command)
 {
     if (command->kind <= CWI_FREE) {
         return cwi_phrase_of("%p, %zu bytes", (void *)command->buffer, command->buffer->bytes);
+    }
+    if (is_pause(command)) {
+        return cwi_phrase_of("a pause");
     }
     if (command->kind < CWI_LAUNCH) {
         const cwi_transfer *transfer = &command->transfer;

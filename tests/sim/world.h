@@ -165,6 +165,12 @@ void accumulate(uint32_t *words, size_t stride, const run_record *record, size_t
 
 /* ---- bodies.c ---- */
 
+/* A call that is no task's, by which the core lets a moment pass. */
+static inline bool is_pause(const cwi_command *command)
+{
+    return command->kind == CWI_CALL && command->launch.arg_count == 0;
+}
+
 size_t task_number_of(const cwi_command *command);
 plan_part part_of(const cwi_command *command);
 void kernel_body(const cwi_command *command, void *user);
