@@ -48,7 +48,7 @@ struct cwi_part {
     const cwi_access *only;
     cwi_rows *rows;
 
-    cwi_tiles *tiles; /* of its band, until it is planned */
+    cwi_tiles *tiles; /* of its band or stagger, until it is planned */
     cwi_comparison *comparison;
     cwi_reduction *reduction;
     size_t share;    /* which private copies it uses */
@@ -153,11 +153,14 @@ void cwi_part_commit(cwi_parts *parts, cwi_part *part, cwi_node *node, double li
 /* Fails the run, as the contents that an access reads have gone since it started. */
 void cwi_part_lacks(cwi_parts *parts, cwi_part *part, const cwi_access *access);
 
-/* ---- tiles.c ---- */
+/* ---- pieces.c, tiles.c ---- */
 
 void cwi_tiles_join(cwi_tiles *tiles, cwi_part *part);
 
-/* The band goes on when its last part has been planned, and else ends with it. */
+/* Whether it is a piece of a band. */
+bool cwi_part_is_tiled(const cwi_part *part);
+
+/* The next piece is made once the last has been planned, or dropped with its run. */
 void cwi_tiles_leave(cwi_parts *parts, cwi_part *part, bool is_planned);
 
 /* Before and after it is reserved. */

@@ -7,6 +7,7 @@
 
 #include "sched/runs/runs.h"
 #include "sched/tiling/band.h"
+#include "sched/tiling/stagger.h"
 
 /* How far ahead of a device the scheduler commits itself. */
 #define CWI_HORIZON_SECONDS 4e-3
@@ -86,7 +87,10 @@ cwi_comparison *cwi_comparison_create(size_t count);
 void cwi_comparison_release(cwi_comparison *comparison);
 
 /* For a band whose tasks have been placed as one part each. Takes its contents over. */
-void cwi_start_band(cwi_parts *parts, cw_run *run, cwi_band *band);
+void cwi_start_band(cwi_parts *parts, cwi_band *band);
+
+/* For a stagger whose tasks have been placed with all their pieces. Takes it over. */
+void cwi_start_stagger(cwi_parts *parts, cwi_stagger *stagger);
 
 /* Those that are still to be planned to their end. */
 size_t cwi_lane_bands(const cwi_parts *parts, unsigned lane);
@@ -104,6 +108,9 @@ cwi_variant_status cwi_part_variant(const cwi_parts *parts, const cw_run *run, u
  */
 void cwi_await_variant(cwi_parts *parts, cw_run *run, uint32_t task, unsigned device,
                        const cw_box *items);
+
+/* Likewise, after a moment. */
+void cwi_linger(cwi_parts *parts, cw_run *run, uint32_t task);
 
 /* Likewise, once the host has seen the rows that it reads between. False if that is not needed. */
 bool cwi_await_rows(cwi_parts *parts, cw_run *run, uint32_t task);

@@ -6,6 +6,13 @@
 #include "sched/parts/cut.h"
 #include "sched/placement/placement.h"
 
+/* How it stands with the staggers on a partition. */
+typedef struct cwi_drift {
+    bool is_staggered; /* its latest launch was */
+    cwi_swing swing;   /* of the next one */
+    unsigned pause;    /* launches until the next attempt */
+} cwi_drift;
+
 /* The cuts of a launch: part i is [cuts[i], cuts[i + 1]) of the axis, on devices[i]. */
 typedef struct cwi_partition {
     unsigned axis;
@@ -14,6 +21,8 @@ typedef struct cwi_partition {
     size_t cuts[CWI_MAX_DEVICES + 1];
     bool in_force;  /* the data's latest task used it */
     double traffic; /* seconds of copies between devices that each launch was found to take */
+    double seconds; /* of the longest part of that task */
+    cwi_drift drift;
 } cwi_partition;
 
 /* A task that is being placed. */
@@ -100,10 +109,34 @@ void cwi_consider_split(cwi_placement *placement, cwi_choice *choice);
 cwi_device_set cwi_worth_starting(cwi_placement *placement, const cw_run *run, const cwi_task *task,
                                   cwi_device_set devices);
 
-/* ---- tile.c ---- */
+/* ---- window.c ---- */
 
-/* Places the task as the first of a band, if it does not fit and that pays. */
+/* `take` says whether it has made a member of the launch. */
+typedef struct cwi_window_taker {
+    bool (*take)(void *context, cw_run *run, uint32_t task);
+    void *context;
+} cwi_window_taker;
+
+/* Offers the ready task, and then those that wait for nothing but what has been taken. Returns
+ * whether it ended only because the graph has not been submitted once more. Scatter the members
+ * before anything else happens to their runs. */
+bool cwi_window_gather(const cwi_placement *placement, const cwi_entry *first,
+                       const cwi_window_taker *taker);
+void cwi_window_scatter(const cwi_members *members);
+
+/* Whether any but the first is ready. */
+bool cwi_window_has_queued(const cwi_placement *placement, const cwi_members *members);
+
+/* Places each with so many parts, and binds their runs to each other. */
+void cwi_window_place(cwi_placement *placement, const cwi_members *members, size_t parts);
+
+/* ---- tile.c, halo.c ---- */
+
+/* Places the task as the first of a band, if it does not fit and that pays, or has it linger. */
 bool cwi_place_band(cwi_placement *placement, const cwi_choice *choice);
+
+/* Places a task that has a partition as the first of a stagger, if that pays. */
+bool cwi_place_stagger(cwi_placement *placement, const cwi_choice *choice);
 
 /* ---- place.c ---- */
 

@@ -247,7 +247,9 @@ void cwi_place_task(cwi_placement *placement, cwi_entry entry)
         return;
     }
     if (splits) {
-        assign_parts(placement, &choice, count);
+        if (!choice.partition || !cwi_place_stagger(placement, &choice)) {
+            assign_parts(placement, &choice, count);
+        }
     } else if (placement->device_count > 1 && !choice.is_trial && would_stall(placement, &choice)) {
         cwi_task_defer(run, entry.task);
     } else if (cwi_open_devices(placement->parts) & cwi_device_bit(choice.device)) {

@@ -288,7 +288,9 @@ static bool consider_inherited(cwi_placement *placement, cwi_choice *choice,
 {
     appraisal found;
     appraise(placement, choice, inherited, &found);
-    inherited->traffic = found.crossing;
+    /* What a stagger has left on the other side of a cut does not cross in every launch. */
+    inherited->traffic = inherited->drift.is_staggered ? inherited->traffic : found.crossing;
+    inherited->seconds = found.slowest;
     found.score += (choice->repeats - 1) * inherited->traffic;
     double span = choice->score - cwi_choice_start(placement, choice, choice->device, 0);
     if (found.score > choice->score + span * tolerance(placement, inherited)) {

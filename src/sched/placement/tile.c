@@ -1,49 +1,19 @@
 /* Places a launch that does not fit together with those after it, where that saves copies. */
 #include "sched/placement/internal.h"
 
-enum { MOST_SKIPPED = 8, MOST_SEARCHED = 256 };
-
 static const double LEAST_SAVING = 1.25;
 
-static size_t find_queued(const cwi_placement *placement, const cw_run *run, uint32_t task,
-                          size_t most)
+static bool take(void *context, cw_run *run, uint32_t index)
 {
-    const cwi_heap *heap = &placement->ready->heap;
-    for (size_t i = 0; i < CWI_MIN(heap->count, most); i++) {
-        if (heap->items[i].run == run && heap->items[i].task == task) {
-            return i;
-        }
-    }
-    return SIZE_MAX;
-}
-
-static bool add_task(cwi_band *band, cw_run *run, uint32_t index)
-{
+    cwi_band *band = context;
     const cwi_task *task = cwi_run_task(run, index);
     cw_box items = cwi_task_range(task);
     unsigned axis = 0;
-    bool is_added = task->kind == CWI_TASK_KERNEL && task->split == CW_SPLIT_AUTO && !task->rows &&
-                    (task->devices & cwi_device_bit(band->device->position)) &&
-                    cwi_cut_axis(run->body, task, &items, 2, &axis) &&
-                    cwi_band_add(band, index, axis);
-    if (is_added) {
-        cwi_task_gather(run, index);
-    }
-    return is_added;
-}
-
-/* What waits for a task that is left out is left out too. */
-static void gather(const cwi_placement *placement, cwi_band *band, cw_run *run, uint32_t first)
-{
-    size_t skipped = add_task(band, run, first) ? 0 : MOST_SKIPPED;
-    for (uint32_t index = first + 1; index < run->body->tasks.count && skipped < MOST_SKIPPED;
-         index++) {
-        cwi_standing standing = cwi_task_standing(placement->runs, run, index);
-        bool is_free = standing == CWI_WAITS_FOR_GATHERED ||
-                       (standing == CWI_IS_QUEUED &&
-                        find_queued(placement, run, index, MOST_SEARCHED) != SIZE_MAX);
-        skipped = is_free && add_task(band, run, index) ? 0 : skipped + 1;
-    }
+    bool may_be_cut =
+        task->split == CW_SPLIT_AUTO && cwi_cut_axis(run->body, task, &items, 2, &axis);
+    return (task->split == CW_SPLIT_AUTO || task->split == CW_SPLIT_OFF) &&
+           (task->devices & cwi_device_bit(band->device->position)) &&
+           cwi_band_add(band, cwi_member_of(run, run->body, index, axis), may_be_cut);
 }
 
 /* Whether the launch would go through its memory piece by piece, even if it were shared out. */
@@ -69,13 +39,14 @@ static bool is_quicker(cwi_placement *placement, const cwi_choice *choice, const
 {
     double separate = 0;
     double launches = 0;
-    for (size_t i = 0; i < band->tasks.count; i++) {
-        const cwi_task *task = cwi_run_task(choice->run, band->tasks.items[i].task);
+    for (size_t i = 0; i < band->members.count; i++) {
+        const cwi_member *member = &band->members.items[i];
+        const cwi_task *task = cwi_member_task(member);
         cw_box items = cwi_task_range(task);
         double rate = 0;
         for (cwi_device_set set = choice->allowed & task->devices; set; set &= set - 1) {
             unsigned device = cwi_lowest_device(set);
-            cwi_forecast forecast = cwi_forecast_of(placement, choice->run, task, &items, device);
+            cwi_forecast forecast = cwi_forecast_of(placement, member->run, task, &items, device);
             rate += 1 / CWI_MAX(cwi_forecast_seconds(&forecast), 1e-9);
             launches += device == band->device->position ? forecast.launch.seconds : 0;
         }
@@ -115,16 +86,32 @@ static const cw_device *least_busy_of(const cwi_placement *placement, cwi_device
     return best;
 }
 
-static void start(cwi_placement *placement, cw_run *run, cwi_band *band)
+/* The first of many runs comes alone, so a band waits a moment for more, while they keep coming. A
+ * task that is left ready meanwhile would be placed without the others. */
+static bool should_linger(cwi_placement *placement, cw_run *run, const cwi_members *members)
 {
-    for (size_t i = 0; i < band->tasks.count; i++) {
-        uint32_t task = band->tasks.items[i].task;
-        if (i > 0 && cwi_task_standing(placement->runs, run, task) == CWI_IS_QUEUED) {
-            cwi_ready_take(placement->ready, find_queued(placement, run, task, SIZE_MAX));
-        }
-        cwi_task_placed(placement->runs, run, task, 1);
+    const cw_run *last = members->items[members->count - 1].run;
+    if (run->lingered_for == last->owner.id || !cwi_host_has_room(placement->parts) ||
+        cwi_window_has_queued(placement, members)) {
+        return false;
     }
-    cwi_start_band(placement->parts, run, band);
+    run->lingered_for = last->owner.id;
+    return true;
+}
+
+static bool pays(cwi_placement *placement, const cwi_choice *choice, cwi_band *band)
+{
+    cw_run *run = choice->run;
+    double bytes = cwi_band_close(band);
+    bool does_pay =
+        band->members.count > 1 && band->separate_bytes > LEAST_SAVING * bytes &&
+        (cwi_device_total(choice->allowed) == 1 || is_quicker(placement, choice, band, bytes));
+    /* Gathering takes long, but the first timings may change the verdict: so try ever more rarely.
+     */
+    run->band_pause =
+        does_pay ? 0 : (uint32_t)CWI_MIN(2 * run->band_pause + 1, band->members.count);
+    run->band_from = run->band_pause < 4 ? 0 : choice->entry->task + run->band_pause / 4;
+    return does_pay;
 }
 
 bool cwi_place_band(cwi_placement *placement, const cwi_choice *choice)
@@ -135,26 +122,24 @@ bool cwi_place_band(cwi_placement *placement, const cwi_choice *choice)
         !overflows(placement, choice, device)) {
         return false;
     }
-    cwi_band band = {.body = run->body, .device = device};
-    gather(placement, &band, run, choice->entry->task);
-    double bytes = cwi_band_close(&band);
-    bool pays =
-        band.tasks.count > 1 && band.separate_bytes > LEAST_SAVING * bytes &&
-        (cwi_device_total(choice->allowed) == 1 || is_quicker(placement, choice, &band, bytes));
-    /* Gathering takes long, but the first timings may change the verdict: so try ever more rarely.
-     */
-    run->band_pause = pays ? 0 : (uint32_t)CWI_MIN(2 * run->band_pause + 1, band.tasks.count);
-    run->band_from = run->band_pause < 4 ? 0 : choice->entry->task + run->band_pause / 4;
-    for (size_t i = 0; pays && i < band.data_count; i++) {
-        band.data[i].is_dead = cwi_run_is_done_with(run, band.data[i].last_access);
+    cwi_band band = {.device = device};
+    bool lingers = cwi_window_gather(placement, choice->entry, &(cwi_window_taker){take, &band}) &&
+                   should_linger(placement, run, &band.members);
+    bool starts = !lingers && pays(placement, choice, &band);
+    for (size_t i = 0; starts && i < band.data_count; i++) {
+        cwi_band_data *data = &band.data[i];
+        data->is_dead =
+            cwi_run_is_done_with(band.members.items[data->last_user].run, data->last_access);
     }
-    for (size_t i = 0; i < band.tasks.count; i++) {
-        cwi_task_scatter(run, band.tasks.items[i].task);
+    cwi_window_scatter(&band.members);
+    if (starts) {
+        cwi_window_place(placement, &band.members, 1);
+        cwi_start_band(placement->parts, &band);
+        return true;
     }
-    if (pays) {
-        start(placement, run, &band);
-    } else {
-        cwi_band_clear(&band);
+    cwi_band_clear(&band);
+    if (lingers) {
+        cwi_linger(placement->parts, run, choice->entry->task);
     }
-    return pays;
+    return lingers;
 }

@@ -30,24 +30,26 @@ static void check_inputs(cwi_runs *runs, const cwi_claim *claim)
     }
 }
 
-static void grant(cwi_runs *runs, cwi_claim *claim)
+static void grant(cwi_runs *runs, cwi_claim *claim, bool checks)
 {
     const cw_data *data = use_of(claim)->data;
     claim->granted = true;
     if (data->host && data->bytes) {
         cwi_state_host(runs->mem, cwi_state_of(runs->mem, data));
     }
-    check_inputs(runs, claim);
+    if (checks) {
+        check_inputs(runs, claim);
+    }
     if (--claim->run->ungranted == 0) {
         runs->working_runs++;
         cwi_run_touch(runs, claim->run);
     }
 }
 
-static void grant_late(cwi_runs *runs, cwi_claim *claim)
+static void grant_late(cwi_runs *runs, cwi_claim *claim, bool checks)
 {
     const cwi_body *body = claim->run->body;
-    grant(runs, claim);
+    grant(runs, claim, checks);
     for (uint32_t at = use_of(claim)->first_access; at != CWI_NONE;
          at = body->accesses.items[at].next) {
         cwi_task_release(runs, claim->run, body->accesses.items[at].task);
@@ -88,7 +90,7 @@ void cwi_claims_join(cwi_runs *runs, cw_run *run)
         cwi_list_append(&turns->claims, &claim->link);
         turns->writer_claims += claim->writes;
         if (is_free) {
-            grant(runs, claim);
+            grant(runs, claim, true);
             continue;
         }
         for (uint32_t at = claim->cursor; at != CWI_NONE; at = body->accesses.items[at].next) {
@@ -97,11 +99,11 @@ void cwi_claims_join(cwi_runs *runs, cw_run *run)
     }
 }
 
-void cwi_claims_grant_early(cwi_runs *runs, cw_run *run)
+void cwi_claims_grant_early(cwi_runs *runs, cw_run *run, bool checks)
 {
     for (size_t i = 0; i < run->body->uses.count; i++) {
         if (!run->claims[i].granted) {
-            grant_late(runs, &run->claims[i]);
+            grant_late(runs, &run->claims[i], checks);
         }
     }
 }
@@ -113,7 +115,7 @@ void cwi_claims_leave(cwi_runs *runs, cw_run *run)
         cwi_turns *turns = cwi_turns_of(runs, data);
         cwi_list_remove(&turns->claims, &run->claims[i].link);
         turns->writer_claims -= run->claims[i].writes;
-        if (run->body->uses.items[i].is_scratch && run->claims[i].granted) {
+        if (run->body->uses.items[i].is_scratch && run->claims[i].granted && !run->follower) {
             cwi_state_forget(runs->mem, cwi_state_of(runs->mem, data));
         }
         cwi_claim *next = claim_of(turns->claims.first);
@@ -121,7 +123,7 @@ void cwi_claims_leave(cwi_runs *runs, cw_run *run)
             cwi_state_return(runs->mem, cwi_state_of(runs->mem, data));
         }
         while (next && !next->granted) {
-            grant_late(runs, next);
+            grant_late(runs, next, true);
             cwi_claim *after = claim_of(next->link.next);
             next = !next->writes && after && !after->writes ? after : NULL;
         }

@@ -97,11 +97,16 @@ static inline bool cwi_claim_is_last(const cwi_claim *claim)
     const cwi_body *body = claim->run->body;
     const cwi_use *use = &body->uses.items[claim - claim->run->claims];
     if (use->is_scratch) {
-        return true;
+        return !claim->run->follower;
     }
     return !use->data->host && !claim->link.next && !claim->link.previous &&
            atomic_load(&use->data->object.references) == 1 &&
            (!use->is_input || atomic_load(&body->references) == 1);
+}
+
+static inline bool cwi_runs_are_alike(const cw_run *a, const cw_run *b)
+{
+    return a && b && a->body->lineage && a->body->lineage == b->body->lineage;
 }
 
 /* Whether its task overwrites all of the data unread. */
@@ -139,7 +144,9 @@ void cwi_task_enqueue(cwi_runs *runs, cw_run *run, uint32_t task);
 
 void cwi_claims_join(cwi_runs *runs, cw_run *run);
 void cwi_claims_leave(cwi_runs *runs, cw_run *run);
-void cwi_claims_grant_early(cwi_runs *runs, cw_run *run);
+
+/* A run that has begun may have overwritten its inputs, so only one that has not `checks` them. */
+void cwi_claims_grant_early(cwi_runs *runs, cw_run *run, bool checks);
 
 /* ---- follow.c ---- */
 

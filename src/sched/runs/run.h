@@ -46,6 +46,7 @@ struct cw_run {
     cwi_run_phase phase;
     bool stopped; /* it plans no more tasks */
     bool touched;
+    bool is_unwanted; /* it was cancelled, perhaps while a follower kept it going */
     cwi_error origin; /* the loss of an input, if that is why it failed */
     cwi_link link;    /* among the pending runs, then the ended ones */
     cwi_link touch;   /* among those to be reviewed, then the maps that have become ready */
@@ -59,8 +60,8 @@ struct cw_run {
     size_t ungranted;
     size_t unfinished;
     size_t distant;   /* tasks that are not near */
-    cw_run *leader;   /* whose claims it got early; retained */
-    cw_run *follower; /* that got its claims early */
+    cw_run *leader;   /* whose claims it gets early; retained */
+    cw_run *follower; /* that gets its claims early */
     size_t entries;   /* in ready queues, which alone count them */
     size_t parts;
     size_t progress;      /* tasks that have been placed */
@@ -68,6 +69,7 @@ struct cw_run {
     size_t margin;
     uint32_t band_from; /* no earlier task starts a band, as one did not pay */
     uint32_t band_pause;
+    uint64_t lingered_for; /* the id of the last run that its band has waited for an heir of */
     double first_key;
     double seconds; /* a guess at the time of all its tasks */
     size_t breadth; /* that over its critical path, if that was worked out; else 0 */

@@ -145,7 +145,22 @@ void cwi_task_scatter(cw_run *run, uint32_t task);
 
 typedef enum cwi_standing { CWI_STANDS_APART, CWI_IS_QUEUED, CWI_WAITS_FOR_GATHERED } cwi_standing;
 
-cwi_standing cwi_task_standing(const cwi_runs *runs, const cw_run *run, uint32_t task);
+/* The claims of an heir do not count as waited for either. */
+cwi_standing cwi_task_standing(const cwi_runs *runs, const cw_run *run, uint32_t task,
+                               bool is_heir);
+
+/* The run of the same graph that is next in line for all of this one's data, if that may follow it.
+ * Else NULL; and whether one that was submitted now would be. */
+cw_run *cwi_run_heir(const cwi_runs *runs, const cw_run *run);
+bool cwi_run_may_get_heir(const cwi_runs *runs, const cw_run *run);
+
+/* For an heir with tasks that are placed together with all that the run has left. It follows from
+ * now on, but its other tasks wait until the run's are near. */
+void cwi_run_bind(cw_run *run, cw_run *heir);
+
+/* Keeps its record, and keeps it from ending for being stopped, while pieces are still to come. */
+void cwi_run_hold(cw_run *run);
+void cwi_run_let_go(cwi_runs *runs, cw_run *run);
 
 /* Whether nothing but gathered launches, up to this access of one, is still to read the data. */
 bool cwi_run_is_done_with(const cw_run *run, uint32_t last_access);

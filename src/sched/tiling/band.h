@@ -6,21 +6,14 @@
 #ifndef CWI_SCHED_TILING_BAND_H
 #define CWI_SCHED_TILING_BAND_H
 
-#include "mem/mem.h"
+#include "sched/tiling/member.h"
 
 enum { CWI_MOST_BAND_TASKS = 2048, CWI_MOST_BAND_DATA = 32 };
 
-typedef struct cwi_band_task {
-    uint32_t task;
-    unsigned axis;
-    size_t granule;  /* work-items along the axis */
-    size_t from, to; /* its piece of the tile at hand */
-} cwi_band_task;
-
 /* Positions are those of elements in the packed array. */
 typedef struct cwi_band_data {
-    uint32_t use;
-    uint32_t last_access, last_write; /* in the band; the second may be CWI_NONE */
+    size_t last_user, last_writer;    /* among the members; the second may be SIZE_MAX */
+    uint32_t last_access;             /* of that user */
     size_t first, past;               /* of all that the band touches */
     size_t least_read, least_written; /* by what is left after the tile at hand */
     size_t behind;                    /* no tile from the one at hand on touches anything before */
@@ -30,9 +23,8 @@ typedef struct cwi_band_data {
 } cwi_band_data;
 
 typedef struct cwi_band {
-    const cwi_body *body;
     const cw_device *device;
-    CWI_ARRAY(cwi_band_task) tasks;
+    cwi_members members;
     cwi_band_data data[CWI_MOST_BAND_DATA];
     cwi_slice slices[CWI_MOST_BAND_DATA]; /* of the tile at hand */
     size_t data_count;
@@ -41,11 +33,18 @@ typedef struct cwi_band {
     size_t tiles;          /* that have been begun */
 } cwi_band;
 
+/* A launch that touches no more than this is not cut. Such are a source at a point, or a boundary
+ * condition on the first row. */
+static inline size_t cwi_band_small_bytes(const cwi_band *band)
+{
+    return band->device->info.budget_bytes / 64;
+}
+
 /* ---- grow.c ---- */
 
-/* Starts with the body and the device set, and all else zero. Adds a launch that can be cut along
- * the axis, unless tiles would then no longer fit. */
-bool cwi_band_add(cwi_band *band, uint32_t task, unsigned axis);
+/* Starts with the device set, and all else zero. Adds a launch that is small or `may_be_cut` along
+ * its axis, unless tiles would then no longer fit. */
+bool cwi_band_add(cwi_band *band, cwi_member member, bool may_be_cut);
 
 /* Chooses the size of the tiles. Returns the bytes of all that goes through them. */
 double cwi_band_close(cwi_band *band);
@@ -54,17 +53,14 @@ void cwi_band_clear(cwi_band *band);
 /* ---- skew.c ---- */
 
 /* NULL if the band does not have it. */
-cwi_band_data *cwi_band_data_of(cwi_band *band, uint32_t use);
-
-cw_box cwi_band_items(const cwi_band *band, const cwi_band_task *member, size_t from, size_t to);
+cwi_band_data *cwi_band_data_of(cwi_band *band, const cw_data *data);
 
 /* How far the launch can get, at most to that share of it, after those that have been advanced
  * since the `least` positions were reset. Lowers those to what it leaves. */
-size_t cwi_band_advance(cwi_band *band, const cwi_band_task *member, double share);
+size_t cwi_band_advance(cwi_band *band, const cwi_member *member, double share);
 
-/* Widens the slices to what the items touch. */
-void cwi_band_span(cwi_band *band, const cwi_band_task *member, const cw_box *items,
-                   cwi_slice *slices);
+/* Widens the slices to what a piece touches. */
+void cwi_band_span(cwi_band *band, const cwi_member *member, size_t from, size_t to);
 
 /* Sets the pieces, slices and inputs of the next tile. False if there is no memory for the inputs.
  */

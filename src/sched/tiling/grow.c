@@ -6,8 +6,6 @@
 
 enum {
     TILES_IN_MEMORY = 3, /* one on its way up, one running, and one on its way down */
-    LEAST_ITEMS = 1024,  /* of a granule, so that a driver finds good work-groups in any piece */
-    LEAST_GRANULES = 256,
     MOST_TILES = 1 << 20
 };
 
@@ -17,20 +15,6 @@ typedef struct demand {
     double skew;  /* of a tile with the thinnest pieces */
     double sweep; /* that the tiles go through besides */
 } demand;
-
-static size_t granule_of(const cwi_task *task, unsigned axis)
-{
-    size_t faster = 1;
-    for (unsigned other = 0; other < axis; other++) {
-        faster *= task->range[other];
-    }
-    size_t granule = CWI_MAX(task->local[axis], 1);
-    while (!task->local[axis] && granule * faster < LEAST_ITEMS &&
-           2 * granule * LEAST_GRANULES <= task->range[axis]) {
-        granule *= 2;
-    }
-    return granule;
-}
 
 static bool is_fixed(const cwi_band *band, size_t index)
 {
@@ -58,29 +42,30 @@ static demand demand_of(const cwi_band *band)
     return total;
 }
 
-static bool add_data(cwi_band *band, const cwi_task *task)
+static bool add_data(cwi_band *band, const cwi_member *member)
 {
-    const cwi_access *accesses = cwi_task_accesses(band->body, task);
+    const cwi_task *task = cwi_member_task(member);
+    const cwi_access *accesses = cwi_task_accesses(member->body, task);
     for (uint32_t i = 0; i < task->access_count; i++) {
         const cwi_access *access = &accesses[i];
-        const cw_data *own = cwi_access_data(band->body, access);
-        cwi_band_data *data = cwi_band_data_of(band, access->use);
-        if (cwi_access_slot(band->body, access)->image_rank ||
+        const cw_data *own = cwi_access_data(member->body, access);
+        cwi_band_data *data = cwi_band_data_of(band, own);
+        if (cwi_access_slot(member->body, access)->image_rank ||
             (!data && band->data_count == CWI_MOST_BAND_DATA)) {
             return false;
         }
         if (!data) {
             band->slices[band->data_count] = (cwi_slice){own, SIZE_MAX, 0};
             data = &band->data[band->data_count++];
-            *data = (cwi_band_data){.use = access->use,
-                                    .last_write = CWI_NONE,
+            *data = (cwi_band_data){.last_writer = SIZE_MAX,
                                     .first = SIZE_MAX,
                                     .least_read = SIZE_MAX,
                                     .least_written = SIZE_MAX,
                                     .inputs.whole = &own->whole};
         }
+        data->last_user = band->members.count;
         data->last_access = task->first_access + i;
-        data->last_write = access->mode == CW_READ ? data->last_write : data->last_access;
+        data->last_writer = access->mode == CW_READ ? data->last_writer : data->last_user;
         if (cwi_box_volume(&access->box)) {
             size_t first = cwi_box_first(&access->box, own->whole.extent);
             size_t past = cwi_box_past(&access->box, own->whole.extent);
@@ -92,31 +77,58 @@ static bool add_data(cwi_band *band, const cwi_task *task)
     return true;
 }
 
+/* A small launch lies within some tile, so only data that is small itself takes more room. */
+static void span_small(cwi_band *band, const cwi_member *member)
+{
+    cwi_contact found;
+    for (cwi_contact_start(&found, member, 0, member->range); cwi_contact_next(&found);) {
+        const cwi_band_data *data = cwi_band_data_of(band, found.data);
+        cwi_slice *slice = &band->slices[data - band->data];
+        if (found.data->bytes <= cwi_band_small_bytes(band)) {
+            slice->first = data->first;
+            slice->past = data->past;
+        }
+    }
+}
+
 /* At most half of a tile's memory goes to its skew. Half of the device's is kept for tiles, unless
  * the first launch leaves less. */
-static bool try_member(cwi_band *band, const cwi_band_task *member)
+static bool try_member(cwi_band *band, const cwi_member *member)
 {
     double budget = (double)band->device->info.budget_bytes;
-    double most_fixed = band->tasks.count ? fmax(budget / 2, demand_of(band).fixed) : budget;
-    if (!add_data(band, &band->body->tasks.items[member->task])) {
+    double most_fixed = band->members.count ? fmax(budget / 2, demand_of(band).fixed) : budget;
+    if (!add_data(band, member)) {
         return false;
     }
     size_t to = cwi_band_advance(band, member, 0.5);
-    if (to < member->granule) {
+    if (member->is_small) {
+        span_small(band, member);
+    } else if (to >= member->granule) {
+        cwi_band_span(band, member, to - member->granule, to);
+    } else {
         return false;
     }
-    cw_box items = cwi_band_items(band, member, to - member->granule, to);
-    cwi_band_span(band, member, &items, band->slices);
     demand needed = demand_of(band);
     return needed.fixed <= most_fixed && needed.fixed + 2 * TILES_IN_MEMORY * needed.skew <= budget;
 }
 
-bool cwi_band_add(cwi_band *band, uint32_t task, unsigned axis)
+static bool is_small(const cwi_band *band, const cwi_member *member)
 {
-    const cwi_task *record = &band->body->tasks.items[task];
-    cwi_band_task member = {.task = task, .axis = axis, .granule = granule_of(record, axis)};
-    if (band->tasks.count == CWI_MOST_BAND_TASKS || !CWI_RESERVE(band->tasks, 1) ||
-        !(record->kernel->facts->sliceable & cwi_device_bit(band->device->position))) {
+    size_t bytes = 0;
+    cwi_contact found;
+    for (cwi_contact_start(&found, member, 0, member->range); cwi_contact_next(&found);) {
+        bytes += (found.past - found.first) * found.data->element_bytes;
+    }
+    return bytes <= cwi_band_small_bytes(band);
+}
+
+bool cwi_band_add(cwi_band *band, cwi_member member, bool may_be_cut)
+{
+    cwi_device_set sliceable = cwi_member_task(&member)->kernel->facts->sliceable;
+    member.is_small = is_small(band, &member);
+    member.granule = member.is_small ? member.range : member.granule;
+    if (band->members.count == CWI_MOST_BAND_TASKS || !(may_be_cut || member.is_small) ||
+        !(sliceable & cwi_device_bit(band->device->position)) || !CWI_RESERVE(band->members, 1)) {
         return false;
     }
     cwi_band before = *band;
@@ -124,7 +136,7 @@ bool cwi_band_add(cwi_band *band, uint32_t task, unsigned axis)
         *band = before;
         return false;
     }
-    band->tasks.items[band->tasks.count++] = member;
+    band->members.items[band->members.count++] = member;
     return true;
 }
 
@@ -154,5 +166,5 @@ void cwi_band_clear(cwi_band *band)
     for (size_t i = 0; i < band->data_count; i++) {
         cwi_region_map_reset(&band->data[i].inputs, 0);
     }
-    free(band->tasks.items);
+    free(band->members.items);
 }
