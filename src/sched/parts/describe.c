@@ -72,11 +72,11 @@ void cwi_part_describe(cwi_parts *parts, const cwi_part *part, cwi_node *node)
     if (launches) {
         record->kernel = task->kernel ? task->kernel->name : NULL;
         record->reason = part->reason;
-        record->part = part->tiles ? 0 : part->index;
-        record->part_count = part->tiles ? 1 : part->count;
+        record->part = cwi_part_is_tiled(part) ? 0 : part->index;
+        record->part_count = cwi_part_is_tiled(part) ? 1 : part->count;
         record->box = part->items;
     }
-    if (launches && part->tiles) {
+    if (launches && cwi_part_is_tiled(part)) {
         record->unsplit = CWI_UNSPLIT_TILED;
     } else if (launches && part->count == 1 && part->run->unsplit) {
         describe_unsplit(part, record);
