@@ -70,9 +70,9 @@ static void begin_lineage(cwi_body *body)
     for (size_t i = 0; i < body->tasks.count; i++) {
         only_launches &= body->tasks.items[i].kind == CWI_TASK_KERNEL;
     }
-    /* A run that followed would lose its scratch data when the one before it ends. */
+    /* A run that followed would find the scratch data of the one before it, and not zeros. */
     for (size_t i = 0; i < body->uses.count; i++) {
-        only_launches &= !body->uses.items[i].is_scratch;
+        only_launches &= !(body->uses.items[i].is_scratch && body->uses.items[i].is_input);
     }
     body->lineage = only_launches ? ++last_lineage : 0;
     body->has_succeeded = false;
