@@ -17,6 +17,7 @@ extern const bench_entry bench_device_rows[];
 extern const bench_entry bench_granularity_rows[];
 extern const bench_entry bench_together_rows[];
 extern const bench_entry bench_simulated_rows[];
+extern const bench_entry bench_heat_rows[];
 extern const bench_entry bench_scale_rows[];
 
 #endif
