@@ -1,5 +1,6 @@
 /* Draws a machine, and gives it its disorder and its faults. */
 
+#include "sim/loops.h"
 #include "sim/world.h"
 
 #include <inttypes.h>
@@ -167,6 +168,7 @@ void draw_world(world *w)
     plan_draw(&w->plan, &limits, &w->dice);
     draw_budgets(w);
     draw_faults(w);
+    draw_loops(w);
     if (w->setup->narrates) {
         print_world(w);
     }
@@ -192,6 +194,7 @@ static void submitted(void *user, const cwi_command *command)
     narrate_command(w, "submit", command);
     check_form(w, command);
     check_submitted(w, command);
+    count_overtaking(w, command);
 }
 
 static void admitted(void *user, cwi_command *command)

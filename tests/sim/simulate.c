@@ -50,6 +50,9 @@ static void add(findings *total, const findings *found)
     for (size_t status = 0; status < STATUS_COUNT; status++) {
         total->endings[status] += found->endings[status];
     }
+    for (size_t seen = 0; seen < TREATMENT_COUNT; seen++) {
+        total->seeds_with[seen] += found->seeds_with[seen];
+    }
 }
 
 /* A generator that stopped reaching the hard cases would pass for ever. */
@@ -69,6 +72,9 @@ static bool reaches_everything(const findings *total)
     for (size_t i = 0; i < sizeof endings / sizeof *endings; i++) {
         reaches = reaches && total->endings[endings[i]];
     }
+    for (size_t seen = 0; seen < TREATMENT_COUNT; seen++) {
+        reaches = reaches && total->seeds_with[seen] >= SEEDS_FOR_COVERAGE / 100;
+    }
     return reaches;
 }
 
@@ -76,6 +82,10 @@ static void summarise(const findings *total)
 {
     printf("%zu commands, %zu parts of split launches, %zu slices\n", total->commands,
            total->split_launches, total->sliced_arguments);
+    const size_t *with = total->seeds_with;
+    printf("seeds with bands: %zu, across runs %zu; with staggers: %zu, across runs %zu\n",
+           with[SEEN_BAND], with[SEEN_BAND_OF_RUNS], with[SEEN_STAGGER],
+           with[SEEN_STAGGER_OF_RUNS]);
     for (size_t status = 0; status < STATUS_COUNT; status++) {
         if (total->endings[status]) {
             printf("%12zu runs and accesses: %s\n", total->endings[status],

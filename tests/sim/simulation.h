@@ -39,6 +39,14 @@ typedef enum violation_kind {
 
 enum { STATUS_COUNT = CW_ERROR_DEADLOCK + 1 };
 
+typedef enum treatment {
+    SEEN_BAND,
+    SEEN_BAND_OF_RUNS,
+    SEEN_STAGGER,
+    SEEN_STAGGER_OF_RUNS,
+    TREATMENT_COUNT
+} treatment;
+
 typedef struct findings {
     violation_kind kind;
     char message[600];
@@ -48,6 +56,7 @@ typedef struct findings {
     size_t sliced_arguments;
     size_t allocations; /* of the host's */
     size_t endings[STATUS_COUNT];
+    size_t seeds_with[TREATMENT_COUNT];
 } findings;
 
 findings simulate(const simulation *setup);

@@ -1,6 +1,7 @@
 /* The simulated user: builds, submits, waits, cancels, reads and releases, in an order by chance.
  */
 #include "sim/heap.h"
+#include "sim/loops.h"
 #include "sim/world.h"
 
 #include <inttypes.h>
@@ -122,7 +123,10 @@ static void submit(world *w, size_t graph)
 
 static void submit_any(world *w)
 {
-    submit(w, roll_below(&w->dice, w->plan.graph_count));
+    size_t graph = roll_below(&w->dice, w->plan.graph_count);
+    for (size_t left = roll_submissions(w); left > 0; left--) {
+        submit(w, graph);
+    }
 }
 
 static void poll_any(world *w)

@@ -105,6 +105,11 @@ typedef struct world {
     /* hazards.c */
     struct stream *stream;
 
+    /* loops.c */
+    bool loops;
+    bool loops_overflow;
+    size_t latest_launch[WORLD_MAX_DEVICES]; /* by run, and then task */
+
     /* planted.c */
     const plan *declared; /* what the library is told: the plan, unless a bug is planted */
     bool has_planted;

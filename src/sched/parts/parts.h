@@ -109,8 +109,8 @@ cwi_variant_status cwi_part_variant(const cwi_parts *parts, const cw_run *run, u
 void cwi_await_variant(cwi_parts *parts, cw_run *run, uint32_t task, unsigned device,
                        const cw_box *items);
 
-/* Likewise, after a moment. */
-void cwi_linger(cwi_parts *parts, cw_run *run, uint32_t task);
+/* Likewise, after less than a second. */
+void cwi_linger(cwi_parts *parts, cw_run *run, uint32_t task, double seconds);
 
 /* Likewise, once the host has seen the rows that it reads between. False if that is not needed. */
 bool cwi_await_rows(cwi_parts *parts, cw_run *run, uint32_t task);

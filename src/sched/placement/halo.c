@@ -106,7 +106,10 @@ static double drifting_seconds(const attempt *job)
 static bool pays(const attempt *job)
 {
     double count = (double)job->stagger->members.count;
-    double drifting = count < LEAST_LAUNCHES ? 0 : drifting_seconds(job);
+    if (count < LEAST_LAUNCHES) {
+        return false;
+    }
+    double drifting = drifting_seconds(job);
     double unhidden = CWI_MAX(job->exposed + drifting - count * job->part / 4, 0);
     double gain = job->exposed - job->launch - unhidden / count;
     return drifting > 0 && gain >= LEAST_GAIN * job->part;

@@ -3,6 +3,11 @@
 
 static const double LEAST_SAVING = 1.25;
 
+/* A band lingers for this share of the time that its data takes over the link, within bounds. */
+static const double LINGERING_SHARE = 0.01;
+static const double SHORTEST_LINGERING = 100e-6;
+static const double LONGEST_LINGERING = 1e-3;
+
 static bool take(void *context, cw_run *run, uint32_t index)
 {
     cwi_band *band = context;
@@ -99,6 +104,15 @@ static bool should_linger(cwi_placement *placement, cw_run *run, const cwi_membe
     return true;
 }
 
+static void linger(cwi_placement *placement, const cwi_entry *entry, const cw_device *device)
+{
+    const cwi_body *body = entry->run->body;
+    double pass =
+        cwi_link_seconds(placement->mem, device->position, body->uses.items->data, body->footprint);
+    double seconds = CWI_MAX(LINGERING_SHARE * pass, SHORTEST_LINGERING);
+    cwi_linger(placement->parts, entry->run, entry->task, CWI_MIN(seconds, LONGEST_LINGERING));
+}
+
 static bool pays(cwi_placement *placement, const cwi_choice *choice, cwi_band *band)
 {
     cw_run *run = choice->run;
@@ -139,7 +153,7 @@ bool cwi_place_band(cwi_placement *placement, const cwi_choice *choice)
     }
     cwi_band_clear(&band);
     if (lingers) {
-        cwi_linger(placement->parts, run, choice->entry->task);
+        linger(placement, choice->entry, device);
     }
     return lingers;
 }
