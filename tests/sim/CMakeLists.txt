@@ -1,5 +1,5 @@
 add_library(simulation STATIC access.c bodies.c hazards.c heap.c machine.c peek.c planted.c reference.c
-                              protocol.c runs.c simulation.c user.c verdict.c)
+                              loops.c protocol.c runs.c simulation.c user.c verdict.c)
 target_link_libraries(simulation PUBLIC test_support)
 foreach(function malloc calloc realloc posix_memalign free)
   target_link_options(simulation INTERFACE LINKER:--wrap=${function})
