@@ -10,8 +10,9 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-/* One running, one waiting behind it, and a spare for when this thread is slow to wake. */
-enum { QUEUED_RUNS = 3 };
+/* The library may tile two chunks together. So two are running, two wait behind them, and one more
+ * shows that their temporaries need not be saved. */
+enum { QUEUED_RUNS = 5 };
 
 static bool restore(builder *state)
 {

@@ -18,6 +18,7 @@ PROGRAM = """
               int i = Y * 512 + X;
               v[i] = u[i] + (Y > 0 ? 3 * u[i - 512] : 0) + (Y < 511 ? u[i + 512] : 0);
           }
+          kernel void count(global uint *u) { u[Y * 512 + X] += 1; }
           kernel void pivot(global uint *u) { u[(Y + 1) * 512 + X] -= u[X]; }
           kernel void gather(global const uint *u, global uint *v) { v[X] = u[v[X]]; }
           kernel void scatter(global uint *u, global const uint *v) { u[v[X]] = 1; }
@@ -46,10 +47,20 @@ class TilingTest(CommandTest):
         self.assert_saved("out.npy", values)
         self.assertEqual((total(stats, "bytes_in"), total(stats, "bytes_out")), (BYTES, BYTES))
 
+    def test_a_long_loop_is_tiled_across_its_chunks(self):
+        values = self.write_tasks(
+            "[{repeat: 4096, tasks: [{kernel: count, range: [64, 512], local: [64, 1],"
+            " args: [u]}]}]")
+        stats = self.run_job(*SMALL_DEVICE)
+        values[:, :64] += 4096
+        self.assert_saved("out.npy", values)
+        # Four chunks make two bands, or three if the first starts before the second is there.
+        self.assertLessEqual(total(stats, "bytes_in"), 3 * BYTES // 8)
+
     def test_what_cannot_fit_names_its_argument_and_the_cause(self):
         causes = {
             "pivot, range: [512, 511], local: [64, 1], args: [u]": "touches only 512 bytes of it",
-            "gather, range: few, local: [8], args: [u, few]": "its index at job.yaml:11 depends",
+            "gather, range: few, local: [8], args: [u, few]": "its index at job.yaml:12 depends",
             "scatter, range: few, local: [8], args: [u, few]": "it cannot be split, as it could",
         }
         for task, cause in causes.items():
