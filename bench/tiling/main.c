@@ -8,7 +8,7 @@
 #include <err.h>
 #include <stdlib.h>
 
-enum { MOST_ARRAYS = 7, WARM_RUNS = 3 };
+enum { MOST_ARRAYS = 7, MOST_RUNS = 16, WARM_RUNS = 3 };
 
 static const char usage[] =
     "usage: clweave-tiling [--quick]\n"
@@ -32,6 +32,7 @@ static const char source[] =
 typedef struct workload {
     const char *name, *title, *kernel;
     size_t tasks, arrays; /* each task goes from one array to the next, and round again */
+    size_t runs;          /* that are submitted without waiting */
 } workload;
 
 /* Of the first run, with writing the input and reading the result; the times are of later ones. */
@@ -73,6 +74,18 @@ static cw_graph *build(cw_runtime *runtime, const workload *work, size_t side, c
     return graph;
 }
 
+static void run_all(cw_graph *graph, size_t count)
+{
+    cw_run *runs[MOST_RUNS];
+    for (size_t i = 0; i < count; i++) {
+        require(cw_graph_submit(graph, NULL, &runs[i]), "");
+    }
+    for (size_t i = 0; i < count; i++) {
+        require(cw_run_wait(runs[i]), "");
+        cw_run_release(runs[i]);
+    }
+}
+
 /* Fills the data, or else gives a digest of it. */
 static uint64_t visit(cw_data *data, size_t elements, bool fills)
 {
@@ -98,14 +111,14 @@ static outcome measure(const workload *work, size_t side, const char *devices, s
     cw_graph *graph = build(runtime, work, side, arrays);
     outcome found = {0};
     visit(arrays[0], side * side, true);
-    require(cw_graph_run(graph), "");
+    run_all(graph, work->runs);
     found.digest = visit(arrays[work->tasks % work->arrays], side * side, false);
     cw_device_stats stats = {.struct_size = sizeof stats};
     require(cw_device_read_stats(cw_runtime_device(runtime, 0), &stats), "");
     found.bytes = (double)(stats.bytes_in + stats.bytes_out);
     for (int run = 0; run <= WARM_RUNS; run++) {
         double start = clock_seconds(CLOCK_MONOTONIC);
-        require(cw_graph_run(graph), "");
+        run_all(graph, work->runs);
         if (run > 0) {
             samples_add(&found.seconds, clock_seconds(CLOCK_MONOTONIC) - start);
         }
@@ -117,9 +130,10 @@ static outcome measure(const workload *work, size_t side, const char *devices, s
 int main(int count, char **words)
 {
     static const workload workloads[] = {
-        {"stencil-32", "A stencil on two arrays, 32 steps", "step", 32, 2},
-        {"stencil-256", "The same, 256 steps", "step", 256, 2},
-        {"stages", "Six element-wise stages", "stage", 6, 7},
+        {"stencil-32", "A stencil on two arrays, 32 steps", "step", 32, 2, 1},
+        {"stencil-256", "The same, 256 steps", "step", 256, 2, 1},
+        {"stencil-queued", "The same, 2 steps submitted 16 times", "step", 2, 2, MOST_RUNS},
+        {"stages", "Six element-wise stages", "stage", 6, 7, 1},
     };
     bool quick = count == 2 && strcmp(words[1], "--quick") == 0;
     if (count > 1 && !quick) {
