@@ -128,8 +128,8 @@ static void read_options(command *given, int count, char **words)
 /* Appends the rows that `word` names, unless they are already there. */
 static void choose(command *given, const char *word)
 {
-    const bench_entry *lists[] = {bench_device_rows, bench_granularity_rows, bench_together_rows,
-                                  bench_simulated_rows, bench_heat_rows, bench_scale_rows};
+    const bench_entry *lists[] = {bench_device_rows,    bench_granularity_rows, bench_together_rows,
+                                  bench_simulated_rows, bench_heat_rows,        bench_scale_rows};
     bool known = false;
     for (size_t list = 0; list < sizeof lists / sizeof *lists; list++) {
         for (const bench_entry *entry = lists[list]; entry->name; entry++) {

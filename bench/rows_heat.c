@@ -78,7 +78,8 @@ static double heat_seconds(const bench_workload *workload, unsigned variant, uns
     }
     double seconds = cw_runtime_seconds(runtime) - start;
     double share = (double)workload->elements / MEASURED_SIDE;
-    if (seconds * gpus < (STEP_SECONDS - H200.launch_seconds) * share * share * (double)workload->tasks) {
+    if (seconds * gpus <
+        (STEP_SECONDS - H200.launch_seconds) * share * share * (double)workload->tasks) {
         bench_fail("some of the work was not done");
     }
     cw_runtime_destroy(runtime);

@@ -20,8 +20,9 @@ static uint32_t expected[2][ELEMENTS];
 
 static stencil open_stencil(const char *devices, size_t limit)
 {
-    stencil s = {.runtime = cw_runtime_create(cw_runtime_params(
-                     .devices = devices, .memory_limit = limit, .no_zero_copy = true, .cache = ""))};
+    stencil s = {.runtime =
+                     cw_runtime_create(cw_runtime_params(.devices = devices, .memory_limit = limit,
+                                                         .no_zero_copy = true, .cache = ""))};
     cw_program *program = cw_program_create(s.runtime, cw_program_params(.source = source));
     s.step = cw_kernel_create(s.runtime, cw_kernel_params(.program = program, .name = "step"));
     s.inject = cw_kernel_create(s.runtime, cw_kernel_params(.program = program, .name = "inject"));
@@ -49,8 +50,8 @@ static void expect_step(size_t from)
 {
     const uint32_t *u = expected[from];
     for (size_t i = 0; i < ELEMENTS; i++) {
-        expected[1 - from][i] = u[i] + (i >= SIDE ? 3 * u[i - SIDE] : 0) +
-                                (i + SIDE < ELEMENTS ? u[i + SIDE] >> 1 : 0);
+        expected[1 - from][i] =
+            u[i] + (i >= SIDE ? 3 * u[i - SIDE] : 0) + (i + SIDE < ELEMENTS ? u[i + SIDE] >> 1 : 0);
     }
 }
 
@@ -107,9 +108,9 @@ TEST(queued_runs_of_two_steps_and_a_source_take_the_grid_through_the_device_once
     add_step(&s, graph, 0);
     add_step(&s, graph, 1);
     cw_box point = {.rank = 2, .origin = {X, Y}, .extent = {1, 1, 1}};
-    cw_graph_add_kernel(graph, cw_task_params(.kernel = s.inject, .range = cw_size1(1),
-                                              .args = CW_ARGS(cw_update(s.grids[0], cw_in(point)),
-                                                              cw_i32(AT))));
+    cw_graph_add_kernel(
+        graph, cw_task_params(.kernel = s.inject, .range = cw_size1(1),
+                              .args = CW_ARGS(cw_update(s.grids[0], cw_in(point)), cw_i32(AT))));
     assert_ok(cw_graph_set_scratch(graph, s.grids[1]));
 
     /* The map holds the runs back, so that the bytes do not depend on how soon they come. */

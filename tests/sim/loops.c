@@ -23,7 +23,7 @@ static void draw_grids(loop *job)
     if (roll_percent(job->dice, 30)) {
         grid = (plan_data){.rank = 1, .size = {2 * height, 1, 1}, .channels = 4};
     }
-    job->grids = roll_between(job->dice, 2, 3);
+    job->grids = roll_percent(job->dice, 50) ? 2 : 3;
     out->data_count = job->grids + 1;
     for (size_t i = 0; i < job->grids; i++) {
         out->data[i] = grid;
@@ -209,7 +209,8 @@ void count_overtaking(world *w, const cwi_command *command)
     if (place < *latest && reads_what_it_writes(ahead, &w->plan.tasks[task])) {
         bool crosses = *latest / PLAN_MAX_TASKS != record->number;
         w->found->seeds_with[w->loops_overflow ? SEEN_BAND : SEEN_STAGGER] = 1;
-        w->found->seeds_with[w->loops_overflow ? SEEN_BAND_OF_RUNS : SEEN_STAGGER_OF_RUNS] |= crosses;
+        w->found->seeds_with[w->loops_overflow ? SEEN_BAND_OF_RUNS : SEEN_STAGGER_OF_RUNS] |=
+            crosses;
     }
     *latest = CWI_MAX(*latest, place);
 }

@@ -42,10 +42,8 @@ cw_box cwi_member_items(const cwi_member *member, size_t from, size_t to)
 void cwi_contact_start(cwi_contact *contact, const cwi_member *member, size_t from, size_t to)
 {
     contact->member = from < to ? member : NULL;
+    contact->piece = (cwi_stretch){from, to};
     contact->next = 0;
-    if (contact->member) {
-        contact->items = cwi_member_items(member, from, to);
-    }
 }
 
 bool cwi_contact_next(cwi_contact *contact)
@@ -54,7 +52,8 @@ bool cwi_contact_next(cwi_contact *contact)
     while (member && contact->next < cwi_member_task(member)->access_count) {
         const cwi_access *access =
             &cwi_task_accesses(member->body, cwi_member_task(member))[contact->next++];
-        contact->count = cwi_access_boxes(member->body, access, &contact->items, contact->boxes);
+        cw_box items = cwi_member_items(member, contact->piece.from, contact->piece.to);
+        contact->count = cwi_access_boxes(member->body, access, &items, contact->boxes);
         if (contact->count) {
             contact->access = access;
             contact->data = cwi_access_data(member->body, access);

@@ -36,7 +36,7 @@ cw_box cwi_member_items(const cwi_member *member, size_t from, size_t to);
  * the packed array. */
 typedef struct cwi_contact {
     const cwi_member *member;
-    cw_box items;
+    cwi_stretch piece;
     size_t next;
 
     const cwi_access *access;
