@@ -7,10 +7,11 @@ enum { PERCENT_OF_SEEDS = 12, MOST_TASKS = 12, RUNS_FOR_BURSTS = 12 };
 typedef struct loop {
     plan *plan;
     dice *dice;
-    size_t grids; /* the data after them is a small record */
+    size_t grids; /* after them come a small record, and a grid that stands aside */
     size_t group; /* along the slowest axis; 0 for none */
     size_t newest;
     size_t touches; /* the percentage of tasks that are no steps */
+    size_t asides;  /* and of the rest, that are on the grid aside */
 } loop;
 
 static void draw_grids(loop *job)
@@ -24,11 +25,12 @@ static void draw_grids(loop *job)
         grid = (plan_data){.rank = 1, .size = {2 * height, 1, 1}, .channels = 4};
     }
     job->grids = roll_percent(job->dice, 50) ? 2 : 3;
-    out->data_count = job->grids + 1;
+    out->data_count = job->grids + 2;
     for (size_t i = 0; i < job->grids; i++) {
         out->data[i] = grid;
         out->data[i].origin = ROLL_ONE_OF(job->dice, origins);
     }
+    out->data[job->grids + 1] = out->data[0];
     out->data[job->grids] =
         (plan_data){.origin = PLAN_INITIALISED, .rank = 1, .size = {4, 1, 1}, .channels = 1};
 }
@@ -99,6 +101,13 @@ static void draw_touch(loop *job, plan_task *task)
     set_range(task, &line, 0);
 }
 
+/* It waits for none of the steps, so only its run's turn holds it back. */
+static void draw_aside(const loop *job, plan_task *task)
+{
+    task->accesses[task->access_count++] = following(job, job->grids + 1, CW_UPDATE, 0);
+    set_range(task, &job->plan->data[0], job->group);
+}
+
 static void draw_graph(loop *job, plan_graph *graph)
 {
     static const size_t lengths[] = {1, 2, 2, 2, 4, 6, 8, MOST_TASKS};
@@ -108,7 +117,13 @@ static void draw_graph(loop *job, plan_graph *graph)
     for (size_t i = 0; i < graph->task_count; i++) {
         plan_task *task = &out->tasks[out->task_count++];
         *task = (plan_task){.shape = PRODUCE, .has_callback = roll_percent(source, 20)};
-        (roll_percent(source, job->touches) ? draw_touch : draw_step)(job, task);
+        if (roll_percent(source, job->touches)) {
+            draw_touch(job, task);
+        } else if (roll_percent(source, job->asides)) {
+            draw_aside(job, task);
+        } else {
+            draw_step(job, task);
+        }
         task->devices = roll_percent(source, 2) ? roll(source) & out->limits.devices : 0;
         task->after = i && roll_percent(source, 2) ? UINT64_C(1) << (out->task_count - 2) : 0;
     }
@@ -169,6 +184,7 @@ void draw_loops(world *w)
     loop job = {&w->plan, &source, .group = ROLL_ONE_OF(&source, groups)};
     draw_devices(w, &source);
     job.touches = roll_percent(&source, w->loops_overflow ? 50 : 15) ? 30 : 0;
+    job.asides = roll_percent(&source, 30) ? 30 : 0;
     draw_grids(&job);
     w->plan.task_count = 0;
     w->plan.graph_count = roll_between(&source, 1, 2);
