@@ -311,7 +311,7 @@ static cwi_verdict open_group(cwi_group *group)
     if (found.reason != CWI_FUSED) {
         return found;
     }
-    if (!cwi_describe_member(group->graph, group->first, traits, &group->next)) {
+    if (!cwi_describe_candidate(group->graph, group->first, traits, &group->next)) {
         return verdict(CWI_UNFUSED_UNKNOWN);
     }
     memcpy(group->local, task->local, sizeof group->local);
@@ -328,7 +328,7 @@ static cwi_verdict open_group(cwi_group *group)
 static cwi_verdict judge_launch(cwi_group *group, uint32_t index, const cwi_stage_traits *traits)
 {
     const cwi_task *next = task_at(group, index);
-    if (!cwi_describe_member(group->graph, index, traits, &group->next)) {
+    if (!cwi_describe_candidate(group->graph, index, traits, &group->next)) {
         return verdict(CWI_UNFUSED_UNKNOWN);
     }
     const uint32_t *local = common_local(group, next, traits);

@@ -7,7 +7,7 @@
 
 #include <stdlib.h>
 
-/* ---- member.c: one launch ---- */
+/* ---- candidate.c: one launch ---- */
 
 enum { CWI_MOST_MEMBER_PARAMETERS = 48, CWI_MOST_REGIONS = 4 };
 
@@ -36,12 +36,12 @@ typedef struct cwi_usage {
     bool can_be_held;
 } cwi_usage;
 
-typedef struct cwi_member {
+typedef struct cwi_candidate {
     uint32_t index;      /* or CWI_NONE */
     bool follows_groups; /* some region does */
     size_t usage_count;
     cwi_usage usages[CWI_MOST_MEMBER_PARAMETERS];
-} cwi_member;
+} cwi_candidate;
 
 /* NULL if there is no memory. For a launch whose source has been read. */
 const cwi_stage_traits *cwi_traits_of(cwi_backend *backend, const cwi_task *task);
@@ -50,8 +50,8 @@ const cwi_stage_traits *cwi_traits_of(cwi_backend *backend, const cwi_task *task
 const char *cwi_why_unfusable(const cwi_task *task, const cwi_stage_traits *traits);
 
 /* False if there is no memory. */
-bool cwi_describe_member(cw_graph *graph, uint32_t index, const cwi_stage_traits *traits,
-                         cwi_member *member);
+bool cwi_describe_candidate(cw_graph *graph, uint32_t index, const cwi_stage_traits *traits,
+                            cwi_candidate *candidate);
 void cwi_usage_add(cwi_usage *usage, const cwi_usage *more);
 
 /* ---- group.c: launches that can be one ---- */
@@ -70,7 +70,7 @@ typedef struct cwi_group {
     const cwi_stage_traits *traits[CWI_MOST_STAGES];
     size_t usage_count;
     cwi_usage usages[CWI_MOST_STAGE_PARAMETERS];
-    cwi_member next; /* the one that was described last */
+    cwi_candidate next; /* the one that was described last */
 } cwi_group;
 
 /* Why a task is not fused with the one before it. */

@@ -171,34 +171,45 @@ typedef struct contents {
     uint32_t words[ARRAYS][2 * ITEMS];
 } contents;
 
-/* The tasks come twice, and between them the graph waits for any builds. It runs twice too. */
-static void run_drawn(const rig *with, const drawn *graph, uint64_t seed, contents *result)
+/* The tasks once; or twice, with a wait for any builds between them. */
+static cw_graph *build(const rig *with, const drawn *graph, cw_data **arrays, bool has_gate)
 {
-    cw_data *arrays[ARRAYS];
     cw_graph *whole = cw_graph_create(with->runtime);
-    for (size_t i = 0; i < ARRAYS; i++) {
-        arrays[i] = new_array(with, strchr("wb", kinds[i]) ? CW_U32 : CW_F32, size_of(graph, i),
-                              seed * ARRAYS + i + 1);
+    cw_task before[MOST_TASKS];
+    for (size_t i = 0; i < graph->task_count; i++) {
+        add_task(with, whole, graph, &graph->tasks[i], arrays);
+        before[i] = i + 1;
     }
-    for (int pass = 0; pass < 2; pass++) {
-        cw_task before[MOST_TASKS];
-        for (size_t i = 0; i < graph->task_count; i++) {
-            add_task(with, whole, graph, &graph->tasks[i], arrays);
-            before[i] = i + 1;
-        }
-        cw_task gate =
-            pass ? 0
-                 : cw_graph_add_host(whole, cw_task_params(.function = wait_for_builds,
+    cw_task gate =
+        has_gate ? cw_graph_add_host(whole, cw_task_params(.function = wait_for_builds,
                                                            .user = (void *)with,
-                                                           .after = {before, graph->task_count}));
-        for (size_t i = 0; pass && i < graph->task_count; i++) {
-            cw_graph_add_edge(whole, graph->task_count + 1, graph->task_count + 2 + i);
-        }
-        assert_true(pass || gate || cw_graph_status(whole));
+                                                           .after = {before, graph->task_count}))
+                 : 0;
+    for (size_t i = 0; gate && i < graph->task_count; i++) {
+        add_task(with, whole, graph, &graph->tasks[i], arrays);
+        cw_graph_add_edge(whole, gate, gate + 1 + i);
     }
     for (size_t i = 0; i < ARRAYS; i++) {
         if (graph->scratch >> i & 1) {
             cw_graph_set_scratch(whole, arrays[i]);
+        }
+    }
+    return whole;
+}
+
+/* Odd seeds wait within a run, and even ones between runs that are queued behind each other. */
+static void run_drawn(const rig *with, const drawn *graph, uint64_t seed, contents *result)
+{
+    cw_data *arrays[ARRAYS];
+    for (size_t i = 0; i < ARRAYS; i++) {
+        arrays[i] = new_array(with, strchr("wb", kinds[i]) ? CW_U32 : CW_F32, size_of(graph, i),
+                              seed * ARRAYS + i + 1);
+    }
+    cw_graph *whole = build(with, graph, arrays, seed % 2);
+    for (int run = 0; run < (seed % 2 ? 1 : 4); run++) {
+        assert_outcome(cw_graph_submit(whole, NULL, NULL), CW_OK, cw_graph_error(whole), "");
+        if (run == 1) {
+            await_builds(with);
         }
     }
     assert_runs(whole);

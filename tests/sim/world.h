@@ -105,6 +105,11 @@ typedef struct world {
     /* hazards.c */
     struct stream *stream;
 
+    /* loops.c */
+    bool loops;
+    bool loops_overflow;
+    size_t latest_launch[WORLD_MAX_DEVICES]; /* by run, and then task */
+
     /* planted.c */
     const plan *declared; /* what the library is told: the plan, unless a bug is planted */
     bool has_planted;
@@ -164,6 +169,12 @@ void accumulate(uint32_t *words, size_t stride, const run_record *record, size_t
                 const plan_access *access, const plan_part *part);
 
 /* ---- bodies.c ---- */
+
+/* A call that is no task's, by which the core lets a moment pass. */
+static inline bool is_pause(const cwi_command *command)
+{
+    return command->kind == CWI_CALL && command->launch.arg_count == 0;
+}
 
 size_t task_number_of(const cwi_command *command);
 plan_part part_of(const cwi_command *command);

@@ -97,7 +97,7 @@ void cwi_part_describe(cwi_parts *parts, const cwi_part *part, cwi_node *node)
 {
     cwi_trace_command *record = cwi_record_of(node);
     const cwi_task *task = cwi_part_task(part, &(const cwi_body *){NULL});
-    bool is_tiled = part->tiles || part->is_tiled;
+    bool is_tiled = cwi_part_is_tiled(part) || part->is_tiled;
     bool launches = cwi_task_needs_device(task) && part->kind == CWI_OWN_WORK;
     if (launches) {
         record->kernel = task->kernel ? task->kernel->name : NULL;

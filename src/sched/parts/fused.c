@@ -60,7 +60,7 @@ cwi_part *cwi_part_take_member(cwi_parts *parts, cwi_part *part)
         own->reason = part->reason;
         own->index = part->index;
         own->count = part->count;
-        own->is_tiled = part->tiles != NULL;
+        own->is_tiled = cwi_part_is_tiled(part);
         cwi_task_add_part(part->run, part->task);
     }
     return own;

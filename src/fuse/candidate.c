@@ -130,14 +130,14 @@ static bool follows_groups(const cwi_body *body, const cwi_access *access)
 }
 
 static void add_argument(const cwi_draft *draft, const cwi_stage_traits *traits,
-                         const cwi_item_bytes *bytes, size_t position, cwi_member *member)
+                         const cwi_item_bytes *bytes, size_t position, cwi_candidate *candidate)
 {
     const cwi_body *body = draft->body;
     const cwi_task *task = draft->task;
     const cwi_access *access =
         &body->accesses.items[body->slots.items[task->first_slot + position].index];
     const cwi_access *past = cwi_task_accesses(body, task) + task->access_count;
-    cwi_usage *own = &member->usages[member->usage_count];
+    cwi_usage *own = &candidate->usages[candidate->usage_count];
     own->use = access->use;
     own->bytes = *bytes;
     own->parameter = &task->kernel->facts->parameters[position];
@@ -148,12 +148,12 @@ static void add_argument(const cwi_draft *draft, const cwi_stage_traits *traits,
     own->can_be_held = traits->text.subscripted & bit_of(position);
     for (; access < past && access->position == position; access++) {
         own->is_reduced |= cwi_mode_reduces(access->mode);
-        member->follows_groups |= follows_groups(body, access);
+        candidate->follows_groups |= follows_groups(body, access);
         if (cwi_box_volume(&access->box)) {
             add_region(own, access);
         }
     }
-    for (cwi_usage *earlier = member->usages; earlier < own; earlier++) {
+    for (cwi_usage *earlier = candidate->usages; earlier < own; earlier++) {
         if (earlier->use == own->use) {
             uint64_t both = bit_of(earlier->position) | bit_of(position);
             own->can_be_held &= !(task->kernel->code->facts.late_reads & both);
@@ -162,27 +162,27 @@ static void add_argument(const cwi_draft *draft, const cwi_stage_traits *traits,
         }
     }
     own->launches = 1;
-    member->usage_count++;
+    candidate->usage_count++;
 }
 
-bool cwi_describe_member(cw_graph *graph, uint32_t index, const cwi_stage_traits *traits,
-                         cwi_member *member)
+bool cwi_describe_candidate(cw_graph *graph, uint32_t index, const cwi_stage_traits *traits,
+                            cwi_candidate *candidate)
 {
-    if (member->index == index) {
+    if (candidate->index == index) {
         return true;
     }
     cwi_draft draft = cwi_draft_of(graph, index);
     cwi_kernel_code *code = draft.task->kernel->code;
-    member->usage_count = 0;
-    member->follows_groups = false;
+    candidate->usage_count = 0;
+    candidate->follows_groups = false;
     pthread_mutex_lock(&code->lock);
     const cwi_derivation *answer = cwi_draft_recall(&draft);
     for (size_t i = 0; answer && i < draft.task->slot_count; i++) {
         if (draft.body->slots.items[draft.task->first_slot + i].kind == CW_ARG_DATA) {
-            add_argument(&draft, traits, &answer->arguments[i].item_bytes, i, member);
+            add_argument(&draft, traits, &answer->arguments[i].item_bytes, i, candidate);
         }
     }
     pthread_mutex_unlock(&code->lock);
-    member->index = answer ? index : CWI_NONE;
+    candidate->index = answer ? index : CWI_NONE;
     return answer != NULL;
 }
