@@ -344,3 +344,45 @@ TEST(a_product_is_not_contracted_with_the_next_kernels_sum)
     assert_launches(&with, STAGES, STAGES);
     cw_runtime_destroy(with.runtime);
 }
+
+/* Twelve runs of two steps of a stencil, each with a scaling behind it. */
+static cw_device_stats run_stencil(cw_runtime_params params, size_t items, float *result)
+{
+    rig with = open_rig(params);
+    cw_data *grids[] = {new_array(&with, CW_F32, cw_size1(items), 1),
+                        new_array(&with, CW_F32, cw_size1(items), 2)};
+    cw_graph *graph = cw_graph_create(with.runtime);
+    for (size_t i = 0; i < 4; i++) {
+        const cw_arg args[] = {cw_use(grids[(i + 1) / 2 % 2]), cw_use(grids[1 - i / 2]),
+                               cw_f32(0.99F)};
+        cw_graph_add_kernel(graph,
+                            cw_task_params(.kernel = kernel_of(&with, 0, i % 2 ? "scale" : "blur"),
+                                           .range = cw_size1(items), .local = cw_size1(GROUP),
+                                           .args = cw_args_of(args, 2 + i % 2)));
+    }
+    cw_view held;
+    assert_ok(cw_data_map(grids[0], cw_box1(0, 1), CW_UPDATE, &held));
+    for (int run = 0; run < 12; run++) {
+        assert_ok(cw_graph_submit(graph, NULL, NULL));
+    }
+    cw_data_unmap(&held);
+    assert_ok(cw_data_read(grids[0], cw_box_all(), result));
+    cw_device_stats stats = totals_of(with.runtime);
+    cw_runtime_destroy(with.runtime);
+    return stats;
+}
+
+TEST(a_fused_stencil_is_tiled_across_runs)
+{
+    enum { LONG = 64 * ITEMS };
+    static float expected[LONG];
+    static float found[LONG];
+    run_stencil((cw_runtime_params){.no_fuse = true}, LONG, expected);
+    cw_device_stats stats = run_stencil((cw_runtime_params){.eager_fuse = true,
+                                                            .no_zero_copy = true,
+                                                            .memory_limit = sizeof found / 2},
+                                        LONG, found);
+    assert_memory_equal(found, expected, sizeof found);
+    assert_int_equal(stats.fused_launches, stats.launches);
+    assert_in_range(stats.bytes_in + stats.bytes_out, 2 * sizeof found, 4 * sizeof found);
+}
