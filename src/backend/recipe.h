@@ -13,7 +13,7 @@ typedef struct cwi_text_traits {
     const char *hindrance; /* why it cannot be fused at all, or NULL; a static string */
     uint64_t program;      /* its fingerprint */
     uint64_t options;      /* programs go together only if this is equal, and not 0 */
-    bool is_found;         /* its definition stands written out, so that it can be copied */
+    bool can_be_entry;     /* a copy of its definition can be the fused kernel */
     uint64_t subscripted;  /* a bit for each pointer that is only ever used as in `p[i]` */
 } cwi_text_traits;
 

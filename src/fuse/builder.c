@@ -1,4 +1,5 @@
 /* Builds fused kernels one after the other, on a thread that is started for the first. */
+#include "base/background.h"
 #include "fuse/internal.h"
 
 /* A build costs a core about this long, which the end of a program may have to wait for. */
@@ -72,7 +73,12 @@ static void *run(void *argument)
         }
         cwi_fusion *fusion = fuser->fusions[fuser->ended];
         pthread_mutex_unlock(&fuser->lock);
-        build(fuser, fusion);
+        if (cwi_background_begin()) {
+            build(fuser, fusion);
+        } else {
+            atomic_store(&fusion->kernel.fusion, CWI_FUSION_FAILED);
+        }
+        cwi_background_end();
         pthread_mutex_lock(&fuser->lock);
         fuser->ended++;
         pthread_cond_broadcast(&fuser->changed);

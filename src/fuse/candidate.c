@@ -43,8 +43,9 @@ static const char *hindrance_of(const cw_kernel *kernel, const cwi_stage_traits 
         return kernel->facts->unsplittable ? kernel->facts->unsplittable
                                            : "it uses variables of its program";
     }
-    if (traits->is_collective && !traits->text.is_found && !traits->text.hindrance) {
-        return "it has barriers or local memory, and macros hide its definition";
+    if (traits->is_collective && !traits->text.can_be_entry && !traits->text.hindrance) {
+        return "it has barriers or local memory, and macros or typedefs hide some of its "
+               "definition";
     }
     return traits->hindrance ? traits->hindrance : traits->text.hindrance;
 }
@@ -57,6 +58,8 @@ static cwi_stage_traits find_traits(cwi_backend *backend, const cw_kernel *kerne
     }
     cwi_stage_traits traits = {
         .text = backend->functions->text_traits(backend, &(cwi_stage){kernel->facts, kernel->name}),
+        .has_id_floats = facts->effects & CWI_DOES_ID_FLOATS,
+        .array_bytes = facts->array_bytes,
         .is_collective = facts->effects & (CWI_DOES_BARRIER | CWI_DOES_LOCAL),
     };
     look_at_parameters(kernel->facts, &traits);

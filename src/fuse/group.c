@@ -9,6 +9,8 @@
 /* The least that OpenCL grants a kernel. */
 enum { MOST_PARAMETER_BYTES = 1024, MOST_CONSTANTS = 8, MOST_CONSTANT_BYTES = 64 << 10 };
 
+enum { MOST_STACK_BYTES = 1 << 20 };
+
 /* So many work-items fill a device. A launch of fewer that has no loop is never worth cutting. */
 enum { WIDE_ITEMS = 1 << 16 };
 
@@ -69,6 +71,10 @@ static cwi_unfused judge_programs(const cwi_group *group, const cwi_stage_traits
         const cwi_stage_traits *member = group->traits[i];
         if (member->is_collective || (member->takes_record && next->is_collective)) {
             return member->is_collective ? CWI_UNFUSED_BARRIER : CWI_UNFUSED_RECORD;
+        }
+        /* A compiler would merge what both compute from those, such as a sine and a cosine. */
+        if (member->has_id_floats && next->has_id_floats) {
+            return CWI_UNFUSED_IDS;
         }
         if (member->text.program != next->text.program &&
             (member->text.options != next->text.options || !next->text.options)) {
@@ -244,6 +250,25 @@ static size_t constant_bytes(const cwi_group *group)
     return bytes;
 }
 
+/* PoCL keeps the arrays of all stages, for all items of a work-group, on one thread's stack. */
+static bool has_stack(const cwi_group *group, const cwi_task *next, const cwi_stage_traits *traits,
+                      const uint32_t local[3])
+{
+    size_t items = (size_t)local[0] * local[1] * local[2];
+    for (cwi_device_set set = local[0] ? 0 : next->devices; set; set &= set - 1) {
+        items = CWI_MAX(items, group->graph->devices[cwi_lowest_device(set)].info.max_work_group);
+    }
+    size_t total = traits->array_bytes;
+    size_t largest = total;
+    for (size_t i = 0; i < group->count; i++) {
+        total += group->traits[i]->array_bytes;
+        largest = CWI_MAX(largest, group->traits[i]->array_bytes);
+    }
+    return total * items <= MOST_STACK_BYTES ||
+           (total == largest && memcmp(local, next->local, sizeof next->local) == 0 &&
+            memcmp(local, group->local, sizeof next->local) == 0);
+}
+
 /* Any data may yet be held, which takes a few more parameters. */
 static bool has_room(const cwi_group *group, const cwi_task *next, const cwi_stage_traits *traits)
 {
@@ -338,9 +363,10 @@ static cwi_verdict judge_launch(cwi_group *group, uint32_t index, const cwi_stag
     if (found.reason != CWI_FUSED) {
         return found;
     }
-    cwi_unfused reason = index >= group->limit            ? CWI_UNFUSED_EDGE
-                         : !has_room(group, next, traits) ? CWI_UNFUSED_FULL
-                                                          : judge_width(group, next, &result);
+    cwi_unfused reason = index >= group->limit ? CWI_UNFUSED_EDGE
+                         : !has_room(group, next, traits) || !has_stack(group, next, traits, local)
+                             ? CWI_UNFUSED_FULL
+                             : judge_width(group, next, &result);
     if (reason == CWI_FUSED) {
         memmove(group->local, local, sizeof group->local);
         group->split_axes = (uint8_t)result.split_axes;

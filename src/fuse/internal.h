@@ -20,6 +20,8 @@ typedef struct cwi_stage_traits {
     size_t constants;   /* parameters that point to constant memory */
     bool is_collective; /* it has barriers or local memory */
     bool takes_record;
+    bool has_id_floats;
+    size_t array_bytes;
     bool ignores_groups; /* any work-group size will do */
 } cwi_stage_traits;
 

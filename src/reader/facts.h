@@ -137,7 +137,8 @@ enum {
     CWI_DOES_ATOMIC = 8,
     CWI_DOES_GLOBALS = 16, /* it touches variables of the program */
     CWI_DOES_GROUPS = 32,  /* it asks for its work-group's id or size, or its place in that */
-    CWI_DOES_SUB_GROUPS = 64
+    CWI_DOES_SUB_GROUPS = 64,
+    CWI_DOES_ID_FLOATS = 128 /* it makes floats of ids or counters, with no data in them */
 };
 
 typedef struct cwi_code_facts {
@@ -150,6 +151,7 @@ typedef struct cwi_code_facts {
     /* A bit for each of the first 64 parameters: it is read in a loop or after some write; and that
      * not as the first use of it. */
     uint64_t late_reads, rereads;
+    size_t array_bytes; /* of a work-item's arrays and structs, with each call's counted anew */
     cwi_phrase unknown; /* if not empty: why nothing is known */
 } cwi_code_facts;
 

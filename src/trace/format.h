@@ -67,9 +67,9 @@ static inline const char *cwi_unsplit_name(cwi_unsplit reason)
 static inline const char *cwi_unfused_name(cwi_unfused reason)
 {
     static const char *const names[CWI_UNFUSED_COUNT] = {
-        "unknown",  "fused",  "off",      "alone",  "unread",  "kernel", "range",   "local",
-        "settings", "edge",   "barrier",  "struct", "options", "shared", "split",   "beside",
-        "full",     "unpaid", "building", "failed", "slower",  "unfit",  "too_many"};
+        "unknown",  "fused", "off",     "alone",    "unread",  "kernel", "range", "local",
+        "settings", "edge",  "barrier", "struct",   "options", "shared", "split", "beside",
+        "full",     "ids",   "unpaid",  "building", "failed",  "slower", "unfit", "too_many"};
     return names[reason];
 }
 

@@ -62,6 +62,7 @@ typedef enum cwi_unfused {
     CWI_UNFUSED_SPLIT,   /* would be lost */
     CWI_UNFUSED_BESIDE,  /* they can run side by side */
     CWI_UNFUSED_FULL,
+    CWI_UNFUSED_IDS, /* both compute floats from ids */
 
     /* They could be fused. */
     CWI_UNFUSED_UNPAID, /* they have not yet cost as much as a build */

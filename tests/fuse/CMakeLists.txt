@@ -6,10 +6,12 @@ clweave_test(fuse rig.c test_plans.c test_runs.c LIBRARIES test_support fault_la
              ENVIRONMENT ${layered} LABELS sanitize)
 clweave_test(fuse_random rig.c test_random.c LIBRARIES test_support ENVIRONMENT ${one_build}
              LABELS sanitize)
+clweave_test(fuse_sources rig.c test_sources.c LIBRARIES test_support)
+clweave_test(fuse_exit rig.c exit.c LIBRARIES test_support)
 clweave_test(fuse_failures rig.c test_failures.c ../sim/heap.c LIBRARIES test_support fault_layer
              ENVIRONMENT ${layered})
 foreach(function malloc calloc realloc posix_memalign free)
   target_link_options(test_fuse_failures PRIVATE LINKER:--wrap=${function})
 endforeach()
-set_tests_properties(fuse fuse_random fuse_failures
+set_tests_properties(fuse fuse_random fuse_sources fuse_exit fuse_failures
                      PROPERTIES WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})

@@ -100,7 +100,7 @@ kernel void exchange(global real *a)
     barrier(CLK_GLOBAL_MEM_FENCE);
     a[AT] = other;
 }
-kernel void place(global const real *a, global real *out) { out[AT] = a[AT] + get_local_id(0); }
+kernel void place(global const real *a, global real *out) { out[AT] = get_local_id(0) % 5 ? a[AT] : -a[AT]; }
 kernel void tell(global const real *a, global real *out, real k)
 {
     out[AT] = a[AT] + k;

@@ -26,7 +26,10 @@ endforeach()
 intel_test(api_random test_api_random one_device_on_a_tight_budget)
 
 intel_test(fuse_random test_fuse_random one_device*)
-set_tests_properties(intel_fuse_random PROPERTIES WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/tests/fuse)
+intel_test(fuse_sources test_fuse_sources)
+intel_test(fuse_exit test_fuse_exit)
+set_tests_properties(intel_fuse_random intel_fuse_sources intel_fuse_exit
+                     PROPERTIES WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/tests/fuse)
 
 foreach(name vector_add heat matrix_product histogram)
   if(TARGET demo_${name})

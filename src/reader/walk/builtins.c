@@ -174,6 +174,24 @@ static unsigned group_effects(cwi_word name)
                                                                            : 0);
 }
 
+static bool is_of_kind(const cwi_ir_type *type, cwi_ir_kind kind)
+{
+    return type && (type->kind == CWI_IR_VECTOR ? type->element : type)->kind == kind;
+}
+
+void cwi_note_conversion(cwi_walk *walk, const cwi_instruction *instruction,
+                         const cwi_expression *operands)
+{
+    for (size_t i = 0;
+         is_of_kind(instruction->type, CWI_IR_OTHER) && i < instruction->operand_count; i++) {
+        unsigned depends = cwi_node_at(walk, operands[i]).depends;
+        if (is_of_kind(instruction->operands[i].type, CWI_IR_INTEGER) && (depends & CWI_ON_ITEM) &&
+            !(depends & CWI_ON_MEMORY)) {
+            walk->facts->effects |= CWI_DOES_ID_FLOATS;
+        }
+    }
+}
+
 /* No built-in function keeps a pointer beyond the call. */
 static cwi_expression call_blindly(cwi_walk *walk, const cwi_builtin_call *call)
 {
@@ -182,6 +200,7 @@ static cwi_expression call_blindly(cwi_walk *walk, const cwi_builtin_call *call)
     bool is_pure = instruction->operand_count && !cwi_word_starts(call->name, "get_") &&
                    !is_collective(call->name);
     unsigned depends = is_pure ? 0 : CWI_ON_GUESS | CWI_ON_ITEM;
+    cwi_note_conversion(walk, instruction, call->arguments);
     walk->facts->effects |= prints ? CWI_DOES_PRINT : 0;
     if (memmem(call->name.at, call->name.length, "enqueue", strlen("enqueue"))) {
         cwi_give_up(walk, "enqueues work of its own");

@@ -211,6 +211,10 @@ static cwi_expression dispatch(cwi_walk *walk, const step *now)
     const cwi_instruction *instruction = now->instruction;
     switch (instruction->opcode) {
     case CWI_OP_ALLOCATE:
+        if (instruction->subject->kind == CWI_IR_ARRAY ||
+            instruction->subject->kind == CWI_IR_STRUCT) {
+            walk->facts->array_bytes += CWI_MIN(instruction->subject->size, UINT32_MAX);
+        }
         return cwi_private_create(walk, instruction->subject->size);
     case CWI_OP_LOAD:
     case CWI_OP_STORE:
@@ -222,11 +226,13 @@ static cwi_expression dispatch(cwi_walk *walk, const step *now)
     case CWI_OP_SELECT:
         return compute(walk, now);
     case CWI_OP_RETYPE:
+        cwi_note_conversion(walk, instruction, now->values);
         return cwi_as_type(walk, now->values[0], instruction->type);
     case CWI_OP_TO_NUMBER:
         cwi_expose_address(walk, now->values[0]);
         return cwi_unknown_of(walk, instruction->type, CWI_ON_GUESS);
     case CWI_OP_OPAQUE:
+        cwi_note_conversion(walk, instruction, now->values);
         return opaque(walk, now);
     case CWI_OP_EXTRACT:
     case CWI_OP_INSERT:

@@ -244,6 +244,8 @@ typedef struct cwi_builtin_call {
     cwi_word types; /* of its parameters, mangled */
 } cwi_builtin_call;
 
+void cwi_note_conversion(cwi_walk *walk, const cwi_instruction *instruction,
+                         const cwi_expression *operands);
 cwi_expression cwi_call_builtin(cwi_walk *walk, const cwi_instruction *instruction,
                                 const cwi_expression *arguments);
 

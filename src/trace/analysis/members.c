@@ -22,7 +22,9 @@ const char *cwi_unfused_label(cwi_unfused reason)
         [CWI_UNFUSED_SHARED] = "a work-item may touch what another writes in the launch beside it",
         [CWI_UNFUSED_SPLIT] = "together with its neighbour it could not be split",
         [CWI_UNFUSED_BESIDE] = "it can run side by side with its neighbour",
-        [CWI_UNFUSED_FULL] = "one kernel takes no more launches or parameters",
+        [CWI_UNFUSED_FULL] = "one kernel takes no more launches, parameters or arrays",
+        [CWI_UNFUSED_IDS] =
+            "it and its neighbour both compute floats from ids, which could round differently",
         [CWI_UNFUSED_UNPAID] = "fusing would not yet have repaid a build",
         [CWI_UNFUSED_BUILDING] = "its fused kernel was still being built",
         [CWI_UNFUSED_FAILED] = "its fused kernel did not build",

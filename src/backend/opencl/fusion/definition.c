@@ -87,7 +87,7 @@ bool cwi_cl_next_definition(cwi_cl_reader *reader, const char *name, cwi_cl_defi
 typedef struct context {
     cwi_cl_token last;
     bool is_member;
-    bool is_addressed; /* there is a single &, and then at most parentheses */
+    bool is_addressed; /* there is an & that may be unary, and then at most parentheses */
     bool declares;     /* there is a word that does not begin a statement */
 } context;
 
@@ -97,7 +97,8 @@ static void advance(context *before, cwi_cl_token token)
     before->is_member = cwi_cl_token_is(token, ".") || (cwi_cl_token_is(token, ">") && is_joined &&
                                                         cwi_cl_token_is(before->last, "-"));
     if (cwi_cl_token_is(token, "&")) {
-        before->is_addressed = !(is_joined && before->is_addressed);
+        before->is_addressed = !before->declares && !cwi_cl_token_is(before->last, "]") &&
+                               !(is_joined && cwi_cl_token_is(before->last, "&"));
     } else {
         before->is_addressed &= cwi_cl_token_is(token, "(");
     }
@@ -123,6 +124,11 @@ bool cwi_cl_only_subscripts(const cwi_cl_definition *definition, const char *nam
     context before = {0};
     for (cwi_cl_token token; (token = read_code(&reader)).at < definition->end;
          advance(&before, token)) {
+        /* Only a kernel may have variables in constant memory. */
+        if (token.at > definition->body &&
+            (cwi_cl_token_is(token, "constant") || cwi_cl_token_is(token, "__constant"))) {
+            return false;
+        }
         if (!cwi_cl_token_is(token, name) || before.is_member) {
             continue;
         }
@@ -148,7 +154,7 @@ static size_t held_position(cwi_cl_token word, const cwi_kernel_facts *kernel,
 }
 
 void cwi_cl_copy_holding(cwi_text *text, const char *from, const char *to,
-                         const cwi_kernel_facts *kernel, const cwi_holding *holdings)
+                         const cwi_kernel_facts *kernel, const cwi_holding *holdings, bool is_body)
 {
     cwi_cl_reader reader = {.at = from, .within_line = true};
     context before = {0};
@@ -161,7 +167,7 @@ void cwi_cl_copy_holding(cwi_text *text, const char *from, const char *to,
             cwi_text_add_bytes(text, from, (size_t)(token.at - from));
             from = reader.at;
             const cwi_holding *holding = &holdings[position];
-            opens_held = from > to ? false : cwi_cl_token_is(cwi_cl_peek_token(reader), "[");
+            opens_held = is_body && cwi_cl_token_is(cwi_cl_peek_token(reader), "[");
             if (opens_held) {
                 cwi_text_print(text, "clweave_element(%d, %d, %d, ", holding->held - 1,
                                holding->reads, holding->writes);

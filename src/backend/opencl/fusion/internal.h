@@ -39,9 +39,12 @@ bool cwi_cl_only_subscripts(const cwi_cl_definition *definition, const char *nam
 /* Copies a stretch of the definition. A parameter that is held gets another name, so that no use of
  * it can be overlooked, and its elements become the variable. */
 void cwi_cl_copy_holding(cwi_text *text, const char *from, const char *to,
-                         const cwi_kernel_facts *kernel, const cwi_holding *holdings);
+                         const cwi_kernel_facts *kernel, const cwi_holding *holdings, bool is_body);
 
-/* ---- names.c ---- */
+/* ---- builtins.c, names.c ---- */
+
+/* Whether it names one of OpenCL C's functions. */
+bool cwi_cl_is_builtin(cwi_cl_token name);
 
 /* Splits the options into #define lines, and the rest. Either may be NULL. */
 void cwi_cl_split_options(const char *options, cwi_text *defines, cwi_text *rest);

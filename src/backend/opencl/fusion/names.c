@@ -139,6 +139,23 @@ static bool list_tested(cwi_cl_reader *reader, cwi_cl_names *tested)
     return has_memory;
 }
 
+/* Clang's listing also has the functions and tables that macros define. */
+static bool list_symbols(const char *listing, cwi_cl_names *declared)
+{
+    for (const char *line = listing; line; line = strchr(line, '\n')) {
+        line += *line == '\n';
+        const char *mark = *line == '@' || strncmp(line, "define ", strlen("define ")) == 0
+                               ? strchr(line, '@')
+                               : NULL;
+        cwi_cl_token name = cwi_cl_peek_token((cwi_cl_reader){.at = mark ? mark + 1 : ""});
+        if (can_be_declared(name) && *name.at != '_' && name.at[name.length] != '.' &&
+            !CWI_PUSH(*declared, name)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 bool cwi_cl_list_declared(const char *text, const cwi_program_facts *program,
                           const cwi_cl_names *macros, cwi_cl_names *declared)
 {
@@ -158,6 +175,9 @@ bool cwi_cl_list_declared(const char *text, const cwi_program_facts *program,
     }
     for (size_t i = 0; i < program->kernel_count; i++) {
         has_memory &= CWI_PUSH(*declared, cwi_cl_word(program->kernel_names[i]));
+    }
+    for (size_t i = 0; i < program->listing_count; i++) {
+        has_memory &= list_symbols(program->listings[i], declared);
     }
     sort_names(&tested);
     sort_names(declared);

@@ -7,6 +7,7 @@ enum { LONGEST_SOURCE = 1 << 20 };
 typedef struct findings {
     bool knows_itself;   /* it would notice another name or line */
     bool reaches_beyond; /* it changes what the text after it means */
+    bool is_in_typedef, hides_restrict;
 } findings;
 
 static void look_at_word(findings *found, cwi_cl_token word)
@@ -27,12 +28,40 @@ static void look_at_text(findings *found, const char *text)
 {
     cwi_cl_reader reader = {.at = text};
     for (cwi_cl_token token; (token = cwi_cl_read_token(&reader)).kind != CWI_TOKEN_END;) {
+        found->is_in_typedef = cwi_cl_token_is(token, "typedef") ||
+                               (found->is_in_typedef && !cwi_cl_token_is(token, ";"));
         if (token.kind == CWI_TOKEN_WORD) {
+            found->hides_restrict |=
+                found->is_in_typedef && cwi_cl_token_contains(token, "restrict");
             look_at_word(found, token);
         } else if (token.kind == CWI_TOKEN_DIRECTIVE && cwi_cl_take_token(&reader, "pragma")) {
             found->reaches_beyond |= !is_confined(cwi_cl_peek_token(reader));
         }
     }
+}
+
+/* Renaming such a function would take the calls of the built-in one along. */
+static bool overloads_builtin(const char *text, const cwi_program_facts *program)
+{
+    cwi_cl_names declared = {0};
+    bool overloads = !cwi_cl_list_declared(text, program, &(cwi_cl_names){0}, &declared);
+    for (size_t i = 0; i < declared.count && !overloads; i++) {
+        overloads = cwi_cl_is_builtin(declared.items[i]);
+        for (size_t kernel = 0; overloads && kernel < program->kernel_count; kernel++) {
+            overloads = !cwi_cl_token_is(declared.items[i], program->kernel_names[kernel]);
+        }
+    }
+    free(declared.items);
+    return overloads;
+}
+
+/* Before OpenCL C 1.2, that pragma changes the type of the constants after it. */
+static const char *hindrance_of(const findings *found, const char *text, const char *options)
+{
+    bool is_old = strstr(options, "-cl-std=CL1.0") || strstr(options, "-cl-std=CL1.1");
+    return found->knows_itself               ? "its source uses __LINE__ or __func__"
+           : is_old && strstr(text, "_fp64") ? "it switches doubles on in OpenCL C 1.1"
+                                             : NULL;
 }
 
 static bool can_be_held(const cw_parameter *parameter)
@@ -52,7 +81,7 @@ static void look_at_definitions(const cwi_stage *stage, const char *defines, con
     }
     cwi_cl_reader reader = {.at = text};
     for (cwi_cl_definition found; cwi_cl_next_definition(&reader, stage->name, &found);) {
-        traits->is_found = found.is_whole;
+        traits->can_be_entry = found.is_whole;
         if (!found.is_whole) {
             return;
         }
@@ -64,7 +93,7 @@ static void look_at_definitions(const cwi_stage *stage, const char *defines, con
             }
         }
     }
-    traits->subscripted = traits->is_found ? subscripted : 0;
+    traits->subscripted = traits->can_be_entry ? subscripted : 0;
 }
 
 cwi_text_traits cwi_cl_text_traits(cwi_backend *backend, const cwi_stage *stage)
@@ -87,10 +116,13 @@ cwi_text_traits cwi_cl_text_traits(cwi_backend *backend, const cwi_stage *stage)
     if (macros && options) {
         look_at_text(&found, macros);
         look_at_text(&found, source->text);
-        traits.hindrance = found.knows_itself ? "its source uses __LINE__ or __func__" : NULL;
+        found.reaches_beyond |=
+            overloads_builtin(source->text, cwi_cl_kernel_program(stage->kernel->handle));
+        traits.hindrance = hindrance_of(&found, source->text, options);
         traits.program = source->fingerprint;
         traits.options = found.reaches_beyond ? 0 : cwi_hash_text(CWI_HASH_START, options) | 1;
         look_at_definitions(stage, macros, source->text, &traits);
+        traits.can_be_entry &= !found.hides_restrict;
         /* A macro that stays an option has not been read. */
         traits.subscripted = strstr(options, "-D") && strchr(options, '&') ? 0 : traits.subscripted;
     }

@@ -170,12 +170,25 @@ static bool is_copied(const writer *own, size_t stage)
     return holds || stage == own->called;
 }
 
+/* The stages before the last reach its data through other pointers, within its kernel. */
+static void write_unrestricted(writer *own, bool begins)
+{
+    static const char *const words[] = {"restrict", "__restrict", "__restrict__"};
+    for (size_t i = 0; i < sizeof words / sizeof *words; i++) {
+        cwi_text_print(&own->text, "#pragma %s_macro(\"%s\")\n", begins ? "push" : "pop", words[i]);
+        if (begins) {
+            cwi_text_print(&own->text, "#undef %s\n#define %s\n", words[i], words[i]);
+        }
+    }
+}
+
 static void write_copy(writer *own, size_t stage, const cwi_cl_definition *definition)
 {
     const cwi_kernel_facts *kernel = own->recipe->stages[stage].kernel;
     const cwi_holding *holdings = &own->recipe->holdings[own->first[stage]];
     cwi_text_add(&own->text, "\n");
     if (stage == own->called) {
+        write_unrestricted(own, true);
         write_kernel_head(own);
     } else {
         cwi_text_print(
@@ -183,13 +196,16 @@ static void write_copy(writer *own, size_t stage, const cwi_cl_definition *defin
             "clweave_inline void clweave_stage_%zu(clweave_state_pointer clweave_state, ", stage);
     }
     cwi_cl_copy_holding(&own->text, definition->parameters, definition->parameters_end, kernel,
-                        holdings);
+                        holdings, false);
     cwi_text_add(&own->text, stage == own->called ? ", " : ") {");
     if (stage == own->called) {
         write_kernel_start(own);
     }
-    cwi_cl_copy_holding(&own->text, definition->body, definition->end, kernel, holdings);
+    cwi_cl_copy_holding(&own->text, definition->body, definition->end, kernel, holdings, true);
     cwi_text_add(&own->text, "\n");
+    if (stage == own->called) {
+        write_unrestricted(own, false);
+    }
 }
 
 /* The text of a program, with each copy after the definition that it is made from. */
@@ -285,7 +301,8 @@ static void write_call(writer *own, size_t stage)
     cwi_text_add(&own->text, ");\n");
 }
 
-/* Two stages that read one value would else share their products of it, too. */
+/* Two stages that read one value would else share their products of it, too. The zero is added, as
+ * two exclusive ors would cancel. */
 static void write_disguises(writer *own, size_t stage)
 {
     for (size_t position = own->first[stage]; position < own->first[stage + 1]; position++) {
@@ -294,7 +311,7 @@ static void write_disguises(writer *own, size_t stage)
             cwi_phrase bits = held_type(own, held, true);
             cwi_text_print(&own->text,
                            "clweave_state->clweave_value_%zu = as_%s((%s)(as_%s(clweave_state->"
-                           "clweave_value_%zu) ^ (%s)((%.*s)clweave_extra_%d)));\n",
+                           "clweave_value_%zu) + (%s)((%.*s)clweave_extra_%d)));\n",
                            held, held_type(own, held, false).text, bits.text, bits.text, held,
                            bits.text, (int)strcspn(bits.text, "12468"), bits.text, CWI_EXTRA_ZERO);
         }

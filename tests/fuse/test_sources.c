@@ -1,0 +1,113 @@
+/* Sources that a compiler could treat differently once they stand in one kernel. */
+#include "fuse/rig.h"
+
+#include "base/error.h"
+
+#include <stdlib.h>
+
+enum { MOST_KERNELS = 3, ARRAYS = 3 };
+
+/* Each kernel is a program of its own, and takes the arrays a, b and c. */
+typedef struct sample {
+    const char *preludes[MOST_KERNELS];
+    const char *bodies[MOST_KERNELS];
+    const char *why; /* the last is not fused, or NULL */
+} sample;
+
+static rig plain, eager;
+
+static void close_rigs(void)
+{
+    cw_runtime_destroy(plain.runtime);
+    cw_runtime_destroy(eager.runtime);
+}
+
+static cw_kernel *make_kernel(const rig *with, const char *prelude, const char *body)
+{
+    char *source =
+        cwi_format("#define I get_global_id(0)\n%s\nkernel void own(global float *restrict a, "
+                   "global float b[], global float *restrict c) { %s }",
+                   prelude ? prelude : "", body);
+    cw_kernel *kernel =
+        cw_kernel_create(with->runtime, cw_kernel_params(.source = source, .name = "own"));
+    free(source);
+    return kernel;
+}
+
+static cw_graph *build(const rig *with, const sample *given, cw_data **arrays, cw_task *last)
+{
+    cw_graph *graph = cw_graph_create(with->runtime);
+    for (size_t i = 0; i < ARRAYS; i++) {
+        arrays[i] = new_array(with, CW_F32, cw_size1(ITEMS), i + 1);
+    }
+    for (size_t i = 0; i < MOST_KERNELS && given->bodies[i]; i++) {
+        *last = cw_graph_add_kernel(
+            graph, cw_task_params(.kernel = make_kernel(with, given->preludes[i], given->bodies[i]),
+                                  .range = cw_size1(ITEMS), .local = cw_size1(256),
+                                  .args = CW_ARGS(cw_use(arrays[0]), cw_use(arrays[1]),
+                                                  cw_use(arrays[2]))));
+    }
+    assert_outcome(cw_graph_status(graph), CW_OK, cw_graph_error(graph), "");
+    return graph;
+}
+
+static void try_sample(sample given)
+{
+    static float values[2][ITEMS];
+    if (!plain.runtime) {
+        plain = open_rig((cw_runtime_params){.no_fuse = true});
+        eager = open_rig((cw_runtime_params){.eager_fuse = true});
+        after_all_tests = close_rigs;
+    }
+    cw_data *arrays[2][ARRAYS];
+    cw_task last = 0;
+    cw_graph *graph = build(&eager, &given, arrays[0], &last);
+    if (given.why) {
+        assert_outcome(CW_OK, CW_OK, cw_graph_explain(graph, last)->why_unfused, given.why);
+        return;
+    }
+    uint64_t before = totals_of(eager.runtime).fused_launches;
+    assert_runs(graph);
+    assert_true(totals_of(eager.runtime).fused_launches - before >= last);
+    graph = build(&plain, &given, arrays[1], &last);
+    assert_runs(graph);
+    for (size_t i = 0; i < ARRAYS; i++) {
+        assert_ok(cw_data_read(arrays[0][i], cw_box_all(), values[0]));
+        assert_ok(cw_data_read(arrays[1][i], cw_box_all(), values[1]));
+        assert_memory_equal(values[0], values[1], sizeof values[0]);
+    }
+}
+
+TEST(a_value_stays_unknown_to_its_second_reader)
+{
+    try_sample(
+        (sample){.bodies = {"b[I] = 0.1f;", "c[I] = a[I] * b[I];", "a[I] = b[I] * 9.7f - c[I];"}});
+}
+
+TEST(restrict_in_a_kernel_with_barriers_promises_nothing_of_the_stages_before)
+{
+    try_sample(
+        (sample){.bodies = {"b[I] = *(a + I) * 2;",
+                            "local float all[256]; all[get_local_id(0)] = b[I]; a[I] = 0;"
+                            "barrier(CLK_LOCAL_MEM_FENCE); c[I] = all[get_local_id(0) ^ 1];"}});
+}
+
+TEST(functions_that_macros_define_may_clash)
+{
+    try_sample((sample){
+        .preludes = {"#define MAKE(n) float n##_of(float v) { return v + 1; }\nMAKE(value)",
+                     "#define MAKE(n) float n##_of(float v) { return v * 3; }\nMAKE(value)"},
+        .bodies = {"b[I] = value_of(a[I]);", "c[I] = value_of(b[I]) + (1 & (b[I] > 1.5f));"}});
+}
+
+TEST(launches_stay_apart_where_together_they_would_be_compiled_differently)
+{
+    static const char histogram[] =
+        "uint h[1024]; for (int i = 0; i < 1024; i++) h[i] = i; b[I] += h[(int)a[I]];";
+    try_sample((sample){.bodies = {"b[I] = sin(I * 0.01f);", "c[I] = b[I] + cos(I * 0.01f);"},
+                        .why = "floats from ids"});
+    try_sample((sample){.bodies = {histogram, histogram}, .why = "private arrays"});
+    try_sample((sample){.preludes = {"float max(float v, int n) { return v * n; }"},
+                        .bodies = {"b[I] = max(a[I], 0.75f);", histogram},
+                        .why = "overloads"});
+}
