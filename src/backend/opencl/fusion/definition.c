@@ -169,8 +169,8 @@ void cwi_cl_copy_holding(cwi_text *text, const char *from, const char *to,
             const cwi_holding *holding = &holdings[position];
             opens_held = is_body && cwi_cl_token_is(cwi_cl_peek_token(reader), "[");
             if (opens_held) {
-                cwi_text_print(text, "clweave_element(%d, %d, %d, ", holding->held - 1,
-                               holding->reads, holding->writes);
+                cwi_text_print(text, "(*clweave_touch_%d(clweave_state, %d, %d, &",
+                               holding->held - 1, holding->reads, holding->writes);
             }
             cwi_text_print(text, "clweave_held_%zu", position);
         } else if (cwi_cl_token_is(token, "[")) {
@@ -180,7 +180,7 @@ void cwi_cl_copy_holding(cwi_text *text, const char *from, const char *to,
         } else if (cwi_cl_token_is(token, "]") && depth) {
             cwi_text_add_bytes(text, from, (size_t)(reader.at - from));
             from = reader.at;
-            cwi_text_add(text, brackets & 1 ? ")" : "");
+            cwi_text_add(text, brackets & 1 ? "))" : "");
             brackets >>= 1;
             depth--;
         }

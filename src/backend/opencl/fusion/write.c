@@ -105,8 +105,6 @@ static void write_state(writer *own)
     }
     cwi_text_add(text, has_doubles ? "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n" : "");
     cwi_text_add(text, "#define clweave_inline __attribute__((__always_inline__))\n"
-                       "#define clweave_element(held, reads, writes, ...) "
-                       "(*clweave_touch_##held(clweave_state, reads, writes, &__VA_ARGS__))\n"
                        "typedef struct { int clweave_first;");
     for (size_t i = 0; i < count; i++) {
         cwi_phrase type = held_type(own, i, false);
