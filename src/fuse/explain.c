@@ -51,13 +51,13 @@ static const char *plain_reason(cwi_unfused reason)
         [CWI_UNFUSED_BARRIER] = "that one has barriers or local memory, so it can only come last",
         [CWI_UNFUSED_RECORD] =
             "it has barriers or local memory, and a launch before it takes a struct by value",
-        [CWI_UNFUSED_OPTIONS] = "their programs differ in options other than -D and -I, or have "
-                                "pragmas or overloads that would reach each other",
+        [CWI_UNFUSED_OPTIONS] =
+            "their programs have other options than -D, pragmas or overloads that would clash",
         [CWI_UNFUSED_SPLIT] = "together they could not be split as they can apart",
         [CWI_UNFUSED_BESIDE] = "they are independent, and may gain more by running side by side",
         [CWI_UNFUSED_FULL] = "one kernel takes no more launches, parameters or private arrays",
-        [CWI_UNFUSED_IDS] = "it and a launch before it both compute floats from ids, which a "
-                            "compiler could merge and round differently",
+        [CWI_UNFUSED_IDS] =
+            "two of them compute floats from ids, which could then be rounded differently",
         [CWI_UNFUSED_FAILED] = "their fused kernel did not build, or the driver refused it",
         [CWI_UNFUSED_TOO_MANY] = "the runtime has built 64 fused kernels, which is its limit",
         [CWI_UNFUSED_SLOWER] = "their fused kernel measured slower",
