@@ -2,6 +2,7 @@
 #ifndef CWI_BACKEND_COMMAND_H
 #define CWI_BACKEND_COMMAND_H
 
+#include "backend/layout.h"
 #include "base/error.h"
 #include "base/facts.h"
 
@@ -82,6 +83,11 @@ typedef struct cwi_launch_arg {
     /* The byte of the whole array at which the buffer starts: a multiple of 128, except in a view,
      * where it may also be negative. */
     int64_t shift;
+    /* LAUNCH: if the buffer is packed, the cells that the part touches, and the shift is 0. */
+    const cwi_layout *layout;
+    /* If any argument has a layout: the most cells that this one's has in any part of the task, or
+     * 0 if it never has one. So one variant serves all those parts. */
+    size_t most_cells;
     const size_t *size; /* of the data, in 3 axes */
     const cw_box *box;  /* LIBRARY and CALL: the declared box */
 } cwi_launch_arg;

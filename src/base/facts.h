@@ -51,6 +51,9 @@ struct cw_device {
  */
 void cwi_guess_figures(cw_device *device);
 
+/* Only so many of a kernel's first parameters can be packed. */
+enum { CWI_MOST_PACKABLE = 64 };
+
 /* A kernel of a built program. The backend owns it. */
 typedef struct cwi_kernel_facts {
     void *handle;
@@ -62,6 +65,8 @@ typedef struct cwi_kernel_facts {
     const char *unsplittable; /* why it cannot be launched in parts, or NULL */
     cwi_device_set sliceable; /* where it can take a shift other than 0 */
     const char *unsliceable;  /* why not on the others, if it can be split; or NULL */
+    uint64_t packable;        /* a bit for each pointer that can also take a layout there */
+    const char *unpackable;   /* why none can, unless it is how each is used; or NULL */
     size_t max_work_group[CWI_MAX_DEVICES];
     size_t own_local_bytes[CWI_MAX_DEVICES]; /* of the local variables that it declares */
 } cwi_kernel_facts;

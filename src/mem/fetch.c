@@ -1,5 +1,6 @@
 /* Plans the copies that bring a replica the boxes that it lacks, each from the nearest source. */
 #include "mem/internal.h"
+#include "mem/packing/packing.h"
 
 static const double HOST_BYTES_PER_SECOND = 10e9;
 
@@ -15,15 +16,25 @@ size_t cwi_worthwhile_bytes(const cwi_mem *mem, unsigned device)
     return (size_t)(record->launch_seconds * record->link_bytes_per_second);
 }
 
+/* As much of the box, from its origin on, as one copy can take from or to the replica. */
+static cwi_layout_cell even_piece(const cwi_replica *replica, const cw_box *box)
+{
+    const cw_box *whole = &replica->state->data->whole;
+    const size_t *size = whole->extent;
+    return replica->layout ? cwi_layout_even_piece(replica->layout, whole, box)
+                           : (cwi_layout_cell){*box, cwi_box_first(box, size) - replica->first,
+                                               size[0], size[0] * size[1]};
+}
+
 static cwi_place place_of(const cwi_replica *replica, const cw_box *box)
 {
     const cw_data *data = replica->state->data;
-    const size_t *size = data->whole.extent;
+    cwi_layout_cell piece = even_piece(replica, box);
     return (cwi_place){
         .buffer = &replica->block->buffer,
-        .offset = (cwi_box_first(box, size) - replica->first) * data->element_bytes,
-        .row_pitch = size[0] * data->element_bytes,
-        .slice_pitch = size[0] * size[1] * data->element_bytes,
+        .offset = piece.offset * data->element_bytes,
+        .row_pitch = piece.row_pitch * data->element_bytes,
+        .slice_pitch = piece.slice_pitch * data->element_bytes,
         .origin = {box->origin[0], box->origin[1], box->origin[2]},
     };
 }
@@ -128,6 +139,24 @@ static void bring(cwi_mem *mem, cwi_purpose *purpose, cwi_replica *to, cwi_repli
     }
 }
 
+/* The box may lie in several cells of a packed replica, though never side by side. */
+static void bring_in_pieces(cwi_mem *mem, cwi_purpose *purpose, cwi_replica *to, cwi_replica *from,
+                            cw_box box)
+{
+    while (box.extent[2]) {
+        cw_box piece = even_piece(to, &box).box;
+        piece = from ? even_piece(from, &piece).box : piece;
+        bring(mem, purpose, to, from, &piece);
+        if (piece.extent[1] < box.extent[1]) {
+            piece.origin[1] += piece.extent[1];
+            piece.extent[1] = box.extent[1] - piece.extent[1];
+            bring_in_pieces(mem, purpose, to, from, piece);
+        }
+        box.origin[2] += piece.extent[2];
+        box.extent[2] -= piece.extent[2];
+    }
+}
+
 static bool is_image(const cwi_replica *replica)
 {
     return replica->block->buffer.image.rank != 0;
@@ -144,6 +173,7 @@ static bool is_direct(const cwi_replica *to, const cwi_replica *from, const cw_b
     }
     const size_t *size = to->state->data->whole.extent;
     return is_image(to) != is_image(from) && !is_padded(to) && !is_padded(from) &&
+           !to->layout && !from->layout &&
            cwi_box_past(box, size) - cwi_box_first(box, size) == cwi_box_volume(box);
 }
 
@@ -214,7 +244,7 @@ static bool take_from(cwi_mem *mem, cwi_purpose *purpose, cwi_replica *to, cwi_r
     }
     for (size_t i = past; i < mem->boxes.count; i++) {
         if (is_direct(to, from, &mem->boxes.items[i])) {
-            bring(mem, purpose, to, from, &mem->boxes.items[i]);
+            bring_in_pieces(mem, purpose, to, from, mem->boxes.items[i]);
         }
     }
     mem->boxes.count = first;
@@ -256,7 +286,7 @@ static void fetch_ahead(cwi_mem *mem, cwi_purpose *purpose, cwi_replica *replica
 {
     const cw_data *data = replica->state->data;
     size_t worth = cwi_worthwhile_bytes(mem, cwi_replica_memory(replica));
-    if (cwi_box_volume(box) * data->element_bytes >= worth || is_image(replica) ||
+    if (cwi_box_volume(box) * data->element_bytes >= worth || is_image(replica) || replica->layout ||
         replica->past - replica->first < cwi_box_volume(&data->whole)) {
         return;
     }

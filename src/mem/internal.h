@@ -43,8 +43,8 @@ void cwi_block_destroy(cwi_block *block);
 
 /* ---- residency.c ---- */
 
-cwi_replica *cwi_replica_create(cwi_mem *mem, cwi_data_state *state, cwi_block *block, size_t first,
-                                size_t past);
+/* Of the need's data, with its span and its layout. */
+cwi_replica *cwi_replica_create(cwi_mem *mem, const cwi_need *need, cwi_block *block);
 void cwi_replica_drop(cwi_mem *mem, cwi_replica *replica);
 
 /* The box has new contents, which only `writer` has; with NULL, nothing has. */
@@ -69,6 +69,15 @@ cwi_node *cwi_transfer_create(cwi_mem *mem, cwi_purpose *purpose, cwi_command_ki
                               cwi_replica *to, const cw_box *box, const cwi_replica *from);
 void cwi_transfer_read(cwi_mem *mem, cwi_node *node, cwi_replica *from, const cw_box *box);
 void cwi_record_purpose(const cwi_purpose *purpose, cwi_node *node);
+
+/* ---- packed.c ---- */
+
+/* Gives layouts to those of the work's needs that can have one, and would gain. */
+void cwi_pack_needs(cwi_mem *mem, const cwi_work *work, cwi_needs *needs);
+
+/* The cells of a packed replica that one of the needs touches. False if it does not serve that. */
+bool cwi_select_cells(cwi_mem *mem, const cwi_needs *needs, const cwi_need *need,
+                      const cwi_replica *replica, cwi_layout *selected);
 
 /* ---- needs.c ---- */
 

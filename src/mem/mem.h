@@ -49,6 +49,9 @@ typedef struct cwi_slice {
     size_t first, past;
 } cwi_slice;
 
+/* How work holds its boxes. As needed, it is packed if the spans of its task do not fit. */
+typedef enum cwi_holding { CWI_AS_NEEDED, CWI_IN_SPANS, CWI_PACKED } cwi_holding;
+
 /* Some of a task, on one lane. */
 typedef struct cwi_work {
     const cwi_body *body;
@@ -65,6 +68,7 @@ typedef struct cwi_work {
     size_t margin;            /* rows to add to a slice, so that a halo does not make it grow */
     const cwi_slice *slices;  /* that are known to serve the work after it too */
     size_t slice_count;
+    cwi_holding holding;
 } cwi_work;
 
 /* One allocation that some work needs. */
@@ -75,6 +79,11 @@ typedef struct cwi_need {
     size_t first;
     size_t past;
     cwi_replica *replica;
+
+    /* Of packed work. */
+    const cwi_layout *layout; /* or NULL, if it takes no less than the span */
+    size_t most_cells;        /* 0 if only a span will do */
+    size_t grain;
 } cwi_need;
 
 /* What some work touches through one access. */
@@ -88,6 +97,7 @@ typedef struct cwi_touch {
 typedef struct cwi_needs {
     CWI_ARRAY(cwi_need) list;
     CWI_ARRAY(cwi_touch) touches; /* one for each access */
+    CWI_ARRAY(cwi_layout) layouts;
 } cwi_needs;
 
 /* How soon a replica is needed again: larger is later. `dead` says that its contents never are. */
@@ -210,6 +220,27 @@ void cwi_describe_launch(const cwi_work *work, cwi_launch *launch);
 /* Returns the least memory that the work takes on its device, and in `largest` its largest
  * allocation. Without that, SIZE_MAX if the device cannot make it. */
 size_t cwi_work_bytes(cwi_mem *mem, const cwi_work *work, size_t *largest);
+
+/* The smallest pieces of some work that are likely to take most. */
+enum { CWI_SAMPLE_PIECES = 4 };
+cwi_work cwi_work_sample(const cwi_work *work, size_t index);
+
+/* Whether the work holds just its boxes, of the data that nothing keeps from it. */
+bool cwi_work_packs(cwi_mem *mem, const cwi_work *work);
+
+typedef enum cwi_packing_obstacle {
+    CWI_PACKABLE,
+    CWI_POINTER_ESCAPES, /* the kernel's source cannot be rewritten for it */
+    CWI_IS_VIEW,
+    CWI_IS_REDUCED,
+    CWI_STRADDLES_ROWS /* what the pointer points to does */
+} cwi_packing_obstacle;
+
+/* For an access of a launch. */
+cwi_packing_obstacle cwi_find_packing_obstacle(const cwi_work *work, const cwi_access *access);
+
+/* The bytes that the work takes on its device for the data of an access. */
+size_t cwi_access_bytes(cwi_mem *mem, const cwi_work *work, const cwi_access *access);
 
 /* ---- Planning ---- */
 

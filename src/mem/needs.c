@@ -49,10 +49,16 @@ size_t cwi_slice_start(const cw_data *data, size_t element)
     return element & ~(SLICE_ALIGNMENT / CWI_MIN(lowest_bit, SLICE_ALIGNMENT) - 1);
 }
 
+static size_t held_bytes(const cwi_need *need)
+{
+    size_t elements = need->layout ? need->layout->elements : need->past - need->first;
+    return elements * need->state->data->element_bytes;
+}
+
 cwi_buffer cwi_need_buffer(const cwi_mem *mem, const cwi_need *need, unsigned lane)
 {
     const cw_data *data = need->state->data;
-    cwi_buffer buffer = {.memory = lane, .bytes = (need->past - need->first) * data->element_bytes};
+    cwi_buffer buffer = {.memory = lane, .bytes = held_bytes(need)};
     if (need->image) {
         const cw_device *device = mem->memories[lane].device;
         buffer.image = (cwi_image_form){
@@ -139,6 +145,7 @@ static void add_access(cwi_mem *mem, const cwi_work *work, cwi_needs *needs, siz
 size_t cwi_find_needs(cwi_mem *mem, const cwi_work *work, cwi_needs *needs, size_t *largest)
 {
     size_t count = work->task->access_count;
+    bool packs = cwi_work_packs(mem, work);
     needs->list.count = 0;
     needs->touches.count = 0;
     mem->searches++;
@@ -150,12 +157,15 @@ size_t cwi_find_needs(cwi_mem *mem, const cwi_work *work, cwi_needs *needs, size
         add_access(mem, work, needs, i);
     }
     needs->touches.count = count;
+    if (packs) {
+        cwi_pack_needs(mem, work, needs);
+    }
 
     size_t total = 0;
     size_t most = 0;
     for (size_t i = 0; i < needs->list.count; i++) {
         const cwi_need *need = &needs->list.items[i];
-        size_t bytes = (need->past - need->first) * need->state->data->element_bytes;
+        size_t bytes = held_bytes(need);
         if (!need->on_host) {
             bytes = need->image ? cwi_need_buffer(mem, need, work->lane).bytes : bytes;
             total += bytes;
@@ -174,8 +184,21 @@ size_t cwi_work_bytes(cwi_mem *mem, const cwi_work *work, size_t *largest)
     return cwi_find_needs(mem, work, &mem->sizing, largest);
 }
 
+size_t cwi_access_bytes(cwi_mem *mem, const cwi_work *work, const cwi_access *access)
+{
+    size_t index = (size_t)(access - cwi_task_accesses(work->body, work->task));
+    const cwi_needs *needs = &mem->sizing;
+    cwi_work_bytes(mem, work, NULL);
+    if (index >= needs->touches.count || needs->touches.items[index].need == CWI_NONE) {
+        return 0;
+    }
+    const cwi_need *need = &needs->list.items[needs->touches.items[index].need];
+    return need->on_host ? 0 : cwi_need_buffer(mem, need, work->lane).bytes;
+}
+
 void cwi_needs_clear(cwi_needs *needs)
 {
     free(needs->list.items);
     free(needs->touches.items);
+    free(needs->layouts.items);
 }

@@ -58,7 +58,7 @@ bool cwi_fetch_early(cwi_mem *mem, cwi_purpose *purpose, const cwi_needs *needs,
         const cwi_need *need = &needs->list.items[i];
         replica = need->state->data == slice->data && !need->on_host ? need->replica : replica;
     }
-    if (!replica || replica->first > slice->first || replica->past < slice->past ||
+    if (!replica || replica->layout || replica->first > slice->first || replica->past < slice->past ||
         mem->stream->broken) {
         return false;
     }
@@ -72,19 +72,27 @@ bool cwi_fetch_early(cwi_mem *mem, cwi_purpose *purpose, const cwi_needs *needs,
     return true;
 }
 
+/* Or CWI_NONE. An argument may touch something only through its further reads. */
+static uint32_t need_of(const cwi_needs *needs, const cwi_work *work, const cwi_slot *slot)
+{
+    const cwi_access *access = &work->body->accesses.items[slot->index];
+    size_t index = slot->index - work->task->first_access;
+    uint32_t need = needs->touches.items[index].need;
+    for (size_t more = 1; need == CWI_NONE && index + more < needs->touches.count &&
+                          access[more].position == access->position;
+         more++) {
+        need = needs->touches.items[index + more].need;
+    }
+    return need;
+}
+
 static void bind_data(const cwi_needs *needs, const cwi_work *work, const cwi_slot *slot,
                       cwi_launch_arg *arg)
 {
     const cwi_access *access = &work->body->accesses.items[slot->index];
     const cw_data *data = cwi_access_data(work->body, access);
-    size_t index = slot->index - work->task->first_access;
-    const cwi_replica *replica = replica_of(needs, index);
-    /* An argument may touch something only through its further reads. */
-    for (size_t more = 1; !replica && index + more < needs->touches.count &&
-                          access[more].position == access->position;
-         more++) {
-        replica = replica_of(needs, index + more);
-    }
+    uint32_t need = need_of(needs, work, slot);
+    const cwi_replica *replica = need == CWI_NONE ? NULL : needs->list.items[need].replica;
     arg->bytes = data->element_bytes;
     arg->size = data->whole.extent;
     arg->box = &access->box;
@@ -98,6 +106,36 @@ static void bind_data(const cwi_needs *needs, const cwi_work *work, const cwi_sl
         arg->size = window->size;
         arg->box = &window->box;
         arg->shift -= (int64_t)window->offset;
+    }
+}
+
+/* A replica may be gone before the launch is, so the node keeps the layouts, where a fill's keeps
+ * its pattern. */
+static void bind_layouts(cwi_mem *mem, const cwi_work *work, const cwi_needs *needs, cwi_node *node)
+{
+    bool is_packed = false;
+    for (size_t i = 0; i < needs->list.count; i++) {
+        is_packed |= needs->list.items[i].replica->layout != NULL;
+    }
+    size_t bytes = needs->list.count * sizeof(cwi_layout);
+    if (!is_packed || !cwi_stream_got(mem->stream, CWI_RESERVE(node->pattern, bytes))) {
+        return;
+    }
+    cwi_layout *layouts = (void *)node->pattern.items;
+    for (size_t position = 0; position < work->task->slot_count; position++) {
+        const cwi_slot *slot = &work->body->slots.items[work->task->first_slot + position];
+        uint32_t index = slot->kind == CW_ARG_DATA ? need_of(needs, work, slot) : CWI_NONE;
+        if (index == CWI_NONE) {
+            continue;
+        }
+        const cwi_need *need = &needs->list.items[index];
+        cwi_launch_arg *arg = &node->args.items[position];
+        arg->most_cells = need->most_cells;
+        if (need->replica->layout) {
+            cwi_select_cells(mem, needs, need, need->replica, &layouts[index]);
+            arg->layout = &layouts[index];
+            arg->shift = 0;
+        }
     }
 }
 
@@ -118,6 +156,7 @@ static void bind_arguments(cwi_mem *mem, const cwi_work *work, const cwi_needs *
             arg->value = &work->body->bytes.items[slot->index];
         }
     }
+    bind_layouts(mem, work, needs, node);
     node->command.launch.args = node->args.items;
     node->command.launch.arg_count = task->slot_count;
 }

@@ -31,13 +31,15 @@ typedef struct cwi_block {
     cwi_hazards hazards;
 } cwi_block;
 
-/* A span of one data in one memory. The host's is always the whole array, as an image is. */
+/* A span of one data in one memory, or some boxes within it. The host's is always the whole array,
+ * as an image is. */
 typedef struct cwi_replica {
     struct cwi_data_state *state;
     cwi_block *block;
     uint64_t id;
     size_t first; /* elements of the packed array */
     size_t past;
+    cwi_layout *layout;   /* if it is packed */
     cwi_region_map valid; /* 1 where it holds the current contents */
     uint64_t used_at;     /* which of its memory's reservations last needed it */
     bool dirty;           /* it probably holds the only copy of something */

@@ -19,12 +19,18 @@ static bool serves(const cwi_replica *replica, const cwi_need *need, unsigned la
                        : replica->first <= need->first && replica->past >= need->past;
 }
 
-/* The most recently used replica that will do, if it has at most `most` bytes. */
-static cwi_replica *find_replica(const cwi_need *need, unsigned lane, size_t most)
+/* The most recently used replica that will do, if it has at most `most` bytes. A span has to hold
+ * `span`, which is the need or more. */
+static cwi_replica *find_replica(cwi_mem *mem, const cwi_needs *needs, const cwi_need *need,
+                                 const cwi_need *span, unsigned lane, size_t most)
 {
     for (cwi_link *link = need->state->replicas.last; link; link = link->previous) {
         cwi_replica *replica = CWI_MEMBER(link, cwi_replica, sibling);
-        if (serves(replica, need, lane) && replica->block->buffer.bytes <= most) {
+        cwi_layout cells;
+        if (replica->block->buffer.bytes <= most &&
+            (replica->layout ? cwi_replica_memory(replica) == lane &&
+                                   cwi_select_cells(mem, needs, need, replica, &cells)
+                             : serves(replica, span, lane))) {
             return replica;
         }
     }
@@ -56,8 +62,8 @@ static cwi_need widened(const cwi_mem *mem, const cwi_work *work, const cwi_need
     size_t volume = cwi_box_volume(&data->whole);
     size_t row = volume / data->whole.extent[data->whole.rank - 1];
     size_t margin = work->roomy || work->margin > volume / row ? volume : work->margin * row;
-    cwi_need wide;
-    if (find_slice(mem, work, need, &wide)) {
+    cwi_need wide = *need;
+    if (need->layout || find_slice(mem, work, need, &wide)) {
         return wide;
     }
     wide.first = need->first - CWI_MIN(need->first, margin);
@@ -92,7 +98,7 @@ static size_t match(cwi_mem *mem, const cwi_work *work, cwi_needs *needs, bool e
         size_t most = exactly ? need_bytes(mem, need, work->lane) : SIZE_MAX;
         cwi_need wide;
         bool has_slice = work->slices && !exactly && find_slice(mem, work, need, &wide);
-        need->replica = find_replica(has_slice ? &wide : need, work->lane, most);
+        need->replica = find_replica(mem, needs, need, has_slice ? &wide : need, work->lane, most);
         if (need->replica || exactly) {
             total += need->replica ? need->replica->block->buffer.bytes : most;
         } else {
@@ -158,7 +164,7 @@ static void provide(cwi_mem *mem, const cwi_work *work, cwi_purpose *purpose, cw
         cwi_need span = exactly ? *need : widened(mem, work, need);
         cwi_buffer wanted = cwi_need_buffer(mem, &span, work->lane);
         cwi_block *block = obtain(mem, purpose, &wanted, budget, slack);
-        need->replica = cwi_replica_create(mem, need->state, block, span.first, span.past);
+        need->replica = cwi_replica_create(mem, &span, block);
         if (need->replica) {
             slack -= need->replica->block->buffer.bytes - wanted.bytes;
             pin(memory, need->replica);

@@ -103,10 +103,11 @@ static size_t counted_bytes(const cwi_block *block)
     return block->buffer.borrowed || block->buffer.in_file ? 0 : block->buffer.bytes;
 }
 
-cwi_replica *cwi_replica_create(cwi_mem *mem, cwi_data_state *state, cwi_block *block, size_t first,
-                                size_t past)
+cwi_replica *cwi_replica_create(cwi_mem *mem, const cwi_need *need, cwi_block *block)
 {
-    cwi_replica *replica = block ? cwi_alloc(1, sizeof *replica) : NULL;
+    cwi_data_state *state = need->state;
+    size_t layout_bytes = need->layout ? sizeof *need->layout : 0;
+    cwi_replica *replica = block ? cwi_alloc(1, sizeof *replica + layout_bytes) : NULL;
     if (!replica) {
         cwi_stream_got(mem->stream, false);
         if (block) {
@@ -119,8 +120,9 @@ cwi_replica *cwi_replica_create(cwi_mem *mem, cwi_data_state *state, cwi_block *
         .state = state,
         .block = block,
         .id = ++mem->last_replica,
-        .first = first,
-        .past = past,
+        .first = need->first,
+        .past = need->past,
+        .layout = need->layout ? memcpy(replica + 1, need->layout, layout_bytes) : NULL,
         .valid = {.whole = &state->data->whole},
     };
     block->replica = replica;
@@ -173,7 +175,8 @@ cwi_replica *cwi_state_host(cwi_mem *mem, cwi_data_state *state)
     };
     cwi_block *block = data->host || data->in_file ? cwi_block_create(mem, &wanted, SIZE_MAX)
                                                    : obtain_on_host(mem, &wanted);
-    state->host = cwi_replica_create(mem, state, block, 0, cwi_box_volume(&data->whole));
+    const cwi_need whole = {.state = state, .past = cwi_box_volume(&data->whole)};
+    state->host = cwi_replica_create(mem, &whole, block);
     if (state->host && data->host) {
         cwi_region_map_reset(&state->host->valid, 1);
     }

@@ -20,13 +20,11 @@ static bool is_whole(const cwi_work *work, const cwi_access *access)
            (kernel && kernel->facts->parameters[access->position].kind == CW_PARAMETER_CONSTANT);
 }
 
-static burden burden_of(const cwi_work *work, uint32_t use)
+static burden burden_of(cwi_mem *mem, const cwi_work *work, uint32_t use)
 {
     const cw_data *data = work->body->uses.items[use].data;
     const cwi_access *accesses = cwi_task_accesses(work->body, work->task);
     burden found = {.access = accesses};
-    size_t first = SIZE_MAX;
-    size_t past = 0;
     size_t most = 0;
     for (const cwi_access *access = accesses; access < accesses + work->task->access_count;
          access++) {
@@ -34,8 +32,6 @@ static burden burden_of(const cwi_work *work, uint32_t use)
         size_t count = access->use == use ? cwi_work_boxes(work, access, boxes) : 0;
         size_t elements = 0;
         for (size_t i = 0; i < count; i++) {
-            first = CWI_MIN(first, cwi_box_first(&boxes[i], data->whole.extent));
-            past = CWI_MAX(past, cwi_box_past(&boxes[i], data->whole.extent));
             elements += cwi_box_volume(&boxes[i]);
         }
         if (count && !found.is_whole && (elements > most || is_whole(work, access))) {
@@ -45,18 +41,72 @@ static burden burden_of(const cwi_work *work, uint32_t use)
         }
         found.touched += elements * data->element_bytes;
     }
-    found.held = found.is_whole ? data->bytes : (past - CWI_MIN(first, past)) * data->element_bytes;
+    found.held = most ? cwi_access_bytes(mem, work, found.access) : 0;
     return found;
 }
 
-static burden heaviest_of(const cwi_work *work)
+static burden heaviest_of(cwi_mem *mem, const cwi_work *work)
 {
     burden heaviest = {.access = cwi_task_accesses(work->body, work->task)};
     for (size_t i = 0; i < work->task->access_count; i++) {
-        burden own = burden_of(work, cwi_task_accesses(work->body, work->task)[i].use);
+        burden own = burden_of(mem, work, cwi_task_accesses(work->body, work->task)[i].use);
         heaviest = own.held > heaviest.held ? own : heaviest;
     }
     return heaviest;
+}
+
+static char *obstacle_text(const cwi_work *work, const cwi_access *access)
+{
+    const cwi_kernel_facts *facts = work->task->kernel->facts;
+    const cw_parameter *parameter = &facts->parameters[access->position];
+    cwi_packing_obstacle obstacle = cwi_find_packing_obstacle(work, access);
+    if (obstacle == CWI_IS_VIEW) {
+        return cwi_strdup("it is given as a view; give the data itself");
+    }
+    if (obstacle == CWI_STRADDLES_ROWS) {
+        return cwi_format("its rows are no whole number of what '%s' points to; make them so",
+                          parameter->name);
+    }
+    if (facts->unpackable) {
+        return cwi_strdup(facts->unpackable);
+    }
+    if (access->position >= CWI_MOST_PACKABLE) {
+        return cwi_format("'%s' is not among the first %d parameters; move it forward",
+                          parameter->name, CWI_MOST_PACKABLE);
+    }
+    return cwi_format("the pointer '%s' is cast, compared, stored, or used where the use cannot be "
+                      "seen; only subscript it, as in %s[i]",
+                      parameter->name, parameter->name);
+}
+
+/* For data of which a part would hold far more than it touches. */
+static char *why_not_packed(const cwi_work *work, const burden *heaviest)
+{
+    const cwi_access *accesses = cwi_task_accesses(work->body, work->task);
+    cwi_phrase touched = cwi_bytes_phrase(heaviest->touched);
+    for (const cwi_access *at = accesses; at < accesses + work->task->access_count; at++) {
+        if (at->use == heaviest->access->use &&
+            cwi_find_packing_obstacle(work, at) != CWI_PACKABLE) {
+            char *reason = obstacle_text(work, at);
+            char *text = reason ? cwi_format("only %s of it are touched at once, but those lie far "
+                                             "apart, and cannot be packed, as %s",
+                                             touched.text, reason)
+                                : NULL;
+            free(reason);
+            return text;
+        }
+    }
+    return cwi_format("only %s of it are touched at once, but in more than %d separate places, so "
+                      "what is between some is held too; keep them together, as in the same rows, "
+                      "or make them separate data",
+                      touched.text, CWI_MAX_CELLS);
+}
+
+/* A span is all that can be derived for an index that does not follow the data's rows. */
+static bool is_span(const cwi_work *work, const cwi_access *access)
+{
+    return cwi_access_data(work->body, access)->whole.rank == 1 ||
+           cwi_access_pattern(work->body, access).is_flat;
 }
 
 static char *why_not_cut(const cwi_work *work)
@@ -86,6 +136,9 @@ static char *cause_of(const cwi_work *work, const burden *heaviest)
     if (task->kernel->facts->unsliceable && !task->kernel->facts->unsplittable) {
         return cwi_format("%s; write it so", task->kernel->facts->unsliceable);
     }
+    if (heaviest->touched < heaviest->held / 2 && !task->kernel->facts->unsplittable) {
+        return why_not_packed(work, heaviest);
+    }
     if (task->split != CW_SPLIT_AUTO || !task->split_axes) {
         return why_not_cut(work);
     }
@@ -95,12 +148,10 @@ static char *cause_of(const cwi_work *work, const burden *heaviest)
             "the region that a work-item keeps to, or the rows that it reads between",
             cwi_access_line(work->body, heaviest->access).text);
     }
-    if (heaviest->touched < heaviest->held / 2) {
-        return cwi_format(
-            "a work-group touches only %s of it, but those lie far apart, and a part "
-            "holds all that is between them; keep them together, as in the same rows, or "
-            "make them separate data",
-            cwi_bytes_phrase(heaviest->touched).text);
+    if (heaviest->access->is_derived && is_span(work, heaviest->access)) {
+        return cwi_strdup("a single work-group's index runs over that much; if it strides, as down "
+                          "a column, give the data its rows, and else use smaller work-groups or "
+                          "data");
     }
     return cwi_strdup(
         heaviest->access->is_derived
@@ -122,7 +173,7 @@ cw_status cwi_refuse_size(cwi_mem *mem, cwi_work work, cwi_device_set allowed, c
     size_t bytes = cwi_least_bytes(mem, &work, &largest);
     bool over_budget = bytes > info->budget_bytes;
     cwi_work piece = cwi_hardest_piece(mem, &work);
-    burden heaviest = heaviest_of(&piece);
+    burden heaviest = heaviest_of(mem, &piece);
     char *cause = cause_of(&piece, &heaviest);
     if (!cause) {
         return cwi_fail_memory(error);

@@ -41,7 +41,8 @@ plan_part part_of(const cwi_command *command)
 
 static uint32_t *word_at(const cwi_launch_arg *arg, size_t word)
 {
-    return (uint32_t *)cwi_sim_bytes(arg->buffer) + (word - (size_t)arg->shift / sizeof(uint32_t));
+    size_t channels = arg->bytes / sizeof(uint32_t);
+    return (uint32_t *)cwi_sim_element(arg, word / channels) + word % channels;
 }
 
 static void note_flaw(const execution *job, const char *what)

@@ -122,6 +122,27 @@ static void touch_place(world *w, flight *by, const cwi_place *place, bool write
     check_bounds(w, by, made, at.buffer);
 }
 
+/* Neighbours in the array must be neighbours in the buffer too, as kernels load vectors. */
+static void touch_packed(world *w, flight *by, const cwi_launch_arg *arg, const plan_spans *spans,
+                         bool writes)
+{
+    touch *made = new_touch(w, by, spans->count, writes);
+    for (size_t i = 0; i < spans->count; i++) {
+        size_t first = spans->items[i].first;
+        size_t count = spans->items[i].end - first;
+        uintptr_t start = (uintptr_t)cwi_sim_element(arg, first);
+        for (size_t at = 0; at < count; at++) {
+            if (!start || (uintptr_t)cwi_sim_element(arg, first + at) != start + at * arg->bytes) {
+                violation(w, VIOLATION_HAZARD, "the layout of command %zu misplaces element %zu",
+                          by->number, first + at);
+                return;
+            }
+        }
+        extend(made, start, count * arg->bytes);
+    }
+    check_bounds(w, by, made, arg->buffer);
+}
+
 static void touch_region(world *w, flight *by, size_t position, const cw_region *region,
                          bool writes)
 {
@@ -134,6 +155,8 @@ static void touch_region(world *w, flight *by, size_t position, const cw_region 
     if (spans.count && !arg->buffer) {
         violation(w, VIOLATION_HAZARD, "command %zu has no memory for argument %zu", by->number,
                   position);
+    } else if (spans.count && arg->layout) {
+        touch_packed(w, by, arg, &spans, writes);
     } else if (spans.count) {
         uintptr_t array = (uintptr_t)cwi_sim_bytes(arg->buffer) - (uintptr_t)arg->shift;
         check_bounds(w, by, touch_spans(w, by, array, data, &spans, writes), arg->buffer);

@@ -83,6 +83,7 @@ static void draw_kernel(world *w, size_t shape, plan_limits *limits)
     kernel->observes_groups = roll_percent(source, 30);
     kernel->unsplittable = roll_percent(source, 5) ? "the seed says so" : NULL;
     kernel->unsliceable = roll_percent(source, 15) ? roll(source) : 0;
+    kernel->packable = roll_percent(source, 70) ? UINT64_MAX : roll(source);
     kernel->unbuilt = roll_percent(source, 10) ? roll(source) : 0;
     kernel->unbuilt &= ~cwi_device_bit((unsigned)roll_below(source, w->device_count));
 
@@ -141,9 +142,10 @@ static void print_world(const world *w)
                device->stages ? ", stages" : "", device->commits_early ? ", commits early" : "");
     }
     for (size_t i = 0; i < PLAN_SHAPE_COUNT; i++) {
-        printf("kernel %s: runs on %#" PRIx64 ", takes slices on %#" PRIx64 "\n",
+        printf("kernel %s: runs on %#" PRIx64 ", takes slices on %#" PRIx64 ", packs %#x\n",
                w->kernels[i].name, w->plan.limits.able[i],
-               w->plan.limits.able[i] & ~w->kernels[i].unsliceable);
+               w->plan.limits.able[i] & ~w->kernels[i].unsliceable,
+               (unsigned)w->kernels[i].packable & 7);
     }
     plan_print(&w->plan);
 }

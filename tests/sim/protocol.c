@@ -66,6 +66,15 @@ static const char *argument_mistake(world *w, const cwi_command *command, size_t
         (arg->shift && launches && (w->kernels[task->shape].unsliceable >> command->lane & 1))) {
         return "has a slice that the kernel cannot take";
     }
+    const cwi_sim_kernel *kernel = launches ? &w->kernels[task->shape] : NULL;
+    if ((arg->layout || arg->most_cells) &&
+        (!kernel || !(kernel->packable >> position & 1) ||
+         (kernel->unsliceable >> command->lane & 1) ||
+         (arg->layout && (arg->shift || arg->layout->count > arg->most_cells)))) {
+        return "has a layout that the kernel cannot take";
+    }
+    w->found->packed_arguments += arg->layout != NULL;
+    w->found->scattered_arguments += arg->layout && arg->layout->count > 1;
     w->found->sliced_arguments += arg->shift != 0;
     return NULL;
 }

@@ -46,6 +46,8 @@ static void add(findings *total, const findings *found)
 {
     total->commands += found->commands;
     total->split_launches += found->split_launches;
+    total->packed_arguments += found->packed_arguments;
+    total->scattered_arguments += found->scattered_arguments;
     total->sliced_arguments += found->sliced_arguments;
     for (size_t status = 0; status < STATUS_COUNT; status++) {
         total->endings[status] += found->endings[status];
@@ -65,7 +67,7 @@ static bool reaches_everything(const findings *total)
                                         CW_ERROR_DEVICE_LOST,
                                         CW_ERROR_DEVICE_FAULT,
                                         CW_ERROR_DEADLOCK};
-    bool reaches = total->split_launches && total->sliced_arguments;
+    bool reaches = total->split_launches && total->sliced_arguments && total->scattered_arguments;
     for (size_t i = 0; i < sizeof endings / sizeof *endings; i++) {
         reaches = reaches && total->endings[endings[i]];
     }
@@ -74,8 +76,8 @@ static bool reaches_everything(const findings *total)
 
 static void summarise(const findings *total)
 {
-    printf("%zu commands, %zu parts of split launches, %zu slices\n", total->commands,
-           total->split_launches, total->sliced_arguments);
+    printf("%zu commands, %zu parts of split launches, %zu slices, %zu packed, %zu in cells\n",
+ total->commands, total->split_launches, total->sliced_arguments, total->packed_arguments, total->scattered_arguments);
     for (size_t status = 0; status < STATUS_COUNT; status++) {
         if (total->endings[status]) {
             printf("%12zu runs and accesses: %s\n", total->endings[status],

@@ -14,6 +14,14 @@ void *cwi_sim_bytes(const cwi_buffer *buffer)
     return buffer->memory == CWI_HOST ? buffer->host : buffer->handle;
 }
 
+void *cwi_sim_element(const cwi_launch_arg *arg, size_t element)
+{
+    size_t place = arg->layout ? cwi_layout_locate(arg->layout, element) : element;
+    return place == SIZE_MAX
+               ? NULL
+               : (char *)cwi_sim_bytes(arg->buffer) + ((int64_t)(place * arg->bytes) - arg->shift);
+}
+
 cwi_place cwi_sim_locate(const cwi_place *place, size_t element_bytes)
 {
     cwi_place located = *place;

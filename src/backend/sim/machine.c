@@ -112,6 +112,7 @@ static cwi_kernel_facts *open_kernel(cwi_backend *backend, cwi_program_facts *pr
     facts->handle = (void *)kernel;
     facts->devices = UINT64_MAX >> (CWI_MAX_DEVICES - backend->device_count) & ~kernel->unbuilt;
     facts->sliceable = facts->devices & ~kernel->unsliceable;
+    facts->packable = kernel->packable;
     facts->parameters = kernel->parameters;
     facts->parameter_count = kernel->parameter_count;
     facts->observes_groups = kernel->observes_groups;

@@ -47,6 +47,7 @@ typedef struct cwi_sim_kernel {
     const char *unsplittable;
     cwi_device_set unbuilt;     /* where it does not build */
     cwi_device_set unsliceable; /* where it needs whole arrays */
+    uint64_t packable;          /* a bit for each pointer whose layout its body heeds */
 } cwi_sim_kernel;
 
 /* All optional. They run inside `submit` and `step`, so they must not call the runtime. */
@@ -95,6 +96,9 @@ void cwi_sim_lose_device(cwi_backend *backend, unsigned device);
 
 /* The bytes of an allocation on a machine that executes. An image is packed, without padding. */
 void *cwi_sim_bytes(const cwi_buffer *buffer);
+
+/* Where a launch finds an element of the data; NULL if the argument's layout lacks it. */
+void *cwi_sim_element(const cwi_launch_arg *arg, size_t element);
 
 /* The same box as `place`, with the offset and pitches that it has in cwi_sim_bytes. */
 cwi_place cwi_sim_locate(const cwi_place *place, size_t element_bytes);

@@ -88,23 +88,6 @@ cw_box cwi_forced_items(const cwi_body *body, const cwi_task *task, size_t index
     return items;
 }
 
-/* The edges are where wrapping needs most, and the middle is where nothing is clipped. */
-enum { SAMPLES = 3 };
-
-static cwi_work sample_of(const cwi_work *work, size_t half)
-{
-    const cwi_task *task = work->task;
-    cwi_work piece = *work;
-    for (unsigned axis = 0; task->split == CW_SPLIT_AUTO && axis < task->rank; axis++) {
-        size_t unit = cwi_cut_unit(task, axis);
-        if (task->split_axes & (1U << axis)) {
-            piece.items.origin[axis] += (work->items.extent[axis] / unit - 1) * half / 2 * unit;
-            piece.items.extent[axis] = unit;
-        }
-    }
-    return piece;
-}
-
 size_t cwi_least_bytes(cwi_mem *mem, const cwi_work *work, size_t *largest)
 {
     if (work->task->split != CW_SPLIT_AUTO || !work->task->split_axes) {
@@ -112,8 +95,10 @@ size_t cwi_least_bytes(cwi_mem *mem, const cwi_work *work, size_t *largest)
     }
     size_t most = 0;
     *largest = 0;
-    for (size_t half = 0; half < SAMPLES; half++) {
-        cwi_work piece = sample_of(work, half);
+    cwi_work all = *work;
+    all.holding = cwi_work_packs(mem, work) ? CWI_PACKED : work->holding;
+    for (size_t index = 0; index < CWI_SAMPLE_PIECES; index++) {
+        cwi_work piece = cwi_work_sample(&all, index);
         size_t allocation = 0;
         size_t bytes = cwi_work_bytes(mem, &piece, &allocation);
         most = CWI_MAX(most, bytes);
@@ -126,11 +111,39 @@ cwi_work cwi_hardest_piece(cwi_mem *mem, const cwi_work *work)
 {
     size_t largest = 0;
     size_t most = cwi_least_bytes(mem, work, &largest);
-    cwi_work piece = sample_of(work, 0);
-    for (size_t half = 1; half < SAMPLES && cwi_work_bytes(mem, &piece, &largest) < most; half++) {
-        piece = sample_of(work, half);
+    cwi_work piece = cwi_work_sample(work, 0);
+    for (size_t i = 1; i < CWI_SAMPLE_PIECES && cwi_work_bytes(mem, &piece, &largest) < most; i++) {
+        piece = cwi_work_sample(work, i);
     }
     return piece;
+}
+
+/* Doubles the tile along the axis where that costs least, so that what many of its work-items share
+ * is fetched seldom. Long rows are copied faster, and are worth a little more. */
+cw_box cwi_first_tile(cwi_mem *mem, const cwi_work *work, size_t target)
+{
+    cwi_work tile = cwi_work_sample(work, 0);
+    for (;;) {
+        cw_box best = tile.items;
+        size_t least = SIZE_MAX;
+        for (unsigned axis = 0; axis < work->task->rank; axis++) {
+            cwi_work doubled = tile;
+            size_t *extent = &doubled.items.extent[axis];
+            if (*extent == work->items.extent[axis]) {
+                continue;
+            }
+            *extent = CWI_MIN(2 * *extent, work->items.extent[axis]);
+            size_t bytes = cwi_work_bytes(mem, &doubled, NULL);
+            if (bytes <= target && bytes < least - least / 8) {
+                least = bytes;
+                best = doubled.items;
+            }
+        }
+        if (least == SIZE_MAX) {
+            return best;
+        }
+        tile.items = best;
+    }
 }
 
 bool cwi_work_fits(cwi_mem *mem, const cwi_work *work)

@@ -24,6 +24,10 @@ bool cwi_work_fits(cwi_mem *mem, const cwi_work *work);
 cwi_device_set cwi_fitting_devices(cwi_mem *mem, cwi_work work, cwi_device_set among,
                                    cwi_device_set roomy);
 
+/* Of packed work: the extents of its first tile that takes at most `target` bytes, or of the
+ * smallest. */
+cw_box cwi_first_tile(cwi_mem *mem, const cwi_work *work, size_t target);
+
 /* The smallest piece that takes those least bytes. */
 cwi_work cwi_hardest_piece(cwi_mem *mem, const cwi_work *work);
 

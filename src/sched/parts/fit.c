@@ -6,6 +6,9 @@
  */
 enum { PIECES_IN_MEMORY = 6 };
 
+/* Tiles grow by doubling, and so mostly stay well below their share. */
+enum { TILES_IN_MEMORY = 3 };
+
 /* Cuts a pending part in two at `extent` along the axis, and returns the second, or NULL. */
 static cwi_part *cut_part(cwi_parts *parts, cwi_part *part, unsigned axis, size_t extent)
 {
@@ -69,11 +72,41 @@ bool cwi_part_prefers_cache(const cwi_parts *parts, const cwi_part *part)
     return has_file && !part->tiles && parts->lanes[part->lane].device->info.zero_copy;
 }
 
+/* A packed part can be thin along any axis. Its tiles come in the order of their work-items. */
+static void cut_tile(cwi_parts *parts, cwi_part *part, const cwi_work *work, size_t limit)
+{
+    size_t bytes = cwi_work_bytes(parts->mem, work, NULL);
+    if (bytes <= limit && !part->is_remainder) {
+        return;
+    }
+    cwi_work smallest = cwi_work_sample(work, 0);
+    size_t least = CWI_MIN(cwi_work_bytes(parts->mem, &smallest, NULL), limit);
+    size_t room = cwi_part_prefers_cache(parts, part) ? CWI_MIN(limit - least, CWI_CACHED_BYTES)
+                                                      : limit - least;
+    cw_box tile = cwi_first_tile(parts->mem, work, least + room / TILES_IN_MEMORY);
+    part->is_remainder = false;
+    for (unsigned axis = work->task->rank; axis-- > 0;) {
+        cwi_part *rest = tile.extent[axis] < part->items.extent[axis]
+                             ? cut_part(parts, part, axis, tile.extent[axis])
+                             : NULL;
+        if (rest) {
+            rest->is_remainder = true;
+        }
+    }
+    part->writes_back = true;
+}
+
 void cwi_part_fit(cwi_parts *parts, cwi_part *part)
 {
     const cw_device_info *info = &parts->lanes[part->lane].device->info;
     size_t limit = part->most_bytes ? part->most_bytes : info->budget_bytes;
     cwi_work work = cwi_part_work(part);
+    if (cwi_work_packs(parts->mem, &work)) {
+        work.holding = CWI_PACKED;
+        cut_tile(parts, part, &work, limit);
+        return;
+    }
+    work.holding = CWI_IN_SPANS;
     unsigned axis = 0;
     while (work.task->split == CW_SPLIT_AUTO &&
            cwi_cut_axis(work.body, work.task, &work.items, 2, &axis)) {

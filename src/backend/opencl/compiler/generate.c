@@ -78,13 +78,19 @@ static void write_replacements(cwi_text *text)
     }
 }
 
-size_t cwi_cl_shift_count(const cwi_cl_signature *signature)
+static size_t shift_count(const cwi_cl_signature *signature)
 {
     size_t count = 0;
     for (size_t i = 0; i < signature->parameter_count; i++) {
         count += cwi_cl_takes_shift(&signature->parameters[i]);
     }
     return count;
+}
+
+size_t cwi_cl_parameter_count(const cwi_cl_signature *signature, const cwi_cl_variant_key *key)
+{
+    return signature->parameter_count + (key->shifted ? shift_count(signature) : 0) +
+           cwi_cl_layout_parameter_count(key->packed, key->scattered);
 }
 
 /* The hooks lie among the user's macros, so they say nothing but our names and the parameters'. A
@@ -100,21 +106,32 @@ static const char hook_macros[] =
     "#define clweave_arguments(name) clweave_join(clweave_arguments_, name)\n"
     "#define clweave_prologue(name) clweave_join(clweave_prologue_, name)\n";
 
-static void write_hooks(cwi_text *text, const cwi_cl_signature *signature, bool shifted)
+/* With `packing`, it gets shifts and those layouts. */
+static void write_hooks(cwi_text *text, const cwi_cl_signature *signature,
+                        const cwi_cl_packing *packing)
 {
-    size_t shifts = shifted ? cwi_cl_shift_count(signature) : 0;
+    size_t shifts = packing ? shift_count(signature) : 0;
     cwi_text_print(text, "#define clweave_parameters_%s", signature->symbol);
     for (size_t i = 0; i < shifts; i++) {
         cwi_text_print(text, " , clweave_shift clweave_shift_%zu", i);
+    }
+    if (packing) {
+        cwi_cl_write_layout_parameters(text, packing);
     }
     cwi_text_print(text, "\n#define clweave_arguments_%s", signature->symbol);
     for (size_t i = 0; i < shifts; i++) {
         cwi_text_add(text, " , 0");
     }
+    if (packing) {
+        cwi_cl_write_blank_layouts(text, packing);
+    }
     cwi_text_print(text, "\n#define clweave_prologue_%s", signature->symbol);
     const cw_parameter *parameter = signature->parameters;
     for (size_t i = 0; i < shifts; parameter++) {
-        if (cwi_cl_takes_shift(parameter)) {
+        size_t position = (size_t)(parameter - signature->parameters);
+        if (position < CWI_MOST_PACKABLE && (packing->pointers >> position & 1)) {
+            i++;
+        } else if (cwi_cl_takes_shift(parameter)) {
             cwi_text_print(text, " *(clweave_%s)&%s -= clweave_shift_%zu;",
                            parameter->kind == CW_PARAMETER_GLOBAL ? "global" : "constant",
                            parameter->name, i++);
@@ -239,9 +256,16 @@ const char *cwi_cl_why_unsliceable(const cwi_cl_build *build, const cwi_cl_signa
     return may_be_found ? NULL : hindrance;
 }
 
-static char *edit_source(const cwi_cl_build *build, const cwi_cl_variant_key *key, bool hooks)
+static char *edit_source(const cwi_cl_build *build, const cwi_cl_variant_key *key,
+                         const cwi_cl_packing *packing, bool hooks)
 {
-    char *text = hooks ? add_hooks(build, build->source.text) : cwi_strdup(build->source.text);
+    char *text = key->packed ? cwi_cl_map_subscripts(build->outline, packing)
+                             : cwi_strdup(build->source.text);
+    if (text && hooks) {
+        char *hooked = add_hooks(build, text);
+        free(text);
+        text = hooked;
+    }
     if (!text || !key->replaces_ids) {
         return text;
     }
@@ -264,16 +288,21 @@ cl_program cwi_cl_compile_variant(const cwi_cl_build *build, const cwi_cl_varian
         cwi_text_add(&before, id_functions);
         write_replacements(&before);
     }
+    cwi_cl_packing packing = {0};
+    if (key->packed) {
+        packing = (cwi_cl_packing){subject->name, subject->parameters, key->packed, key->scattered};
+        cwi_cl_write_mapping(&before, &packing);
+    }
     if (hooks) {
         cwi_text_add(&before, hook_macros);
         for (size_t i = 0; i < build->signature_count; i++) {
             write_hooks(&before, &build->signatures[i],
-                        !subject || subject == &build->signatures[i]);
+                        !subject || subject == &build->signatures[i] ? &packing : NULL);
         }
     } else if (key->shifted) {
         write_entry(&after, subject);
     }
-    cwi_cl_source source = {.text = edit_source(build, key, hooks),
+    cwi_cl_source source = {.text = edit_source(build, key, &packing, hooks),
                             .options = build->source.options};
     char *prelude = cwi_text_finish(&before);
     char *entry = cwi_text_finish(&after);

@@ -22,7 +22,7 @@ static cwi_cl_instance *create_instance(cwi_cl_device *device, cwi_cl_kernel *ke
 {
     unsigned position = device->facts->position;
     const cwi_cl_signature *signature = kernel->on[position].signature;
-    size_t count = signature->parameter_count * (key->shifted ? 2 : 1);
+    size_t count = cwi_cl_parameter_count(signature, key);
     cwi_cl_instance *instance = cwi_alloc(1, sizeof *instance + count * sizeof(cached_argument));
     if (!instance) {
         cwi_fail_memory(error);

@@ -32,6 +32,7 @@ typedef struct cwi_cl_build {
     unsigned uses;      /* those of the source that its compiler did not skip */
     bool has_variables; /* at program scope, which each variant would have its own of */
     bool has_types;
+    cwi_cl_outline *outline; /* of the source, once a kernel has been opened; under `typing` */
 
     /* Under the builder's lock. */
     cwi_cl_variant *variants;
@@ -110,7 +111,7 @@ typedef enum cwi_cl_shifting {
 
 #define CWI_CL_ENTRY "clweave_entry"
 
-/* With a shifted key, only `subject` gets shifts, or if that is NULL every kernel that can be
+/* A packed key needs a subject. With a shifted one, only `subject` gets shifts, or if that is NULL every kernel that can be
  * edited. Fails as cwi_cl_compile does. */
 cl_program cwi_cl_compile_variant(const cwi_cl_build *build, const cwi_cl_variant_key *key,
                                   const cwi_cl_signature *subject, cwi_cl_shifting shifting,
@@ -122,7 +123,8 @@ const char *cwi_cl_why_uncallable(const cwi_cl_build *build, const cwi_cl_signat
 /* The same, if it is clear without a build that the kernel cannot be edited either. */
 const char *cwi_cl_why_unsliceable(const cwi_cl_build *build, const cwi_cl_signature *signature);
 
-size_t cwi_cl_shift_count(const cwi_cl_signature *signature);
+/* Those of the kernel, with the shifts and the layouts that it gains in the variant. */
+size_t cwi_cl_parameter_count(const cwi_cl_signature *signature, const cwi_cl_variant_key *key);
 
 /* ---- variant.c ---- */
 

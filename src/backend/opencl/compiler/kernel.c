@@ -74,6 +74,27 @@ static const char *why_unsplittable(const cwi_cl_build *build)
                : NULL;
 }
 
+/* A pointer is packed only if it can be on all devices, whose included files may differ. */
+static void find_packable(cwi_kernel_facts *facts, cwi_cl_build *build,
+                          const cwi_cl_signature *signature, cwi_error *error)
+{
+    cwi_cl_packing packing = {.kernel = signature->name,
+                              .parameters = facts->parameters};
+    for (size_t i = 0; i < CWI_MIN(facts->parameter_count, CWI_MOST_PACKABLE); i++) {
+        const cw_parameter *parameter = &facts->parameters[i];
+        packing.pointers |= (uint64_t)(parameter->kind == CW_PARAMETER_GLOBAL && parameter->bytes)
+                            << i;
+    }
+    packing.pointers &= facts->devices ? facts->packable : UINT64_MAX;
+    build->outline = build->outline ? build->outline : cwi_cl_outline_of(&build->source);
+    const char *why = NULL;
+    if (!build->outline || !cwi_cl_find_packable(build->outline, &packing, &why)) {
+        cwi_fail_memory(error);
+    }
+    facts->packable = packing.pointers;
+    facts->unpackable = why ? why : facts->unpackable;
+}
+
 static void add_device(cwi_cl_kernel *kernel, cwi_cl_device *device,
                        const cwi_cl_signature *signature, cwi_error *error)
 {
@@ -93,11 +114,12 @@ static void add_device(cwi_cl_kernel *kernel, cwi_cl_device *device,
             return;
         }
     }
+    cwi_cl_build *build = &kernel->program->builds[position];
+    find_packable(facts, build, signature, error);
     kernel->on[position].signature = signature;
     facts->devices |= cwi_device_bit(position);
     facts->max_work_group[position] = signature->max_work_group;
     facts->own_local_bytes[position] = signature->own_local_bytes;
-    const cwi_cl_build *build = &kernel->program->builds[position];
     const char *unsliceable = cwi_cl_why_unsliceable(build, signature);
     facts->sliceable |= unsliceable ? 0 : cwi_device_bit(position);
     facts->unsliceable = unsliceable ? unsliceable : facts->unsliceable;

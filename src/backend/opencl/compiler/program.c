@@ -193,6 +193,7 @@ static void release_build(cwi_cl_build *build)
         cwi_cl_leave(&build->device->quirks);
     }
     cwi_cl_release_signatures(build);
+    cwi_cl_free_outline(build->outline);
     cwi_cl_release_source(&build->source);
     cwi_error_clear(&build->failure);
     cwi_cl_program *program = build->owner;

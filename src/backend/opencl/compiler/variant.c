@@ -1,7 +1,8 @@
 /* Keeps the variants of each program, and builds them on a thread of their own.
  *
  * A variant is first built for all kernels at once, since a build costs much more than a kernel. A
- * kernel whose pointers that build fails to shift then gets one of its own. */
+ * kernel whose pointers that build fails to shift then gets one of its own, as one with packed
+ * pointers always does. */
 #include "backend/opencl/compiler/internal.h"
 #include "base/list.h"
 
@@ -46,7 +47,8 @@ struct cwi_cl_builder {
 };
 
 /* The driver tells whether the edit has found the kernel. */
-static bool takes_shifts(cl_program program, const cwi_cl_signature *signature, cwi_error *error)
+static bool takes_shifts(cl_program program, const cwi_cl_signature *signature,
+                         const cwi_cl_variant_key *key, cwi_error *error)
 {
     cl_int code = CL_SUCCESS;
     cl_uint count = 0;
@@ -58,7 +60,7 @@ static bool takes_shifts(cl_program program, const cwi_cl_signature *signature, 
     if (code != CL_SUCCESS) {
         cwi_cl_fail(error, code, "the driver could not create the kernel");
     }
-    return count == signature->parameter_count + cwi_cl_shift_count(signature);
+    return count == cwi_cl_parameter_count(signature, key);
 }
 
 static void compile_shared(target *own)
@@ -69,8 +71,29 @@ static void compile_shared(target *own)
         cwi_cl_compile_variant(build, &variant->key, NULL, CWI_CL_EDIT_KERNEL, &own->failure);
     for (size_t i = 0; own->program && variant->key.shifted && i < build->signature_count; i++) {
         variant->own[i].is_needless =
-            takes_shifts(own->program, &build->signatures[i], &own->failure);
+            takes_shifts(own->program, &build->signatures[i], &variant->key, &own->failure);
     }
+}
+
+/* The compiler has the last word on whether all uses of the pointers were found. */
+static void compile_packed(target *own)
+{
+    const cwi_cl_variant *variant = own->variant;
+    cwi_error failure = {0};
+    own->program = cwi_cl_compile_variant(variant->build, &variant->key, own->subject,
+                                          CWI_CL_EDIT_KERNEL, &failure);
+    bool is_edited =
+        own->program && takes_shifts(own->program, own->subject, &variant->key, &failure);
+    if (!is_edited && (failure.status == CW_OK || failure.status == CW_ERROR_BUILD)) {
+        cwi_fail(&own->failure, CW_ERROR_BUILD,
+                 "it fits only if its parts are packed, but a macro or an #if hides how it uses a "
+                 "pointer; write those uses out, or raise the memory limit%s%s",
+                 failure.status == CW_OK ? "" : ". With its subscripts mapped, ",
+                 failure.status == CW_OK ? "" : cwi_error_text(&failure));
+    } else if (!is_edited) {
+        cwi_fail_from(&own->failure, &failure);
+    }
+    cwi_error_clear(&failure);
 }
 
 static void compile_own(target *own)
@@ -82,7 +105,7 @@ static void compile_own(target *own)
         own->shifting = CWI_CL_EDIT_KERNEL;
         own->program = cwi_cl_compile_variant(build, &variant->key, own->subject, own->shifting,
                                               &own->failure);
-        if (own->program ? takes_shifts(own->program, own->subject, &own->failure)
+        if (own->program ? takes_shifts(own->program, own->subject, &variant->key, &own->failure)
                          : own->failure.status != CW_ERROR_BUILD) {
             return;
         }
@@ -120,7 +143,7 @@ static void build_target(cwi_cl_builder *builder, target *own)
     double start = cwi_wall_seconds();
     own->due = start + own->variant->build->seconds;
     pthread_mutex_unlock(&builder->lock);
-    (own->subject ? compile_own : compile_shared)(own);
+    (own->variant->key.packed ? compile_packed : own->subject ? compile_own : compile_shared)(own);
     if (own->failure.status != CW_OK && own->program) {
         clReleaseProgram(own->program);
         own->program = NULL;
@@ -162,7 +185,7 @@ static cwi_cl_variant *variant_for(cwi_cl_build *build, const cwi_cl_variant_key
 static target *target_for(cwi_cl_variant *variant, const cwi_cl_signature *signature)
 {
     target *shared = &variant->shared;
-    if (!variant->key.shifted || shared->progress != DONE) {
+    if (!variant->key.packed && (!variant->key.shifted || shared->progress != DONE)) {
         return shared;
     }
     target *own = &variant->own[signature - variant->build->signatures];
@@ -170,7 +193,8 @@ static target *target_for(cwi_cl_variant *variant, const cwi_cl_signature *signa
         own->variant = variant;
         own->subject = signature;
     }
-    return (shared->program ? own->is_needless : is_final(shared)) ? shared : own;
+    bool is_served = !variant->key.packed && (shared->program ? own->is_needless : is_final(shared));
+    return is_served ? shared : own;
 }
 
 static target *await_target(cwi_cl_builder *builder, cwi_cl_variant *variant,

@@ -26,17 +26,36 @@ static cl_int pass(cwi_cl_device *device, cwi_cl_instance *instance, size_t posi
                                arg->bytes);
 }
 
+static cl_int pass_layout(cwi_cl_instance *instance, const cwi_launch_arg *arg, size_t *position)
+{
+    cwi_cl_layout_words values[CWI_CL_MOST_LAYOUT_PARAMETERS];
+    size_t count = cwi_cl_encode_layout(arg, values);
+    cl_int code = CL_SUCCESS;
+    for (size_t i = 0; i < count && code == CL_SUCCESS; i++) {
+        code = cwi_cl_set_argument(instance, (*position)++, &values[i], sizeof values[i]);
+    }
+    return code;
+}
+
+/* The shifts follow the kernel's own arguments, and the layouts those. */
 static cw_status pass_arguments(cwi_cl_device *device, cwi_cl_instance *instance,
                                 const cwi_launch *launch, bool shifted, cwi_error *error)
 {
     const cw_parameter *parameters = ((cwi_cl_kernel *)launch->kernel)->facts.parameters;
     size_t next_shift = launch->arg_count;
+    size_t next_layout = launch->arg_count;
+    for (size_t i = 0; shifted && i < launch->arg_count; i++) {
+        next_layout += cwi_cl_takes_shift(&parameters[i]);
+    }
     for (size_t i = 0; i < launch->arg_count; i++) {
         const cwi_launch_arg *arg = &launch->args[i];
         cl_int code = pass(device, instance, i, arg);
         if (code == CL_SUCCESS && shifted && cwi_cl_takes_shift(&parameters[i])) {
             cl_long shift = arg->buffer ? arg->shift : 0;
             code = cwi_cl_set_argument(instance, next_shift++, &shift, sizeof shift);
+        }
+        if (code == CL_SUCCESS && arg->most_cells) {
+            code = pass_layout(instance, arg, &next_layout);
         }
         if (code != CL_SUCCESS) {
             return cwi_cl_fail(error, code,

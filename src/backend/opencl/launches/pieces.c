@@ -57,7 +57,7 @@ bool cwi_cl_is_shifted(const cwi_launch *launch)
 {
     for (size_t i = 0; i < launch->arg_count; i++) {
         const cwi_launch_arg *arg = &launch->args[i];
-        if (arg->kind == CW_ARG_DATA && arg->buffer && arg->shift != 0) {
+        if (arg->kind == CW_ARG_DATA && arg->buffer && (arg->shift != 0 || arg->most_cells)) {
             return true;
         }
     }
@@ -89,6 +89,10 @@ cwi_cl_variant_key cwi_cl_key_for(const cwi_cl_device *device, const cwi_launch 
 {
     unsigned uses = ((cwi_cl_kernel *)launch->kernel)->on[device->facts->position].uses;
     cwi_cl_variant_key key = {.shifted = shifted};
+    for (size_t i = 0; shifted && i < CWI_MIN(launch->arg_count, CWI_MOST_PACKABLE); i++) {
+        key.packed |= (uint64_t)(launch->args[i].most_cells > 0) << i;
+        key.scattered |= (uint64_t)(launch->args[i].most_cells > 1) << i;
+    }
     bool is_moved = false;
     bool wraps = false;
     size_t farthest = 0;
