@@ -88,9 +88,10 @@ typedef struct cwi_backend_functions {
     cw_status (*launch_isolated)(cwi_backend *backend, unsigned device, const cwi_launch *launch,
                                  cwi_error *error);
 
-    /* How it stands with the variants that `part` needs; its arguments are not read. `sliced` says
-     * that one of them may have a shift. A LAUNCH starts what it lacks by itself, and then holds up
-     * only its own queue and what waits for it. NULL if the backend needs no variants. */
+    /* How it stands with the variants that `part` needs. Of its arguments, if it has them, only
+     * `most_cells` and `size` are read. `sliced` says that one of them may have a shift. A LAUNCH
+     * starts what it lacks by itself, and then holds up only its own queue and what waits for it.
+     * NULL if the backend needs no variants. */
     cwi_variant_status (*variant)(cwi_backend *backend, unsigned device, const cwi_launch *part,
                                   bool sliced, cwi_variant_request request);
 

@@ -172,8 +172,8 @@ static bool is_direct(const cwi_replica *to, const cwi_replica *from, const cw_b
         return true;
     }
     const size_t *size = to->state->data->whole.extent;
-    return is_image(to) != is_image(from) && !is_padded(to) && !is_padded(from) &&
-           !to->layout && !from->layout &&
+    return is_image(to) != is_image(from) && !is_padded(to) && !is_padded(from) && !to->layout &&
+           !from->layout &&
            cwi_box_past(box, size) - cwi_box_first(box, size) == cwi_box_volume(box);
 }
 
@@ -286,8 +286,8 @@ static void fetch_ahead(cwi_mem *mem, cwi_purpose *purpose, cwi_replica *replica
 {
     const cw_data *data = replica->state->data;
     size_t worth = cwi_worthwhile_bytes(mem, cwi_replica_memory(replica));
-    if (cwi_box_volume(box) * data->element_bytes >= worth || is_image(replica) || replica->layout ||
-        replica->past - replica->first < cwi_box_volume(&data->whole)) {
+    if (cwi_box_volume(box) * data->element_bytes >= worth || is_image(replica) ||
+        replica->layout || replica->past - replica->first < cwi_box_volume(&data->whole)) {
         return;
     }
     replica->credit = CWI_MIN(replica->credit + worth, data->bytes);

@@ -239,6 +239,10 @@ typedef enum cwi_packing_obstacle {
 /* For an access of a launch. */
 cwi_packing_obstacle cwi_find_packing_obstacle(const cwi_work *work, const cwi_access *access);
 
+/* Of work that packs: the arguments of its first piece, as far as they decide which variant of its
+ * kernel it needs. The caller frees them. NULL if the stream is broken. */
+cwi_launch_arg *cwi_packed_arguments(cwi_mem *mem, const cwi_work *work);
+
 /* The bytes that the work takes on its device for the data of an access. */
 size_t cwi_access_bytes(cwi_mem *mem, const cwi_work *work, const cwi_access *access);
 

@@ -196,6 +196,26 @@ size_t cwi_access_bytes(cwi_mem *mem, const cwi_work *work, const cwi_access *ac
     return need->on_host ? 0 : cwi_need_buffer(mem, need, work->lane).bytes;
 }
 
+cwi_launch_arg *cwi_packed_arguments(cwi_mem *mem, const cwi_work *work)
+{
+    cwi_launch_arg *args = cwi_alloc(work->task->slot_count, sizeof *args);
+    if (!cwi_stream_got(mem->stream, args)) {
+        return NULL;
+    }
+    const cwi_needs *needs = &mem->sizing;
+    cwi_work piece = cwi_work_sample(work, 0);
+    cwi_work_bytes(mem, &piece, NULL);
+    for (size_t i = 0; i < needs->touches.count; i++) {
+        if (needs->touches.items[i].need != CWI_NONE) {
+            const cwi_need *need = &needs->list.items[needs->touches.items[i].need];
+            cwi_launch_arg *arg = &args[cwi_task_accesses(work->body, work->task)[i].position];
+            arg->most_cells = need->most_cells;
+            arg->size = need->state->data->whole.extent;
+        }
+    }
+    return args;
+}
+
 void cwi_needs_clear(cwi_needs *needs)
 {
     free(needs->list.items);

@@ -2,6 +2,10 @@
 #include "mem/internal.h"
 #include "mem/packing/packing.h"
 
+#include <stdlib.h>
+
+enum { NEAR = 4, ALL_AXES = 7 };
+
 /* The edges are where wrapping needs most, the middle is where nothing is clipped, and a tile is
  * farthest from its mirror image in the corner. */
 cwi_work cwi_work_sample(const cwi_work *work, size_t index)
@@ -56,7 +60,7 @@ static size_t common_multiple(size_t a, size_t b)
         divisor = rest;
         rest = next;
     }
-    return a / divisor * b;
+    return a / CWI_MAX(divisor, 1) * b;
 }
 
 /* The fewest elements that are a whole number of what the kernel's pointer points to. */
@@ -84,15 +88,27 @@ cwi_packing_obstacle cwi_find_packing_obstacle(const cwi_work *work, const cwi_a
                                                                         : CWI_PACKABLE;
 }
 
-/* The same for all pieces of the task, as a kernel is built for it. */
-static bool may_have_several_boxes(const cwi_work *work, const cwi_access *access)
+/* A bit for each axis along which one access reaches well beyond the other; or ALL_AXES if they may
+ * lie apart. With one such axis at most, their bounds spare no more than a stencil's corners. */
+static unsigned uneven_axes(const cwi_work *work, const cwi_access *a, const cwi_access *b)
 {
-    if (access->pattern == CWI_NONE) {
-        return false;
+    cwi_pattern one = cwi_access_pattern(work->body, a);
+    cwi_pattern other = cwi_access_pattern(work->body, b);
+    unsigned axes = one.is_flat || other.is_flat ? ALL_AXES : 0;
+    for (unsigned axis = 0; axis < 3; axis++) {
+        const cwi_reach *own = &one.axes[axis];
+        const cwi_reach *its = &other.axes[axis];
+        bool move_alike =
+            own->scale == its->scale && own->divisor == its->divisor &&
+            (!own->scale || (own->follows == its->follows && own->by_group == its->by_group));
+        int64_t gap = CWI_MAX(own->low, its->low) - CWI_MIN(own->high, its->high);
+        int64_t excess = CWI_MAX(llabs(own->low - its->low), llabs(own->high - its->high));
+        if (own->wraps || its->wraps || !move_alike || gap / own->divisor > NEAR) {
+            return ALL_AXES;
+        }
+        axes |= excess / own->divisor > NEAR ? 1U << axis : 0;
     }
-    const cwi_pattern *pattern = &work->body->patterns.items[access->pattern];
-    return pattern->is_flat || pattern->axes[0].wraps || pattern->axes[1].wraps ||
-           pattern->axes[2].wraps;
+    return axes;
 }
 
 /* Pushes the need's boxes on the stack. The caller pops them. */
@@ -110,21 +126,25 @@ static cwi_load load_of(cwi_mem *mem, const cwi_needs *needs, const cwi_need *ne
                       need->grain, need->most_cells};
 }
 
+/* The cells are the same for all pieces of the task, as a kernel is built for them. */
 static void find_room(const cwi_work *work, cwi_need *need, uint32_t use)
 {
     const cwi_access *accesses = cwi_task_accesses(work->body, work->task);
+    const cwi_access *first = NULL;
+    unsigned uneven = 0;
     need->grain = 1;
     for (const cwi_access *at = accesses; at < accesses + work->task->access_count; at++) {
         if (at->use != use || cwi_access_slot(work->body, at)->image_rank) {
             continue;
         }
         if (cwi_find_packing_obstacle(work, at) != CWI_PACKABLE) {
-            need->most_cells = 0;
             return;
         }
         need->grain = common_multiple(need->grain, grain_of(work, at));
-        need->most_cells = need->most_cells || may_have_several_boxes(work, at) ? CWI_MAX_CELLS : 1;
+        first = first ? first : at;
+        uneven |= uneven_axes(work, first, at);
     }
+    need->most_cells = uneven & (uneven - 1) ? CWI_MAX_CELLS : 1;
 }
 
 /* A kernel is given rows, slices and pitches in 32 bits. */

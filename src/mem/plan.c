@@ -58,8 +58,8 @@ bool cwi_fetch_early(cwi_mem *mem, cwi_purpose *purpose, const cwi_needs *needs,
         const cwi_need *need = &needs->list.items[i];
         replica = need->state->data == slice->data && !need->on_host ? need->replica : replica;
     }
-    if (!replica || replica->layout || replica->first > slice->first || replica->past < slice->past ||
-        mem->stream->broken) {
+    if (!replica || replica->layout || replica->first > slice->first ||
+        replica->past < slice->past || mem->stream->broken) {
         return false;
     }
     /* What is nowhere is reported by the work that reads it. */

@@ -20,11 +20,17 @@ static bool is_whole(const cwi_work *work, const cwi_access *access)
            (kernel && kernel->facts->parameters[access->position].kind == CW_PARAMETER_CONSTANT);
 }
 
+/* Work that does not fit has one. */
+static const cwi_access *first_access(const cwi_work *work)
+{
+    return &work->body->accesses.items[work->task->first_access];
+}
+
 static burden burden_of(cwi_mem *mem, const cwi_work *work, uint32_t use)
 {
     const cw_data *data = work->body->uses.items[use].data;
     const cwi_access *accesses = cwi_task_accesses(work->body, work->task);
-    burden found = {.access = accesses};
+    burden found = {.access = first_access(work)};
     size_t most = 0;
     for (const cwi_access *access = accesses; access < accesses + work->task->access_count;
          access++) {
@@ -47,7 +53,7 @@ static burden burden_of(cwi_mem *mem, const cwi_work *work, uint32_t use)
 
 static burden heaviest_of(cwi_mem *mem, const cwi_work *work)
 {
-    burden heaviest = {.access = cwi_task_accesses(work->body, work->task)};
+    burden heaviest = {.access = first_access(work)};
     for (size_t i = 0; i < work->task->access_count; i++) {
         burden own = burden_of(mem, work, cwi_task_accesses(work->body, work->task)[i].use);
         heaviest = own.held > heaviest.held ? own : heaviest;

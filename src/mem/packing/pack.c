@@ -79,8 +79,8 @@ static bool lies_across(const cw_box *box, const cw_box *band, size_t from_axis)
 {
     bool meets = true;
     for (size_t axis = from_axis; axis < 3; axis++) {
-        meets &= box->origin[axis] <= band->origin[axis] &&
-                 band->origin[axis] < cwi_box_end(box, axis);
+        meets &=
+            box->origin[axis] <= band->origin[axis] && band->origin[axis] < cwi_box_end(box, axis);
     }
     return meets;
 }
@@ -180,12 +180,15 @@ static void pack_crossed(cwi_load load, stretches axes[3], cwi_layout *layout)
     }
     cw_box boxes[CWI_MAX_CELLS];
     load.boxes = boxes;
-    load.count = axes[0].count * axes[1].count * axes[2].count;
-    for (size_t i = 0; i < load.count; i++) {
-        for (size_t axis = 0, rest = i; axis < 3; rest /= axes[axis++].count) {
-            stretch own = axes[axis].items[rest % axes[axis].count];
-            boxes[i].origin[axis] = own.first;
-            boxes[i].extent[axis] = own.past - own.first;
+    load.count = 0;
+    for (const stretch *z = axes[2].items; z < axes[2].items + axes[2].count; z++) {
+        for (const stretch *y = axes[1].items; y < axes[1].items + axes[1].count; y++) {
+            for (const stretch *x = axes[0].items; x < axes[0].items + axes[0].count; x++) {
+                boxes[load.count++] =
+                    (cw_box){load.whole->rank,
+                             {x->first, y->first, z->first},
+                             {x->past - x->first, y->past - y->first, z->past - z->first}};
+            }
         }
     }
     pack_exactly(&load, layout);

@@ -1,6 +1,8 @@
 /* Where a launch may be cut, and how little memory its pieces can get by with. */
 #include "sched/parts/cut.h"
 
+#include <stdlib.h>
+
 size_t cwi_cut_unit(const cwi_task *task, unsigned axis)
 {
     return CWI_MAX(task->local[axis], 1);
@@ -155,13 +157,41 @@ bool cwi_work_fits(cwi_mem *mem, const cwi_work *work)
             largest <= info->max_allocation_bytes);
 }
 
+/* Starts the build if need be. */
+static bool has_packed_variant(cwi_mem *mem, const cwi_work *work)
+{
+    cwi_backend *backend = mem->stream->backend;
+    if (!backend->functions->variant) {
+        return true;
+    }
+    cwi_work piece = cwi_work_sample(work, 0);
+    cwi_launch_arg *args = cwi_packed_arguments(mem, work);
+    cwi_launch launch = {.args = args, .arg_count = work->task->slot_count};
+    cwi_describe_launch(&piece, &launch);
+    bool is_ready =
+        args &&
+        backend->functions->variant(backend, work->lane, &launch, true, CWI_VARIANT_START).state ==
+            CWI_VARIANT_READY;
+    free(args);
+    return is_ready;
+}
+
+/* A compiler may yet reject the variant for packed parts. So where some device can do without it,
+ * the others count only once it is built. */
 cwi_device_set cwi_fitting_devices(cwi_mem *mem, cwi_work work, cwi_device_set among,
                                    cwi_device_set roomy)
 {
     cwi_device_set fitting = among & roomy;
+    cwi_device_set packing = 0;
     for (cwi_device_set set = among & ~roomy; set; set &= set - 1) {
         work.lane = cwi_lowest_device(set);
-        fitting |= cwi_work_fits(mem, &work) ? cwi_device_bit(work.lane) : 0;
+        if (cwi_work_fits(mem, &work)) {
+            *(cwi_work_packs(mem, &work) ? &packing : &fitting) |= cwi_device_bit(work.lane);
+        }
     }
-    return fitting;
+    for (cwi_device_set set = fitting ? packing : 0; set; set &= set - 1) {
+        work.lane = cwi_lowest_device(set);
+        packing &= has_packed_variant(mem, &work) ? ~(cwi_device_set)0 : ~cwi_device_bit(work.lane);
+    }
+    return fitting | packing;
 }

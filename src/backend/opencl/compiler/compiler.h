@@ -11,9 +11,10 @@ typedef struct cwi_cl_variant_key {
     size_t base[3];   /* added to the offset that the driver is given */
     size_t origin[3]; /* the task's global work offset, where the driver's does not carry it */
     size_t size[3];   /* of the whole range, along the axes where it is built in; else 0 */
-    /* With shifts: a bit for each pointer that takes a layout, and for each whose layout has
-     * several cells. Only the kernel that is launched is built for them. */
-    uint64_t packed, scattered;
+    /* With shifts: a bit for each pointer that takes a layout, for each whose layout has
+     * several cells, and for each whose data has several slices. Only the kernel that is launched
+     * is built for them. */
+    uint64_t packed, scattered, layered;
     /* If not 0, the launch has this rank but is enqueued with 3 dimensions, and the offset of the
      * last carries the size of the whole range along `carried_axis`. */
     uint16_t carrier_rank;

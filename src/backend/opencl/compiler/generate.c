@@ -256,11 +256,18 @@ const char *cwi_cl_why_unsliceable(const cwi_cl_build *build, const cwi_cl_signa
     return may_be_found ? NULL : hindrance;
 }
 
+static char *map_subscripts(const cwi_cl_build *build, const cwi_cl_packing *packing)
+{
+    cwi_cl_outline *outline = cwi_cl_outline_of(&build->source);
+    char *text = outline ? cwi_cl_map_subscripts(outline, packing) : NULL;
+    cwi_cl_free_outline(outline);
+    return text;
+}
+
 static char *edit_source(const cwi_cl_build *build, const cwi_cl_variant_key *key,
                          const cwi_cl_packing *packing, bool hooks)
 {
-    char *text = key->packed ? cwi_cl_map_subscripts(build->outline, packing)
-                             : cwi_strdup(build->source.text);
+    char *text = key->packed ? map_subscripts(build, packing) : cwi_strdup(build->source.text);
     if (text && hooks) {
         char *hooked = add_hooks(build, text);
         free(text);
@@ -290,7 +297,8 @@ cl_program cwi_cl_compile_variant(const cwi_cl_build *build, const cwi_cl_varian
     }
     cwi_cl_packing packing = {0};
     if (key->packed) {
-        packing = (cwi_cl_packing){subject->name, subject->parameters, key->packed, key->scattered};
+        packing = (cwi_cl_packing){subject->name, subject->parameters, key->packed, key->scattered,
+                                   key->layered};
         cwi_cl_write_mapping(&before, &packing);
     }
     if (hooks) {

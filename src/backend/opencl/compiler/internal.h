@@ -32,7 +32,7 @@ typedef struct cwi_cl_build {
     unsigned uses;      /* those of the source that its compiler did not skip */
     bool has_variables; /* at program scope, which each variant would have its own of */
     bool has_types;
-    cwi_cl_outline *outline; /* of the source, once a kernel has been opened; under `typing` */
+    cwi_cl_outline *outline; /* of the source, kept for opening kernels; under `typing` */
 
     /* Under the builder's lock. */
     cwi_cl_variant *variants;
@@ -111,8 +111,8 @@ typedef enum cwi_cl_shifting {
 
 #define CWI_CL_ENTRY "clweave_entry"
 
-/* A packed key needs a subject. With a shifted one, only `subject` gets shifts, or if that is NULL every kernel that can be
- * edited. Fails as cwi_cl_compile does. */
+/* A packed key needs a subject. With a shifted one, only `subject` gets shifts, or if that is NULL
+ * every kernel that can be edited. Fails as cwi_cl_compile does. */
 cl_program cwi_cl_compile_variant(const cwi_cl_build *build, const cwi_cl_variant_key *key,
                                   const cwi_cl_signature *subject, cwi_cl_shifting shifting,
                                   cwi_error *error);

@@ -78,8 +78,7 @@ static const char *why_unsplittable(const cwi_cl_build *build)
 static void find_packable(cwi_kernel_facts *facts, cwi_cl_build *build,
                           const cwi_cl_signature *signature, cwi_error *error)
 {
-    cwi_cl_packing packing = {.kernel = signature->name,
-                              .parameters = facts->parameters};
+    cwi_cl_packing packing = {.kernel = signature->name, .parameters = facts->parameters};
     for (size_t i = 0; i < CWI_MIN(facts->parameter_count, CWI_MOST_PACKABLE); i++) {
         const cw_parameter *parameter = &facts->parameters[i];
         packing.pointers |= (uint64_t)(parameter->kind == CW_PARAMETER_GLOBAL && parameter->bytes)
@@ -100,6 +99,7 @@ static void add_device(cwi_cl_kernel *kernel, cwi_cl_device *device,
 {
     cwi_kernel_facts *facts = &kernel->facts;
     unsigned position = device->facts->position;
+    cwi_cl_build *build = &kernel->program->builds[position];
     if (!has_twin(device, facts->devices)) {
         if (resolve_types(device, kernel->program, signature, error) != CW_OK) {
             return;
@@ -113,9 +113,8 @@ static void add_device(cwi_cl_kernel *kernel, cwi_cl_device *device,
                      cwi_lowest_device(facts->devices));
             return;
         }
+        find_packable(facts, build, signature, error);
     }
-    cwi_cl_build *build = &kernel->program->builds[position];
-    find_packable(facts, build, signature, error);
     kernel->on[position].signature = signature;
     facts->devices |= cwi_device_bit(position);
     facts->max_work_group[position] = signature->max_work_group;

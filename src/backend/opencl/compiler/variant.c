@@ -193,7 +193,8 @@ static target *target_for(cwi_cl_variant *variant, const cwi_cl_signature *signa
         own->variant = variant;
         own->subject = signature;
     }
-    bool is_served = !variant->key.packed && (shared->program ? own->is_needless : is_final(shared));
+    bool is_served =
+        !variant->key.packed && (shared->program ? own->is_needless : is_final(shared));
     return is_served ? shared : own;
 }
 

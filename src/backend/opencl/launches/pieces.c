@@ -90,8 +90,10 @@ cwi_cl_variant_key cwi_cl_key_for(const cwi_cl_device *device, const cwi_launch 
     unsigned uses = ((cwi_cl_kernel *)launch->kernel)->on[device->facts->position].uses;
     cwi_cl_variant_key key = {.shifted = shifted};
     for (size_t i = 0; shifted && i < CWI_MIN(launch->arg_count, CWI_MOST_PACKABLE); i++) {
-        key.packed |= (uint64_t)(launch->args[i].most_cells > 0) << i;
-        key.scattered |= (uint64_t)(launch->args[i].most_cells > 1) << i;
+        const cwi_launch_arg *arg = &launch->args[i];
+        key.packed |= (uint64_t)(arg->most_cells > 0) << i;
+        key.scattered |= (uint64_t)(arg->most_cells > 1) << i;
+        key.layered |= (uint64_t)(arg->most_cells > 0 && arg->size[2] > 1) << i;
     }
     bool is_moved = false;
     bool wraps = false;

@@ -141,7 +141,8 @@ bool cwi_cl_is_statement(const cwi_cl_routine *routine, size_t first, size_t las
                cwi_cl_item_is(routine, last + 1, "; , ) ");
     }
     return cwi_cl_item_is(routine, last + 1, "; ") &&
-           (cwi_cl_item_is(routine, first - 1, "; { } else ") || ends_condition(routine, first - 1));
+           (cwi_cl_item_is(routine, first - 1, "; { } else ") ||
+            ends_condition(routine, first - 1));
 }
 
 size_t cwi_cl_commas_before(const cwi_cl_routine *routine, size_t opening, size_t at)

@@ -59,12 +59,14 @@ unsigned cwi_cl_vector_width(cwi_cl_token word)
 
 static bool is_atomic(cwi_cl_token word)
 {
-    size_t stem = cwi_cl_token_starts(word, "atomic_") ? 7 : cwi_cl_token_starts(word, "atom_") * 5U;
+    size_t stem =
+        cwi_cl_token_starts(word, "atomic_") ? 7 : cwi_cl_token_starts(word, "atom_") * 5U;
     cwi_cl_token rest = {word.kind, word.at + stem, word.length - stem};
     rest.length -= cwi_cl_token_contains(rest, "_explicit") ? strlen("_explicit") : 0;
-    return stem && cwi_cl_is_among(rest, "add sub xchg inc dec cmpxchg min max and or xor load store "
-                                         "exchange fetch_add fetch_sub fetch_or fetch_xor "
-                                         "fetch_and fetch_min fetch_max ");
+    return stem &&
+           cwi_cl_is_among(rest, "add sub xchg inc dec cmpxchg min max and or xor load store "
+                                 "exchange fetch_add fetch_sub fetch_or fetch_xor "
+                                 "fetch_and fetch_min fetch_max ");
 }
 
 /* The item that names the built-in function of which the expression is this whole argument, or 0.
@@ -83,16 +85,20 @@ static size_t builtin_of(const use *own, size_t argument)
     return definitions ? 0 : opening - 1;
 }
 
-/* It may be cast to a pointer to 32 bits, which keeps to its element or to its neighbours. */
+/* It may be cast to a pointer to 32 bits, if the packing keeps those aligned. */
 static bool is_atomic_operand(use own)
 {
     const cwi_cl_routine *routine = own.routine;
     if (before_is(&own, ") ")) {
         size_t opening = routine->items[own.first - 1].partner;
         for (size_t at = opening + 1; at < own.first - 1; at++) {
-            if (!cwi_cl_item_is(routine, at, "volatile global __global unsigned int uint float * ")) {
+            if (!cwi_cl_item_is(routine, at,
+                                "volatile global __global unsigned int uint float * ")) {
                 return false;
             }
+        }
+        if (routine->parameters[routine->pointers.items[own.pointer].root].bytes % 4) {
+            return false;
         }
         own.first = opening;
     }
@@ -284,9 +290,9 @@ static void follow_pointer(cwi_cl_routine *routine, size_t index)
     for (size_t at = pointer.from; at < pointer.to && is_mapped; at++) {
         const cwi_cl_item *item = &routine->items[at];
         if (item->traits) {
-            is_mapped = !cwi_cl_same_token(item->token, pointer.name) &&
-                        !(cwi_cl_traits_of(routine->outline, item->token, pointer.name) &
-                          CWI_MENTIONS);
+            is_mapped =
+                !cwi_cl_same_token(item->token, pointer.name) &&
+                !(cwi_cl_traits_of(routine->outline, item->token, pointer.name) & CWI_MENTIONS);
         } else if (cwi_cl_same_token(item->token, pointer.name) &&
                    !cwi_cl_item_is(routine, at - 1, ". -> ")) {
             /* A name before it is the type of another variable. */

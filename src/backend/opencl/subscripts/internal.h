@@ -74,17 +74,17 @@ bool cwi_cl_expand_body(const cwi_cl_outline *outline, const cwi_cl_function *fu
 
 typedef enum cwi_cl_edit {
     CWI_KEEP,
-    CWI_DECLARE,         /* the new name of a pointer */
-    CWI_USE,             /* the same, checked against its old one */
-    CWI_BAN,             /* after this ';' the pointer's old name is a type */
-    CWI_ADD,             /* a '[' */
-    CWI_END_ADD,         /* its ']' */
-    CWI_END_SUBSCRIPT,   /* likewise, where the sum is followed */
+    CWI_DECLARE,       /* the new name of a pointer */
+    CWI_USE,           /* the same, checked against its old one */
+    CWI_BAN,           /* after this ';' the pointer's old name is a type */
+    CWI_ADD,           /* a '[' */
+    CWI_END_ADD,       /* its ']' */
+    CWI_END_SUBSCRIPT, /* likewise, where the sum is followed */
     CWI_OMIT,
-    CWI_LOAD,            /* the name of a vloadn, whose '(' is omitted */
+    CWI_LOAD, /* the name of a vloadn, whose '(' is omitted */
     CWI_STORE,
-    CWI_CALL_COPY,       /* the name of a function, for whose copy it now stands */
-    CWI_PASS_LAYOUTS     /* the ')' of such a call */
+    CWI_CALL_COPY,   /* the name of a function, for whose copy it now stands */
+    CWI_PASS_LAYOUTS /* the ')' of such a call */
 } cwi_cl_edit;
 
 typedef struct cwi_cl_item {
@@ -116,6 +116,7 @@ typedef struct cwi_cl_handover {
 /* Its items run from the '(' of its parameters to its '}', with an empty one before and after. */
 typedef struct cwi_cl_routine {
     const cwi_cl_outline *outline;
+    const cw_parameter *parameters; /* of the kernel */
     cwi_cl_item *items;
     size_t count;
     size_t body; /* its '{' */

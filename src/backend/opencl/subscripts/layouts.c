@@ -14,15 +14,9 @@ static const char mapping[] =
     "ulong quotient = mul_hi(*rest, reciprocal); "
     "quotient += *rest - quotient * divisor >= divisor; "
     "*rest -= quotient * divisor; return quotient; }\n"
-    "ulong4 clweave_split(ulong x, ulong4 shape) { "
-    "ulong z = clweave_divide(&x, shape.s2, shape.s3); "
-    "ulong y = clweave_divide(&x, shape.s0, shape.s1); return (ulong4)(x, y, z, 0); }\n"
-    "ulong clweave_locate(ulong4 at, ulong4 cell) { "
-    "return cell.s2 + at.s0 + at.s1 * (uint)cell.s3 + at.s2 * (cell.s3 >> 32); }\n"
-    "ulong clweave_prefer(ulong found, ulong4 at, ulong4 cell) { "
-    "ulong own = clweave_locate(at, cell); "
-    "return (at.s0 >= cell.s0) & (at.s1 >= (uint)cell.s1) & (at.s2 >= cell.s1 >> 32) "
-    "? own : found; }\n";
+    "#define clweave_prefer(cell) is_past = (x >= cell.s0) & (y >= (uint)cell.s1) & "
+    "(z >= cell.s1 >> 32); origin = is_past ? cell.s2 : origin; "
+    "pitches = is_past ? cell.s3 : pitches;\n";
 
 /* These lie among the user's macros, so they say little but our names. A pointer's old name must
  * still be the type that `clweave_ban` made of it, or another variable has been taken for it. */
@@ -61,16 +55,31 @@ static void write_root(cwi_text *text, const cwi_cl_packing *packing, int root)
     cwi_text_print(text, "\n#define clweave_buffer_parameters_%d clweave_bytes clweave_base_%d",
                    root, root);
     write_list(text, packing, root, "clweave_words ");
+    cwi_text_add(text, "\n");
+}
+
+static void write_place(cwi_text *text, const cwi_cl_packing *packing, int root)
+{
+    cwi_phrase layout = cwi_phrase_of("clweave_layout_%d", root);
     cwi_text_print(text,
-                   "\n__attribute__((always_inline)) clweave_bytes clweave_place_%d(clweave_bytes "
-                   "pointer, clweave_buffer_parameters_%d) { ulong4 at = clweave_split(pointer - "
-                   "clweave_base_%d, clweave_layout_%d_0); ulong found = clweave_locate(at, "
-                   "clweave_layout_%d_1); ",
-                   root, root, root, root, root);
-    for (size_t i = 2; i <= cells_of(packing, root); i++) {
-        cwi_text_print(text, "found = clweave_prefer(found, at, clweave_layout_%d_%zu); ", root, i);
+                   "__attribute__((always_inline)) clweave_bytes clweave_place_%d(clweave_bytes "
+                   "pointer, clweave_buffer_parameters_%d) {\n",
+                   root, root);
+    cwi_text_print(text, "ulong x = pointer - clweave_base_%d, y = 0, z = 0; bool is_past;\n",
+                   root);
+    if (packing->layered >> root & 1) {
+        cwi_text_print(text, "z = clweave_divide(&x, %s_0.s2, %s_0.s3);\n", layout.text,
+                       layout.text);
     }
-    cwi_text_print(text, "return clweave_base_%d + found; }\n", root);
+    cwi_text_print(text, "y = clweave_divide(&x, %s_0.s0, %s_0.s1);\n", layout.text, layout.text);
+    cwi_text_print(text, "ulong origin = %s_1.s2, pitches = %s_1.s3;\n", layout.text, layout.text);
+    for (size_t i = 2; i <= cells_of(packing, root); i++) {
+        cwi_text_print(text, "clweave_prefer(%s_%zu)\n", layout.text, i);
+    }
+    cwi_text_print(
+        text,
+        "return clweave_base_%d + (origin + x + y * (uint)pitches + z * (pitches >> 32)); }\n",
+        root);
 }
 
 void cwi_cl_write_mapping(cwi_text *text, const cwi_cl_packing *packing)
@@ -79,6 +88,7 @@ void cwi_cl_write_mapping(cwi_text *text, const cwi_cl_packing *packing)
     cwi_text_add(text, uses);
     for (uint64_t set = packing->pointers; set; set &= set - 1) {
         write_root(text, packing, __builtin_ctzll(set));
+        write_place(text, packing, __builtin_ctzll(set));
     }
 }
 

@@ -45,6 +45,9 @@ static cwi_cl_token read_operator(cwi_cl_reader *reader, cwi_cl_token first)
 {
     static const char operators[] =
         "<<= >>= ... -> ++ -- << >> <= >= == != && || += -= *= /= %= &= |= ^= <: :> <% %> ";
+    if (!strchr("<>=.+-&|:%\\", first.at[1])) {
+        return first;
+    }
     for (const char *spelling = operators; *spelling; spelling += strcspn(spelling, " ") + 1) {
         const char *at = first.at + 1;
         size_t length = *spelling == *first.at;
@@ -79,7 +82,8 @@ static cwi_cl_token read_whole_token(cwi_cl_reader *reader)
 static void heed(cwi_cl_outline *outline, cwi_cl_token token)
 {
     bool is_trigraph = token.kind == CWI_TOKEN_SYMBOL && token.at[0] == '?' && token.at[1] == '?';
-    if (is_trigraph || cwi_cl_is_among(token, "<: :> <% %> ")) {
+    if (is_trigraph || (token.kind == CWI_TOKEN_SYMBOL && token.length == 2 &&
+                        cwi_cl_is_among(token, "<: :> <% %> "))) {
         outline->unpackable = "its source has digraphs or trigraphs; spell them out";
     } else if (*token.at == '_' && cwi_cl_is_among(token, "__LINE__ __COUNTER__ __func__ "
                                                           "__FUNCTION__ __PRETTY_FUNCTION__ ")) {

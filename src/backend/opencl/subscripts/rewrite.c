@@ -16,6 +16,7 @@ typedef struct patch {
 
 typedef struct rewriting {
     const cwi_cl_outline *outline;
+    const cw_parameter *parameters;
     CWI_ARRAY(patch) patches;
     bool *relied_on; /* for each macro */
     size_t copies;
@@ -42,7 +43,9 @@ static bool pair_brackets(cwi_cl_routine *routine)
         int nesting = cwi_cl_nesting_of(item->token);
         if (nesting < 0) {
             char opening = *routine->items[enclosing].token.at;
-            if (*item->token.at != (opening == '(' ? ')' : opening == '[' ? ']' : '}') ||
+            if (*item->token.at != (opening == '('   ? ')'
+                                    : opening == '[' ? ']'
+                                                     : '}') ||
                 !enclosing) {
                 return false;
             }
@@ -62,7 +65,9 @@ static bool open_routine(rewriting *own, const cwi_cl_function *function, cwi_cl
     const cwi_cl_token nothing = {CWI_TOKEN_END, "", 0};
     cwi_cl_tokens body = {0};
     bool is_endless = false;
-    *routine = (cwi_cl_routine){.outline = own->outline, .body = function->body - function->name};
+    *routine = (cwi_cl_routine){.outline = own->outline,
+                                .parameters = own->parameters,
+                                .body = function->body - function->name};
     if (cwi_cl_expand_body(own->outline, function, &body, own->relied_on, &is_endless)) {
         routine->count = routine->body + body.count;
         routine->items = cwi_alloc(routine->count + 2, sizeof *routine->items);
@@ -199,7 +204,9 @@ static void rewrite_body(rewriting *own, const cwi_cl_function *function, cwi_cl
             copy_callee(own, function, routine, call);
         }
     }
-    cwi_cl_print_items(text, routine, routine->body + 1, routine->count);
+    if (!routine->lacks_memory) {
+        cwi_cl_print_items(text, routine, routine->body + 1, routine->count);
+    }
 }
 
 /* ---- The kernel ---- */
@@ -266,7 +273,7 @@ static void clear(rewriting *own)
 
 bool cwi_cl_find_packable(const cwi_cl_outline *outline, cwi_cl_packing *packing, const char **why)
 {
-    rewriting own = {.outline = outline};
+    rewriting own = {.outline = outline, .parameters = packing->parameters};
     *why = rewrite_kernel(&own, packing);
     packing->pointers &= *why ? 0 : ~own.escaped;
     clear(&own);
@@ -285,7 +292,8 @@ static int compare_patches(const void *a, const void *b)
 
 static bool is_in_doubt(const rewriting *own, size_t macro)
 {
-    return own->relied_on[macro] && own->outline->macros.items[macro].is_conditional;
+    return own->relied_on && own->relied_on[macro] &&
+           own->outline->macros.items[macro].is_conditional;
 }
 
 /* Marks each definition in a branch that was relied on, so that the compiler can confirm it. */
@@ -303,7 +311,7 @@ static void mark_macros(rewriting *own)
 
 char *cwi_cl_map_subscripts(const cwi_cl_outline *outline, const cwi_cl_packing *packing)
 {
-    rewriting own = {.outline = outline};
+    rewriting own = {.outline = outline, .parameters = packing->parameters};
     if (!rewrite_kernel(&own, packing)) {
         mark_macros(&own);
     }

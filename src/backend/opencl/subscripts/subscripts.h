@@ -23,6 +23,7 @@ typedef struct cwi_cl_packing {
     const cw_parameter *parameters;
     uint64_t pointers;
     uint64_t scattered; /* those of them that take CWI_MAX_CELLS cells, and not one */
+    uint64_t layered;   /* and those whose data has several slices */
 } cwi_cl_packing;
 
 /* Leaves in `pointers` those that can be mapped. Where none can for a reason of the whole kernel,
