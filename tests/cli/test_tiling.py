@@ -18,7 +18,7 @@ PROGRAM = """
               int i = Y * 512 + X;
               v[i] = u[i] + (Y > 0 ? 3 * u[i - 512] : 0) + (Y < 511 ? u[i + 512] : 0);
           }
-          kernel void pivot(global uint *u) { u[(Y + 1) * 512 + X] -= u[X]; }
+          kernel void pivot(global uint *u) { ((global int *)u)[(Y + 1) * 512 + X] -= u[X]; }
           kernel void gather(global const uint *u, global uint *v) { v[X] = u[v[X]]; }
           kernel void scatter(global uint *u, global const uint *v) { u[v[X]] = 1; }
     data:
@@ -48,7 +48,7 @@ class TilingTest(CommandTest):
 
     def test_what_cannot_fit_names_its_argument_and_the_cause(self):
         causes = {
-            "pivot, range: [512, 511], local: [64, 1], args: [u]": "touches only 512 bytes of it",
+            "pivot, range: [512, 511], local: [64, 1], args: [u]": "the pointer 'u' is cast",
             "gather, range: few, local: [8], args: [u, few]": "its index at job.yaml:11 depends",
             "scatter, range: few, local: [8], args: [u, few]": "it cannot be split, as it could",
         }
