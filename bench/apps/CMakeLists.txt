@@ -12,11 +12,11 @@ file(CONFIGURE OUTPUT sources.c CONTENT "${definitions}")
 
 # The applications are a library, as a test runs them too.
 file(GLOB programs CONFIGURE_DEPENDS programs/*.c)
-add_library(bench_applications STATIC ${programs} inputs.c pass.c
+add_library(bench_applications STATIC ${programs} cramped.c inputs.c on_clweave.c pass.c
                                       ${CMAKE_CURRENT_BINARY_DIR}/sources.c)
 target_link_libraries(bench_applications PUBLIC bench_harness)
 
-add_executable(clweave-apps main.c measure.c on_clweave.c on_opencl.c rows.c show.c)
+add_executable(clweave-apps main.c measure.c on_opencl.c rows.c show.c)
 target_link_libraries(clweave-apps PRIVATE bench_applications)
 
 if(CLWEAVE_BUILD_TESTS)

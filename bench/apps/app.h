@@ -17,6 +17,7 @@ typedef struct app {
     const char *title;
     const char *source;
     const char *kernels[APP_MAX_KERNELS];
+    bool is_irregular;   /* it gathers or scatters, and so needs some of its arrays whole */
     cw_type result_type; /* CW_F32, or 32-bit integers, which must match exactly */
 
     /* Makes the inputs, and returns the number of values in the result. Not timed. */

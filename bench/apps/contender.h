@@ -7,6 +7,11 @@
 typedef struct contender_devices {
     const char *list; /* as in CLWEAVE_DEVICES, or NULL for the default; plain takes gpu or cpu */
     bool first_only;
+
+    /* For clweave. */
+    bool has_own_memory;                    /* no device works in place */
+    size_t budget;                          /* of each, or 0 */
+    void (*on_misfit)(const char *message); /* optional: called before a refusal ends the process */
 } contender_devices;
 
 typedef struct contender {
@@ -32,5 +37,13 @@ typedef struct contender {
 
 extern const contender on_clweave;
 extern const contender on_opencl;
+
+/* Since on_clweave was started. */
+typedef struct memory_usage {
+    size_t moved_bytes; /* to and from all devices */
+    size_t peak_bytes;  /* on any one */
+} memory_usage;
+
+memory_usage on_clweave_usage(void);
 
 #endif

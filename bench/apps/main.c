@@ -23,6 +23,10 @@ static const char usage[] =
     "  -t, --limit SECONDS    give a pass up after this long (default 10)\n"
     "  -o, --only CONTENDER   run just this contender of one row, in this process, for traces and\n"
     "                         profilers: one pass, or as many as --repetitions gives\n"
+    "      --quarter          instead, run each application on clweave without a limit, and with "
+    "a\n"
+    "                         quarter of its data as the budget: 2 passes each, or as many as\n"
+    "                         --repetitions gives; --limit is for a whole row (default 600)\n"
     "      --quick            small sizes, checked against the host's result; no verdicts\n\n"
     "The exit status is 1 if a contender failed or was wrong. A missed target leaves it 0.\n";
 
@@ -31,6 +35,7 @@ typedef struct command {
     const char *json_path;
     const char *only;
     bool lists;
+    bool is_cramped;
 } command;
 
 static command read_options(int count, char **words)
@@ -45,11 +50,12 @@ static command read_options(int count, char **words)
         {"json", required_argument, NULL, 'j'},
         {"limit", required_argument, NULL, 't'},
         {"only", required_argument, NULL, 'o'},
+        {"quarter", no_argument, NULL, 'Q'},
         {"quick", no_argument, NULL, 'q'},
         {"help", no_argument, NULL, 'h'},
         {0},
     };
-    command given = {.options = {.device = "gpu", .first_runs = 1, .limit_seconds = 10}};
+    command given = {.options = {.device = "gpu", .first_runs = 1}};
     for (int option; (option = getopt_long(count, words, "ld:r:f:pkj:t:o:h", known, NULL)) != -1;) {
         switch (option) {
         case 'l':
@@ -82,6 +88,9 @@ static command read_options(int count, char **words)
         case 'o':
             given.only = optarg;
             break;
+        case 'Q':
+            given.is_cramped = true;
+            break;
         case 'q':
             given.options.pass.quick = true;
             break;
@@ -90,7 +99,10 @@ static command read_options(int count, char **words)
         }
     }
     if (!given.options.repetitions) {
-        given.options.repetitions = given.only ? 1 : 7;
+        given.options.repetitions = given.only ? 1 : given.is_cramped ? 2 : 7;
+    }
+    if (given.options.limit_seconds == 0) {
+        given.options.limit_seconds = given.is_cramped ? 600 : 10;
     }
     return given;
 }
@@ -140,6 +152,22 @@ static int run_rows(measured_row *chosen, size_t count, const command *given)
     return figures_close();
 }
 
+static int run_cramped(const measured_row *chosen, size_t count, const command *given)
+{
+    const measure_options *options = &given->options;
+    figures_open(given->json_path, false);
+    for (size_t at = 0; at < count; at++) {
+        const row *of = chosen[at].row;
+        if (of->kind == ROW_APPLICATION) {
+            cramped_outcome found =
+                cramped_run(&(cramped_trial){of->program, options->device, options->pass.quick,
+                                             options->repetitions, options->limit_seconds});
+            show_cramped(of->program, &found);
+        }
+    }
+    return figures_close();
+}
+
 static const char *name_of(size_t position)
 {
     return rows[position].program->name;
@@ -166,6 +194,9 @@ int main(int count, char **words)
 
     /* A first run starts with no timings. Only a run in this process may be given a cache. */
     setenv("CLWEAVE_CACHE", "", !given.only);
+    if (given.is_cramped) {
+        return run_cramped(chosen, chosen_count, &given);
+    }
     if (!given.only) {
         return run_rows(chosen, chosen_count, &given);
     }

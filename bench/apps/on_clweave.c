@@ -11,10 +11,14 @@ static cw_runtime *runtime;
 static cw_kernel *kernels[APP_MAX_KERNELS];
 static cw_device *only_device;
 static cw_graph *graph;
+static void (*on_misfit)(const char *message);
 
 static void start(const app *program, contender_devices devices)
 {
-    runtime = cw_runtime_create(cw_runtime_params(.devices = devices.list));
+    runtime = cw_runtime_create(cw_runtime_params(.devices = devices.list,
+                                                  .no_zero_copy = devices.has_own_memory,
+                                                  .memory_limit = devices.budget));
+    on_misfit = devices.on_misfit;
     cw_program *built = cw_program_create(runtime, cw_program_params(.source = program->source));
     for (size_t at = 0; at < APP_MAX_KERNELS && program->kernels[at]; at++) {
         kernels[at] = cw_kernel_create(
@@ -78,11 +82,27 @@ static void finish(unsigned times)
     for (unsigned run = 1; run <= times && status == CW_OK; run++) {
         status = run < times ? cw_graph_submit(graph, NULL, NULL) : cw_graph_run(graph);
     }
+    if (status == CW_ERROR_TOO_LARGE && on_misfit) {
+        on_misfit(cw_graph_error(graph));
+    }
     if (status != CW_OK) {
         errx(EXIT_FAILURE, "%s", cw_graph_error(graph));
     }
     cw_graph_release(graph);
     graph = NULL;
+}
+
+memory_usage on_clweave_usage(void)
+{
+    memory_usage total = {0};
+    for (size_t at = 0; at < cw_runtime_device_count(runtime); at++) {
+        cw_device_stats stats = {.struct_size = sizeof stats};
+        cw_device_read_stats(cw_runtime_device(runtime, at), &stats);
+        total.moved_bytes += stats.bytes_in + stats.bytes_out;
+        total.peak_bytes =
+            stats.peak_bytes > total.peak_bytes ? stats.peak_bytes : total.peak_bytes;
+    }
+    return total;
 }
 
 const contender on_clweave = {start,       stop,       device_name, create, cw_data_release,

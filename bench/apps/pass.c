@@ -33,6 +33,7 @@ static struct {
 
     cw_data *arrays[MAX_ARRAYS];
     size_t array_count;
+    size_t data_bytes;
 
     pass_times times;
     phase phase;
@@ -62,6 +63,8 @@ cw_data *app_array(const char *name, cw_type type, cw_size size)
         errx(EXIT_FAILURE, "an application may have %d arrays", MAX_ARRAYS);
     }
     cw_data **array = &pass.arrays[pass.array_count++];
+    pass.data_bytes +=
+        cw_type_bytes(type) * size.x * (size.rank > 1 ? size.y : 1) * (size.rank > 2 ? size.z : 1);
     if (!*array) {
         enter(PHASE_CREATE);
         *array = pass.on->create(name, type, size);
@@ -150,12 +153,26 @@ static bool is_close(float found, float wanted)
     return fabsf(found - wanted) <= 1e-4F * (1 + fabsf(wanted));
 }
 
+void pass_keep_result(pass_result *expected)
+{
+    memcpy(expected->values, pass.result, pass.result_count * sizeof(value));
+}
+
+bool pass_result_is(const pass_result *expected)
+{
+    bool is_equal = true;
+    for (size_t at = 0; at < pass.result_count; at++) {
+        is_equal &= pass.result[at].bits == expected->values[at].bits;
+    }
+    return is_equal;
+}
+
 static void check_result(pass_result *expected)
 {
     if (!expected->known && pass.options.quick) {
         pass.program->reference(expected->values);
     } else if (!expected->known) {
-        memcpy(expected->values, pass.result, pass.result_count * sizeof(value));
+        pass_keep_result(expected);
     }
     expected->known = true;
 
@@ -200,6 +217,7 @@ pass_times pass_run(pass_result *expected)
     /* Wipes out the last result, and keeps the first touch of these pages out of the timing. */
     memset(pass.result, 0xff, pass.result_count * sizeof(value));
     pass.array_count = 0;
+    pass.data_bytes = 0;
     pass.times = (pass_times){0};
     pass.phase = PHASE_HOST;
 
@@ -214,6 +232,11 @@ pass_times pass_run(pass_result *expected)
 
     check_result(expected);
     return pass.times;
+}
+
+size_t pass_data_bytes(void)
+{
+    return pass.data_bytes;
 }
 
 void pass_stop(void)

@@ -40,6 +40,11 @@ void pass_start(const app *program, const contender *on, contender_devices devic
 /* Exits if the result is wrong. */
 pass_times pass_run(pass_result *expected);
 
+/* Of the last pass: the bytes of its arrays, and its result as the one that is expected. */
+size_t pass_data_bytes(void);
+void pass_keep_result(pass_result *expected);
+bool pass_result_is(const pass_result *expected); /* bit for bit */
+
 void pass_stop(void);
 
 #endif

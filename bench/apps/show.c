@@ -103,6 +103,25 @@ void show_row(const measured_row *measured, bool with_phases)
     }
 }
 
+void show_cramped(const app *program, const cramped_outcome *found)
+{
+    const double mebibyte = 1 << 20;
+    figures_row(program->name, program->title);
+    if (found->refusal[0] && program->is_irregular) {
+        printf("  refused, as it gathers or scatters: %s\n", found->refusal);
+    } else if (found->failure || found->refusal[0]) {
+        figures_failure("a quarter", found->failure ? found->failure : found->refusal);
+    } else if (!found->is_equal) {
+        figures_failure("a quarter", "the result differs from that without a limit");
+    } else {
+        figures_show("data, MiB", (double)found->data_bytes / mebibyte);
+        figures_show("peak, MiB", (double)found->peak_bytes / mebibyte);
+        figures_show("moved, MiB", (double)found->moved_bytes / mebibyte);
+        figures_show("last pass, ms", found->milliseconds);
+        figures_show("over that without a limit", found->milliseconds / found->roomy_milliseconds);
+    }
+}
+
 static void show_summary_line(const measured_row *measured)
 {
     double plain_warm = warm(measured, BASELINE);

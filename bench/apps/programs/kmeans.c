@@ -14,7 +14,7 @@ static float means[CLUSTERS][FEATURES];
 
 static size_t prepare(bool quick)
 {
-    count = quick ? 1024 : 1 << 18;
+    count = quick ? 2048 : 1 << 18;
     rounds = quick ? 3 : 8;
     coordinates = app_random_floats(count * FEATURES, 0, 1);
     return count;

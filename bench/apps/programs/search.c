@@ -72,6 +72,7 @@ const app search_app = {
     .title = "Breadth-first search of a million nodes, a flag read at each level",
     .source = search_source,
     .kernels = {"expand", "visit"},
+    .is_irregular = true,
     .result_type = CW_I32,
     .prepare = prepare,
     .run = run,

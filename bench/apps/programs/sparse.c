@@ -69,6 +69,7 @@ const app sparse_app = {
     .title = "CSR product, 2 million entries, 100 times",
     .source = sparse_source,
     .kernels = {"multiply"},
+    .is_irregular = true,
     .result_type = CW_F32,
     .prepare = prepare,
     .run = run,
