@@ -21,6 +21,45 @@ kernel void map(global const uint *in, global uint *out, uint salt, recipe task)
     work_on(&task, salt, in, out, 0);
 }
 
+uint digest_of(const recipe *task, int position, int region, const int *id, global const uint *array)
+{
+    uint digest = 0;
+    for (; region < task->accesses[position].region_count; region++) {
+        reach read = reach_of(task, position, region, id);
+        for (int number = 0, at[3]; number < read.words; number++) {
+            int place = place_of(&read, number, at);
+            digest += place < 0 ? 0 : mix_words(array[place], number);
+        }
+    }
+    return digest;
+}
+
+/* The same as map, whose array of pointers keeps it from being packed. */
+kernel void packable_map(global const uint *in, global uint *out, uint salt, recipe task)
+{
+    int id[3] = IDS;
+    if (!writes(&task, 1, id)) {
+        return;
+    }
+    uint digest = salt + 1 + 3 * id[0] + 3000 * id[1] + 3000000 * id[2] +
+                  digest_of(&task, 0, 0, id, in) + digest_of(&task, 1, 1, id, out);
+    int mode = task.accesses[1].mode;
+    reach written = reach_of(&task, 1, 0, id);
+    if (mode >= MODE_SUM && written.words) {
+        uint value = mix_words(digest, 1);
+        global uint *at = out + value % written.words;
+        mode == MODE_SUM   ? atomic_add(at, value)
+        : mode == MODE_MIN ? atomic_min(at, value)
+                           : atomic_max(at, value);
+    }
+    for (int number = 0, at[3]; mode < MODE_SUM && number < written.words; number++) {
+        int place = place_of(&written, number, at);
+        if (place >= 0) {
+            out[place] = (mode == MODE_UPDATE ? 3 * out[place] : 0) + mix_words(digest, place);
+        }
+    }
+}
+
 kernel void zip(global const uint *a, global const uint *b, global uint *out, uint salt,
                 recipe task)
 {

@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { SEEDS = 60, MOST_RUNS = 8, TIGHT_BUDGET = 3000 };
+enum { SEEDS = 60, MOST_RUNS = 8, TIGHT_BUDGET = 3000, PACKED_BUDGET = 700, MAP_SHAPE = 1 };
 
 typedef struct trial {
     size_t seed;
@@ -202,6 +202,22 @@ static plan_limits prepare(plan_objects *objects)
     return limits;
 }
 
+static size_t play_seeds(const plan_objects *objects, const plan_limits *limits, size_t first,
+                         size_t count)
+{
+    size_t runs = 0;
+    for (size_t seed = first; seed < first + count; seed++) {
+        static trial t;
+        t = (trial){.seed = seed, .dice = {seed}, .objects = *objects};
+        plan_draw(&t.plan, limits, &t.dice);
+        if (count == 1) {
+            plan_print(&t.plan);
+        }
+        runs += play(&t);
+    }
+    return runs;
+}
+
 /* Each set-up has seeds of its own, from `first`. */
 static void try_seeds(const char *devices, bool zero_copy, size_t budget, size_t first)
 {
@@ -224,16 +240,7 @@ static void try_seeds(const char *devices, bool zero_copy, size_t budget, size_t
         }
     }
     plan_limits limits = prepare(&objects);
-    size_t runs = 0;
-    for (size_t seed = first; seed < first + count; seed++) {
-        static trial t;
-        t = (trial){.seed = seed, .dice = {seed}, .objects = objects};
-        plan_draw(&t.plan, &limits, &t.dice);
-        if (count == 1) {
-            plan_print(&t.plan);
-        }
-        runs += play(&t);
-    }
+    size_t runs = play_seeds(&objects, &limits, first, count);
     cw_device_stats total = totals_of(objects.runtime);
     print_message("%zu runs, %zu launches, %zu bytes in, %zu evicted\n", runs,
                   (size_t)total.launches, (size_t)total.bytes_in, (size_t)total.evicted_bytes);
@@ -288,4 +295,25 @@ TEST(two_devices_in_place_on_a_tight_budget)
 TEST(four_devices_on_a_tight_budget)
 {
     try_seeds("cpu/4", false, TIGHT_BUDGET, 9000);
+}
+
+/* The same plans, where one kernel can be packed: more of them fit, and only that can be why. */
+TEST(packed_parts_let_more_graphs_run)
+{
+    enum { FIRST = 10000, COUNT = 50 };
+    plan_objects objects = {.function = run_host_task};
+    objects.runtime = cw_runtime_create(
+        cw_runtime_params(.devices = "cpu", .no_zero_copy = true, .memory_limit = PACKED_BUDGET));
+    plan_limits limits = prepare(&objects);
+    limits.tasks = 4;
+    size_t in_spans = play_seeds(&objects, &limits, FIRST, COUNT);
+    cw_program *program =
+        cw_program_create(objects.runtime, cw_program_params(.file = "tests/api/random.cl"));
+    objects.kernels[MAP_SHAPE] = cw_kernel_create(
+        objects.runtime, cw_kernel_params(.program = program, .name = "packable_map"));
+    size_t packed = play_seeds(&objects, &limits, FIRST, COUNT);
+    print_message("%zu runs in spans, %zu with packed parts\n", in_spans, packed);
+    assert_true(packed > in_spans);
+    assert_in_range(stats_of(objects.runtime, 0).peak_bytes, 1, PACKED_BUDGET);
+    assert_ok(cw_runtime_destroy(objects.runtime));
 }

@@ -18,5 +18,6 @@ if(CLWEAVE_SANITIZE)
 endif()
 clweave_add_test(sim_seeds COMMAND simulate 1 ${seeds} LABELS ${labels})
 clweave_test(sim_checker test_checker.c LIBRARIES simulation)
-clweave_test(sim_behaviour rig.c test_counts.c test_following.c test_learning.c test_pressure.c
-             test_recovery.c test_sharing.c test_tiling.c LIBRARIES test_support LABELS ${labels})
+clweave_test(sim_behaviour rig.c test_counts.c test_following.c test_learning.c test_packing.c
+             test_pressure.c test_recovery.c test_sharing.c test_tiling.c
+             LIBRARIES test_support LABELS ${labels})

@@ -18,8 +18,7 @@ static const cw_parameter adding[] = {PARAMETER("other", CW_PARAMETER_GLOBAL, tr
 
 static uint32_t *element(const cwi_launch *launch, size_t position, size_t index)
 {
-    const cwi_launch_arg *arg = &launch->args[position];
-    return (uint32_t *)cwi_sim_bytes(arg->buffer) + (index - (size_t)arg->shift / arg->bytes);
+    return cwi_sim_element(&launch->args[position], index);
 }
 
 static void work_item(const cwi_launch *launch, rig_kernel kernel, size_t i)
@@ -145,6 +144,7 @@ void rig_open(rig *r)
         r->described[i] = kernels[i];
         r->described[i].seconds_per_item = r->seconds_per_item;
         r->described[i].unbuilt = r->unbuilt;
+        r->described[i].packable = r->packable;
     }
     cwi_sim_machine machine = {
         .devices = r->devices,

@@ -26,6 +26,7 @@ typedef struct rig {
     const char *cache;
     const char *policy;
     cwi_device_set unbuilt;
+    uint64_t packable; /* of every kernel */
 
     /* Faults, to be set at any time. Each counts down the launches or allocations of `victim`, and
      * strikes the one that takes it to 0. */

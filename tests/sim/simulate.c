@@ -77,7 +77,8 @@ static bool reaches_everything(const findings *total)
 static void summarise(const findings *total)
 {
     printf("%zu commands, %zu parts of split launches, %zu slices, %zu packed, %zu in cells\n",
- total->commands, total->split_launches, total->sliced_arguments, total->packed_arguments, total->scattered_arguments);
+           total->commands, total->split_launches, total->sliced_arguments, total->packed_arguments,
+           total->scattered_arguments);
     for (size_t status = 0; status < STATUS_COUNT; status++) {
         if (total->endings[status]) {
             printf("%12zu runs and accesses: %s\n", total->endings[status],

@@ -48,7 +48,7 @@ typedef struct findings {
     size_t sliced_arguments;
     size_t packed_arguments;
     size_t scattered_arguments; /* packed, in several cells */
-    size_t allocations; /* of the host's */
+    size_t allocations;         /* of the host's */
     size_t endings[STATUS_COUNT];
 } findings;
 
