@@ -89,7 +89,7 @@ cwi_cl_variant_key cwi_cl_key_for(const cwi_cl_device *device, const cwi_launch 
 {
     unsigned uses = ((cwi_cl_kernel *)launch->kernel)->on[device->facts->position].uses;
     cwi_cl_variant_key key = {.shifted = shifted};
-    for (size_t i = 0; shifted && i < CWI_MIN(launch->arg_count, CWI_MOST_PACKABLE); i++) {
+    for (size_t i = 0; launch->args && i < CWI_MIN(launch->arg_count, CWI_MOST_PACKABLE); i++) {
         const cwi_launch_arg *arg = &launch->args[i];
         key.packed |= (uint64_t)(arg->most_cells > 0) << i;
         key.scattered |= (uint64_t)(arg->most_cells > 1) << i;
