@@ -1,7 +1,7 @@
 /* Starts a run, unless a reason to refuse it can be known beforehand. */
 #include "sched/core.h"
-#include "sched/misfit.h"
 #include "sched/parts/cut.h"
+#include "sched/parts/misfit.h"
 
 static cwi_device_set roomy_devices(const cwi_core *core, const cwi_body *body)
 {

@@ -1,4 +1,4 @@
-/* Cuts OpenCL C, and compiler options, into tokens. */
+/* The tokens of OpenCL C, and of compiler options. */
 #ifndef CWI_BACKEND_OPENCL_SOURCE_TOKENS_H
 #define CWI_BACKEND_OPENCL_SOURCE_TOKENS_H
 

@@ -1,6 +1,6 @@
 /* Says why some work fits on no device. */
-#ifndef CWI_SCHED_MISFIT_H
-#define CWI_SCHED_MISFIT_H
+#ifndef CWI_SCHED_PARTS_MISFIT_H
+#define CWI_SCHED_PARTS_MISFIT_H
 
 #include "mem/mem.h"
 
