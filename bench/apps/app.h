@@ -28,6 +28,8 @@ typedef struct app {
 
     /* The same result, computed on the host. */
     void (*reference)(void *result);
+
+    bool is_unfused; /* it measures the scheduler, so each task is to be a launch */
 } app;
 
 /* ---- In a pass ---- */

@@ -15,9 +15,9 @@ static void (*on_misfit)(const char *message);
 
 static void start(const app *program, contender_devices devices)
 {
-    runtime = cw_runtime_create(cw_runtime_params(.devices = devices.list,
-                                                  .no_zero_copy = devices.has_own_memory,
-                                                  .memory_limit = devices.budget));
+    runtime = cw_runtime_create(
+        cw_runtime_params(.devices = devices.list, .no_zero_copy = devices.has_own_memory,
+                          .memory_limit = devices.budget, .no_fuse = program->is_unfused));
     on_misfit = devices.on_misfit;
     cw_program *built = cw_program_create(runtime, cw_program_params(.source = program->source));
     for (size_t at = 0; at < APP_MAX_KERNELS && program->kernels[at]; at++) {

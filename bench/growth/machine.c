@@ -75,10 +75,10 @@ static cw_runtime *simulate(unsigned gpus)
 machine machine_open(unsigned simulated_gpus)
 {
     machine opened = {.computes = !simulated_gpus};
-    opened.runtime = simulated_gpus
-                         ? simulate(simulated_gpus)
-                         : cw_runtime_create(cw_runtime_params(.devices = "cpu",
-                                                               .no_zero_copy = true, .cache = ""));
+    opened.runtime =
+        simulated_gpus ? simulate(simulated_gpus)
+                       : cw_runtime_create(cw_runtime_params(.devices = "cpu", .no_zero_copy = true,
+                                                             .no_fuse = true, .cache = ""));
     cw_program *program = cw_program_create(opened.runtime, cw_program_params(.source = source));
     for (size_t at = 0; at < KERNEL_COUNT; at++) {
         cw_kernel *kernel = cw_kernel_create(

@@ -105,8 +105,9 @@ static uint64_t visit(cw_data *data, size_t elements, bool fills)
 
 static outcome measure(const workload *work, size_t side, const char *devices, size_t limit)
 {
-    cw_runtime *runtime = cw_runtime_create(
-        cw_runtime_params(.devices = devices, .memory_limit = limit, .no_zero_copy = true));
+    cw_runtime *runtime =
+        cw_runtime_create(cw_runtime_params(.devices = devices, .memory_limit = limit,
+                                            .no_zero_copy = true, .no_fuse = true));
     cw_data *arrays[MOST_ARRAYS];
     cw_graph *graph = build(runtime, work, side, arrays);
     outcome found = {0};

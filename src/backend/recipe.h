@@ -30,10 +30,10 @@ typedef struct cwi_held {
     bool is_elided;   /* it is neither loaded nor stored, and need not be in memory */
 } cwi_held;
 
-typedef struct cwi_holding {
+typedef struct cwi_passing {
     uint8_t held; /* its index + 1, or 0 if the parameter is passed as it is */
     bool reads, writes;
-} cwi_holding;
+} cwi_passing;
 
 /* The kernel runs the stages in turn for each work-item. Its parameters are all of theirs, and then
  * cwi_recipe_extras longs:
@@ -48,7 +48,7 @@ typedef struct cwi_recipe {
     size_t stage_count;
     cwi_held held[CWI_MOST_HELD];
     size_t held_count;
-    cwi_holding holdings[CWI_MOST_STAGE_PARAMETERS];
+    cwi_passing passings[CWI_MOST_STAGE_PARAMETERS];
     size_t rank;
     size_t required_local[3]; /* or all 0 */
     bool ends_in_groups; /* the last stage has barriers or local memory, and writes no held data */

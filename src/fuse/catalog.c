@@ -81,7 +81,7 @@ cwi_fusion *cwi_add_fusion(cwi_fuser *fuser, const cwi_group *group, const cwi_g
     describe(fusion, &recipe);
     bool is_written = backend->functions->write_fused(backend, &recipe, &fusion->sources[0]);
     if (is_written && recipe.held_count) {
-        memset(recipe.holdings, 0, sizeof recipe.holdings);
+        memset(recipe.passings, 0, sizeof recipe.passings);
         is_written = backend->functions->write_fused(backend, &recipe, &fusion->sources[1]);
     }
     if (!fusion->kernel.name) {

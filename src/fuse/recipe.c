@@ -34,23 +34,23 @@ static void hold(const cwi_group *group, const cwi_usage *usage, cwi_group_recip
 
 /* The two sides of an assignment come in either order, so where a stage has the data twice, a write
  * too has to load it. */
-static void set_holdings(const cwi_body *body, const cwi_task *task, const cwi_stage_traits *traits,
-                         const cwi_group_recipe *made, cwi_holding *holdings)
+static void set_passings(const cwi_body *body, const cwi_task *task, const cwi_stage_traits *traits,
+                         const cwi_group_recipe *made, cwi_passing *passings)
 {
     unsigned read = 0;
     for (size_t position = 0; position < task->slot_count; position++) {
         const cwi_slot *slot = &body->slots.items[task->first_slot + position];
-        holdings[position] = (cwi_holding){0};
+        passings[position] = (cwi_passing){0};
         for (size_t i = 0; slot->kind == CW_ARG_DATA && i < made->recipe.held_count; i++) {
             if (made->held_uses[i] == body->accesses.items[slot->index].use) {
-                holdings[position].held = (uint8_t)(i + 1);
-                holdings[position].writes = traits->writes >> position & 1;
+                passings[position].held = (uint8_t)(i + 1);
+                passings[position].writes = traits->writes >> position & 1;
                 read |= (unsigned)(traits->reads >> position & 1) << (i + 1);
             }
         }
     }
     for (size_t position = 0; position < task->slot_count; position++) {
-        holdings[position].reads = read >> holdings[position].held & 1;
+        passings[position].reads = read >> passings[position].held & 1;
     }
 }
 
@@ -75,14 +75,14 @@ void cwi_group_recipe_of(const cwi_group *group, cwi_group_recipe *made)
         }
     }
     bool is_required = (size_t)local[0] * local[1] * local[2] > SAFE_GROUP_ITEMS;
-    cwi_holding *holdings = recipe->holdings;
+    cwi_passing *passings = recipe->passings;
     for (size_t i = 0; i < group->count; i++) {
         recipe->stages[i] = (cwi_stage){tasks[i].kernel->facts, tasks[i].kernel->name};
         is_required |= tasks[i].kernel->facts->required_local[0] != 0;
-        set_holdings(body, &tasks[i], group->traits[i], made, holdings);
+        set_passings(body, &tasks[i], group->traits[i], made, passings);
         key = cwi_hash_word(key, tasks[i].kernel->key);
         for (size_t position = 0; position < tasks[i].slot_count; position++) {
-            key = cwi_hash_word(key, holdings++->held);
+            key = cwi_hash_word(key, passings++->held);
         }
     }
     for (size_t axis = 0; axis < 3; axis++) {

@@ -87,6 +87,7 @@ const app feedback_app = {
     .prepare = prepare_feedback,
     .run = run_feedback,
     .reference = reference_feedback,
+    .is_unfused = true,
 };
 
 /* ---- One graph, submitted again and again ---- */
@@ -127,6 +128,7 @@ const app resubmit_app = {
     .prepare = prepare_resubmit,
     .run = run_resubmit,
     .reference = reference_resubmit,
+    .is_unfused = true,
 };
 
 /* ---- Uneven work ---- */

@@ -143,18 +143,18 @@ bool cwi_cl_only_subscripts(const cwi_cl_definition *definition, const char *nam
 }
 
 static size_t held_position(cwi_cl_token word, const cwi_kernel_facts *kernel,
-                            const cwi_holding *holdings)
+                            const cwi_passing *passings)
 {
     size_t position = 0;
     while (position < kernel->parameter_count &&
-           !(holdings[position].held && cwi_cl_token_is(word, kernel->parameters[position].name))) {
+           !(passings[position].held && cwi_cl_token_is(word, kernel->parameters[position].name))) {
         position++;
     }
     return position;
 }
 
 void cwi_cl_copy_holding(cwi_text *text, const char *from, const char *to,
-                         const cwi_kernel_facts *kernel, const cwi_holding *holdings, bool is_body)
+                         const cwi_kernel_facts *kernel, const cwi_passing *passings, bool is_body)
 {
     cwi_cl_reader reader = {.at = from, .within_line = true};
     context before = {0};
@@ -162,15 +162,15 @@ void cwi_cl_copy_holding(cwi_text *text, const char *from, const char *to,
     size_t depth = 0;
     bool opens_held = false;
     for (cwi_cl_token token; (token = read_code(&reader)).at < to; advance(&before, token)) {
-        size_t position = held_position(token, kernel, holdings);
+        size_t position = held_position(token, kernel, passings);
         if (position < kernel->parameter_count && !before.is_member) {
             cwi_text_add_bytes(text, from, (size_t)(token.at - from));
             from = reader.at;
-            const cwi_holding *holding = &holdings[position];
+            const cwi_passing *passing = &passings[position];
             opens_held = is_body && cwi_cl_token_is(cwi_cl_peek_token(reader), "[");
             if (opens_held) {
                 cwi_text_print(text, "(*clweave_touch_%d(clweave_state, %d, %d, &",
-                               holding->held - 1, holding->reads, holding->writes);
+                               passing->held - 1, passing->reads, passing->writes);
             }
             cwi_text_print(text, "clweave_held_%zu", position);
         } else if (cwi_cl_token_is(token, "[")) {

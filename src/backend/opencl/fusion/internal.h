@@ -39,7 +39,7 @@ bool cwi_cl_only_subscripts(const cwi_cl_definition *definition, const char *nam
 /* Copies a stretch of the definition. A parameter that is held gets another name, so that no use of
  * it can be overlooked, and its elements become the variable. */
 void cwi_cl_copy_holding(cwi_text *text, const char *from, const char *to,
-                         const cwi_kernel_facts *kernel, const cwi_holding *holdings, bool is_body);
+                         const cwi_kernel_facts *kernel, const cwi_passing *passings, bool is_body);
 
 /* ---- builtins.c, names.c ---- */
 

@@ -163,7 +163,7 @@ static bool is_copied(const writer *own, size_t stage)
 {
     bool holds = false;
     for (size_t position = own->first[stage]; position < own->first[stage + 1]; position++) {
-        holds |= own->recipe->holdings[position].held != 0;
+        holds |= own->recipe->passings[position].held != 0;
     }
     return holds || stage == own->called;
 }
@@ -183,7 +183,7 @@ static void write_unrestricted(writer *own, bool begins)
 static void write_copy(writer *own, size_t stage, const cwi_cl_definition *definition)
 {
     const cwi_kernel_facts *kernel = own->recipe->stages[stage].kernel;
-    const cwi_holding *holdings = &own->recipe->holdings[own->first[stage]];
+    const cwi_passing *passings = &own->recipe->passings[own->first[stage]];
     cwi_text_add(&own->text, "\n");
     if (stage == own->called) {
         write_unrestricted(own, true);
@@ -194,12 +194,12 @@ static void write_copy(writer *own, size_t stage, const cwi_cl_definition *defin
             "clweave_inline void clweave_stage_%zu(clweave_state_pointer clweave_state, ", stage);
     }
     cwi_cl_copy_holding(&own->text, definition->parameters, definition->parameters_end, kernel,
-                        holdings, false);
+                        passings, false);
     cwi_text_add(&own->text, stage == own->called ? ", " : ") {");
     if (stage == own->called) {
         write_kernel_start(own);
     }
-    cwi_cl_copy_holding(&own->text, definition->body, definition->end, kernel, holdings, true);
+    cwi_cl_copy_holding(&own->text, definition->body, definition->end, kernel, passings, true);
     cwi_text_add(&own->text, "\n");
     if (stage == own->called) {
         write_unrestricted(own, false);
@@ -304,7 +304,7 @@ static void write_call(writer *own, size_t stage)
 static void write_disguises(writer *own, size_t stage)
 {
     for (size_t position = own->first[stage]; position < own->first[stage + 1]; position++) {
-        size_t held = own->recipe->holdings[position].held;
+        size_t held = own->recipe->passings[position].held;
         if (held-- > 0) {
             cwi_phrase bits = held_type(own, held, true);
             cwi_text_print(&own->text,
