@@ -15,6 +15,18 @@ static cwi_device_set roomy_devices(const cwi_core *core, const cwi_body *body)
     return roomy;
 }
 
+/* A fused task cannot be packed, as its members could if one of its pieces did not fit. */
+static bool surely_fits(cwi_core *core, cwi_work work, cwi_device_set devices)
+{
+    bool fits = cwi_member_count(work.body, work.task) == 1 || !work.task->split_axes;
+    for (; devices && !fits; devices &= devices - 1) {
+        work.lane = cwi_lowest_device(devices);
+        fits = cwi_most_piece_bytes(&core->mem, &work) <=
+               cwi_mem_device(&core->mem, work.lane)->info.budget_bytes;
+    }
+    return fits;
+}
+
 static cw_status check_task(cwi_core *core, const cwi_body *body, const cwi_task *task,
                             cwi_device_set devices, cwi_device_set roomy, cwi_error *error)
 {
@@ -39,8 +51,11 @@ static cw_status check_task(cwi_core *core, const cwi_body *body, const cwi_task
             .items = cwi_forced_items(body, task, samples[i]),
             .is_hopeful = true,
         };
-        if (!cwi_fitting_devices(&core->mem, work, allowed, 0)) {
-            return cwi_refuse_size(&core->mem, work, allowed, error);
+        cwi_device_set fitting = cwi_fitting_devices(&core->mem, work, allowed, 0);
+        if (!fitting || !surely_fits(core, work, fitting)) {
+            return cwi_member_count(body, task) > 1
+                       ? cwi_fail(error, CW_ERROR_TOO_LARGE, "a fused task may not fit")
+                       : cwi_refuse_size(&core->mem, work, allowed, error);
         }
     }
     return CW_OK;

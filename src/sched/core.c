@@ -117,7 +117,9 @@ static bool feed_host(cwi_core *core)
 
 static bool feed_devices(cwi_core *core)
 {
-    if (cwi_parts_plan_next(core->parts)) {
+    const cwi_heap *ready = &core->output.launches.heap;
+    bool is_urgent = ready->count && cwi_parts_hold_up(core->parts, ready->items->priority);
+    if (!is_urgent && cwi_parts_plan_next(core->parts)) {
         return true;
     }
     bool placed = cwi_placement_step(core->placement);

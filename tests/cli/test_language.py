@@ -292,8 +292,8 @@ class Language(CommandTest):
                 args: [{read: u, at: [x]}, v, $(size), 0]
         """)
         self.run_job("--check", status=1, says=["job.yaml:7:", "no halo"])
-        stats = self.run_job("--set", "size=1000000", "--memory-limit", "1M", *TWO_DEVICES,
-                             status=1, says=["job.yaml:7:", "no halo", "MiB"])
+        stats = self.run_job("--set", "size=1000000", "--memory-limit", "1M", "--no-infer",
+                             *TWO_DEVICES, status=1, says=["job.yaml:7:", "no halo", "MiB"])
         self.assert_items(stats, failed=1)
         self.assertNotIn("out", listed("."))
 

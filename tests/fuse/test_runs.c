@@ -386,3 +386,37 @@ TEST(a_fused_stencil_is_tiled_across_runs)
     assert_int_equal(stats.fused_launches, stats.launches);
     assert_in_range(stats.bytes_in + stats.bytes_out, 2 * sizeof found, 4 * sizeof found);
 }
+
+/* Only the work-group at which the index wraps needs both ends of the array. */
+TEST(launches_that_may_need_packing_stay_apart)
+{
+    enum { LONG = 64 * ITEMS, BY = 100001 };
+    static float given[LONG];
+    static float found[LONG];
+    rig with = open_rig((cw_runtime_params){
+        .eager_fuse = true, .no_zero_copy = true, .memory_limit = sizeof found / 4});
+    cw_data *in = new_array(&with, CW_F32, cw_size1(LONG), 1);
+    cw_data *out = new_array(&with, CW_F32, cw_size1(LONG), 0);
+    cw_graph *graph = cw_graph_create(with.runtime);
+    static const char source[] = "#define I (int)get_global_id(0)\n"
+                                 "kernel void roll(global const float *a, global float *b, int by, "
+                                 "int n) { b[I] = a[(I + by) % n]; }\n"
+                                 "kernel void twice(global float *b) { b[I] *= 2; }";
+    const cw_arg args[] = {cw_use(in), cw_use(out), cw_i32(BY), cw_i32(LONG)};
+    for (size_t i = 0; i < 2; i++) {
+        cw_kernel *kernel = cw_kernel_create(
+            with.runtime, cw_kernel_params(.source = source, .name = i ? "twice" : "roll"));
+        cw_graph_add_kernel(graph, cw_task_params(.kernel = kernel, .range = cw_size1(LONG),
+                                                  .local = cw_size1(GROUP),
+                                                  .args = cw_args_of(args + i, i ? 1 : 4)));
+    }
+    assert_int_equal(cw_graph_explain(graph, 2)->fused_count, 2);
+    assert_runs(graph);
+    assert_ok(cw_data_read(in, cw_box_all(), given));
+    assert_ok(cw_data_read(out, cw_box_all(), found));
+    for (size_t i = 0; i < LONG; i++) {
+        assert_float_equal(found[i], 2 * given[(i + BY) % LONG], 0);
+    }
+    assert_int_equal(totals_of(with.runtime).fused_launches, 0);
+    cw_runtime_destroy(with.runtime);
+}

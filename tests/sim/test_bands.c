@@ -179,12 +179,32 @@ TEST(cancelling_all_runs_of_a_band_from_the_first_on_stops_it)
     close_queue(&q);
 }
 
-TEST(a_run_that_others_in_its_band_still_need_is_not_cancelled)
+TEST(cancelling_one_run_of_a_band_fails_those_that_need_its_results)
 {
     queue q;
     start_steps(&q);
     let_launch(&q, 100);
     cw_run_cancel(q.runs[3]);
+    assert_endings(&q, 0, 3, CW_OK);
+    assert_endings(&q, 3, 4, CW_CANCELLED);
+    assert_endings(&q, 4, RUNS, CW_ERROR_UNDEFINED);
+    assert_undefined(&q);
+    close_queue(&q);
+}
+
+TEST(a_run_of_higher_priority_gets_in_between_the_pieces_of_a_band)
+{
+    queue q;
+    start_steps(&q);
+    let_launch(&q, 100);
+    cw_data *small = rig_ramp(&q.rig, "small", cw_size1(GRID_WIDTH));
+    cw_graph *urgent = cw_graph_create(q.rig.runtime);
+    rig_add_step(&q.rig, urgent, small, small, RIG_ANYWHERE);
+    cw_run *run = NULL;
+    assert_ok(cw_graph_submit(urgent, cw_submit_params(.priority = 1), &run));
+    assert_ok(cw_run_wait(run));
+    assert_int_equal(cw_run_poll(q.runs[0]), CW_PENDING);
+    assert_line(small, 3, 1);
     assert_endings(&q, 0, RUNS, CW_OK);
     grids_expect_steps(&q.grids, (size_t)RUNS * STEPS);
     assert_grid(&q.grids, 0);

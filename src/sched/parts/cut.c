@@ -1,6 +1,7 @@
 /* Where a launch may be cut, and how little memory its pieces can get by with. */
 #include "sched/parts/cut.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 size_t cwi_cut_unit(const cwi_task *task, unsigned axis)
@@ -146,6 +147,62 @@ cw_box cwi_first_tile(cwi_mem *mem, const cwi_work *work, size_t target)
         }
         tile.items = best;
     }
+}
+
+/* The elements that one data's regions reach over, if they move together; else all of them. */
+static double widest_span(const cwi_work *piece, const cwi_access *first)
+{
+    const cwi_access *past =
+        cwi_task_accesses(piece->body, piece->task) + piece->task->access_count;
+    const cw_box *whole = &cwi_access_data(piece->body, first)->whole;
+    cwi_pattern all = cwi_access_pattern(piece->body, first);
+    bool moves_alike = true;
+    for (const cwi_access *at = first; at < past; at++) {
+        cwi_pattern own = cwi_access_pattern(piece->body, at);
+        for (size_t axis = 0; at->use == first->use && cwi_box_volume(&at->box) && axis < 3;
+             axis++) {
+            cwi_reach *a = &all.axes[axis];
+            const cwi_reach *b = &own.axes[axis];
+            moves_alike &= own.is_flat == all.is_flat && !b->wraps && a->scale == b->scale &&
+                           a->divisor == b->divisor &&
+                           (!a->scale || (a->follows == b->follows && a->by_group == b->by_group));
+            a->low = CWI_MIN(a->low, b->low);
+            a->high = CWI_MAX(a->high, b->high);
+        }
+    }
+    double span = 1;
+    double pitch = 1;
+    for (size_t axis = 0; axis < (all.is_flat ? 1 : 3); pitch *= (double)whole->extent[axis++]) {
+        const cwi_reach *reach = &all.axes[axis];
+        size_t ids = reach->scale
+                         ? piece->items.extent[reach->follows] /
+                               (reach->by_group ? cwi_cut_unit(piece->task, reach->follows) : 1)
+                         : 1;
+        double reached = fabs((double)reach->scale) * (double)(ids - 1) + (double)reach->high -
+                         (double)reach->low;
+        span += pitch * ceil(reached / (double)CWI_MAX(reach->divisor, 1));
+    }
+    return moves_alike ? fmin(span, (double)cwi_box_volume(whole)) : (double)cwi_box_volume(whole);
+}
+
+size_t cwi_most_piece_bytes(cwi_mem *mem, const cwi_work *work)
+{
+    const cwi_access *accesses = cwi_task_accesses(work->body, work->task);
+    cwi_work piece = cwi_work_sample(work, 0);
+    double bytes = 0;
+    for (size_t i = 0; i < work->task->access_count; i++) {
+        const cw_data *data = cwi_access_data(work->body, &accesses[i]);
+        bool is_first = cwi_box_volume(&accesses[i].box) &&
+                        !cwi_works_in_place(cwi_mem_device(mem, work->lane), data);
+        for (size_t j = 0; is_first && j < i; j++) {
+            is_first = accesses[j].use != accesses[i].use || !cwi_box_volume(&accesses[j].box);
+        }
+        double alignment = (double)(SIZE_MAX - cwi_slice_start(data, SIZE_MAX));
+        bytes += is_first
+                     ? (widest_span(&piece, &accesses[i]) + alignment) * (double)data->element_bytes
+                     : 0;
+    }
+    return (size_t)bytes;
 }
 
 bool cwi_work_fits(cwi_mem *mem, const cwi_work *work)

@@ -28,6 +28,10 @@ cwi_device_set cwi_fitting_devices(cwi_mem *mem, cwi_work work, cwi_device_set a
  * smallest. */
 cw_box cwi_first_tile(cwi_mem *mem, const cwi_work *work, size_t target);
 
+/* No piece of the work with the least extents takes more in spans, wherever it lies. Samples do not
+ * show that, which matters for work that could not be packed instead. */
+size_t cwi_most_piece_bytes(cwi_mem *mem, const cwi_work *work);
+
 /* The smallest piece that takes those least bytes. */
 cwi_work cwi_hardest_piece(cwi_mem *mem, const cwi_work *work);
 

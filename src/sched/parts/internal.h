@@ -157,6 +157,10 @@ cwi_part *cwi_part_create(cwi_parts *parts, cw_run *run, uint32_t task, unsigned
 void cwi_part_destroy(cwi_parts *parts, cwi_part *part);
 cwi_work cwi_part_work(const cwi_part *part);
 
+/* A call on the host, after which a ready task is ready again. Its listener is its part, which the
+ * caller commits. NULL if the stream is broken. */
+cwi_node *cwi_part_create_wait(cwi_parts *parts, cw_run *run, uint32_t task, cw_box items);
+
 /* `link_seconds` is what the transfers that were planned for it take. */
 void cwi_part_commit(cwi_parts *parts, cwi_part *part, cwi_node *node, double link_seconds);
 

@@ -42,6 +42,23 @@ void cwi_part_destroy(cwi_parts *parts, cwi_part *part)
     parts->spare_parts = part;
 }
 
+/* A trace does not show it: a build stands with the first launch that uses it. */
+cwi_node *cwi_part_create_wait(cwi_parts *parts, cw_run *run, uint32_t task, cw_box items)
+{
+    cwi_part *part = cwi_part_create(parts, run, task, CWI_HOST, items);
+    cwi_node *node =
+        part ? cwi_node_create(parts->stream, CWI_CALL, CWI_HOST, 0, &run->owner) : NULL;
+    if (node) {
+        part->kind = CWI_AWAITED_BUILD;
+        node->listener = part;
+        node->command.halted = &run->owner.halted;
+        node->traced = false;
+    } else if (part) {
+        cwi_part_destroy(parts, part);
+    }
+    return node;
+}
+
 void cwi_part_assign(cwi_parts *parts, cw_run *run, uint32_t task, const cwi_assignment *assignment)
 {
     cwi_part *part = cwi_part_create(parts, run, task, assignment->device, assignment->items);

@@ -123,6 +123,10 @@ const cwi_task *cwi_part_inspected(const cwi_part *part, const cwi_body **body, 
 /* Works on the first one of a device that has room, or is lost. False if there is none. */
 bool cwi_parts_plan_next(cwi_parts *parts);
 
+/* Whether the pieces of a band or a stagger would keep a task of this priority from being placed.
+ */
+bool cwi_parts_hold_up(const cwi_parts *parts, int64_t priority);
+
 /* Drops those of the runs that have been stopped. */
 void cwi_parts_purge(cwi_parts *parts);
 

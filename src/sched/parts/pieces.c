@@ -23,7 +23,25 @@ cwi_part *cwi_tiles_piece(cwi_parts *parts, cwi_tiles *tiles, size_t member, uns
                            cwi_member_items(own, items.from, items.to));
 }
 
-/* A band that has the lane keeps it, as another would evict its tiles. */
+static int64_t priority_of(const cwi_part *part)
+{
+    return (int64_t)part->run->priority + cwi_run_task(part->run, part->task)->priority;
+}
+
+bool cwi_parts_hold_up(const cwi_parts *parts, int64_t priority)
+{
+    for (cwi_device_set set = parts->open; set; set &= set - 1) {
+        const cwi_part *next =
+            CWI_MEMBER(parts->lanes[cwi_lowest_device(set)].pending.first, cwi_part, link);
+        if (next && next->tiles && priority_of(next) < priority) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A band that has the lane keeps it, as another would evict its tiles; but for what is more urgent.
+ */
 static void add_piece(cwi_parts *parts, cwi_tiles *tiles, bool has_lane)
 {
     cwi_part *part = parts->stream->broken ? NULL : tiles->way->next(parts, tiles);
@@ -36,6 +54,11 @@ static void add_piece(cwi_parts *parts, cwi_tiles *tiles, bool has_lane)
         cwi_list *pending = &parts->lanes[part->lane].pending;
         cwi_list_remove(pending, &part->link);
         cwi_list_insert_after(pending, NULL, &part->link);
+        cwi_part *urgent = CWI_MEMBER(pending->last, cwi_part, link);
+        if (priority_of(urgent) > priority_of(part) && !urgent->tiles) {
+            cwi_list_remove(pending, &urgent->link);
+            cwi_list_insert_after(pending, NULL, &urgent->link);
+        }
     }
 }
 

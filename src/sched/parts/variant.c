@@ -60,21 +60,12 @@ static int await_build(cw_call *call, void *user)
 void cwi_await_variant(cwi_parts *parts, cw_run *run, uint32_t task, unsigned device,
                        const cw_box *items)
 {
-    cwi_part *part = cwi_part_create(parts, run, task, CWI_HOST, *items);
-    cwi_node *node =
-        part ? cwi_node_create(parts->stream, CWI_CALL, CWI_HOST, 0, &run->owner) : NULL;
-    if (!node) {
-        if (part) {
-            cwi_part_destroy(parts, part);
-        }
-        return;
+    cwi_node *node = cwi_part_create_wait(parts, run, task, *items);
+    if (node) {
+        cwi_part *part = node->listener;
+        part->inspected_on = device;
+        part->backend = parts->stream->backend;
+        node->command.launch = (cwi_launch){.function = await_build, .user = part};
+        cwi_part_commit(parts, part, node, 0);
     }
-    part->kind = CWI_AWAITED_BUILD;
-    part->inspected_on = device;
-    part->backend = parts->stream->backend;
-    node->command.launch = (cwi_launch){.function = await_build, .user = part};
-    node->command.halted = &run->owner.halted;
-    /* The trace shows the build with the first launch that uses it. */
-    node->traced = false;
-    cwi_part_commit(parts, part, node, 0);
 }

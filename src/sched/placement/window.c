@@ -44,6 +44,16 @@ static size_t gather_from(const cwi_placement *placement, const cwi_window_taker
     return taken;
 }
 
+/* Only then would the next run fail anyway if this one were cancelled. */
+static bool feeds_itself(const cwi_body *body)
+{
+    bool feeds = false;
+    for (size_t i = 0; i < body->uses.count && !feeds; i++) {
+        feeds = body->uses.items[i].is_input && body->uses.items[i].written;
+    }
+    return feeds;
+}
+
 bool cwi_window_gather(const cwi_placement *placement, const cwi_entry *first,
                        const cwi_window_taker *taker)
 {
@@ -52,7 +62,7 @@ bool cwi_window_gather(const cwi_placement *placement, const cwi_entry *first,
         return false;
     }
     size_t taken = 1 + gather_from(placement, taker, run, first->task + 1, false);
-    while (taken == run->distant) {
+    while (taken == run->distant && feeds_itself(run->body)) {
         cw_run *heir = cwi_run_heir(placement->runs, run);
         if (!heir) {
             return cwi_run_may_get_heir(placement->runs, run);

@@ -7,7 +7,7 @@
  * or driver, and then the follower, which does the same on the same data, fails with it.
  *
  * A run is bound to its leader sooner if their launches are cut together. The leader may then have
- * much left to do, so it is still cancelled once the runs behind it have been. */
+ * much left to do, so it can still be cancelled. The follower needs its results, and fails. */
 #include "sched/runs/internal.h"
 
 static cw_run *run_of(cwi_link *link)
@@ -22,19 +22,21 @@ static uint64_t lineage_bit(const cw_run *run)
 
 static bool may_be_cancelled(const cw_run *run)
 {
-    if (run->follower) {
-        return run->distant && run->follower->error.status != CW_OK;
-    }
-    return run->unfinished || !run->leader;
+    return run->follower ? run->distant : run->unfinished || !run->leader;
 }
 
 /* A user who cancels runs one after the other would otherwise always come too late. */
 void cwi_run_cancel(cwi_runs *runs, cw_run *run)
 {
     runs->cancelled_lineages |= run->body->lineage ? lineage_bit(run) : 0;
-    run->is_unwanted = true;
-    for (; run && run->phase == CWI_ACTIVE && run->is_unwanted && may_be_cancelled(run);
-         run = run->leader) {
+    if (run->is_behind_cancelled) {
+        cwi_error_clear(&run->error);
+        run->error.status = CW_CANCELLED;
+    } else if (may_be_cancelled(run)) {
+        for (cw_run *next = run->error.status == CW_OK ? run->follower : NULL;
+             next && next->error.status == CW_OK; next = next->follower) {
+            next->is_behind_cancelled = true;
+        }
         cwi_run_stop(runs, run, (cwi_error){.status = CW_CANCELLED}, 0);
     }
 }

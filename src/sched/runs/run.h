@@ -47,10 +47,10 @@ struct cw_run {
     cwi_run_phase phase;
     bool stopped; /* it plans no more tasks */
     bool touched;
-    bool is_unwanted; /* it was cancelled, perhaps while a follower kept it going */
-    cwi_error origin; /* the loss of an input, if that is why it failed */
-    cwi_link link;    /* among the pending runs, then the ended ones */
-    cwi_link touch;   /* among those to be reviewed, then the maps that have become ready */
+    bool is_behind_cancelled; /* and has failed for that, unless it is cancelled too */
+    cwi_error origin;         /* the loss of an input, if that is why it failed */
+    cwi_link link;            /* among the pending runs, then the ended ones */
+    cwi_link touch;           /* among those to be reviewed, then the maps that have become ready */
     struct cwi_task_state *tasks; /* and then the joins */
     struct cwi_claim *claims;     /* one for each use */
     uint32_t *next_input;         /* links the inputs of each claim */

@@ -59,8 +59,9 @@ void cwi_run_stop(cwi_runs *runs, cw_run *run, cwi_error error, cw_task task)
         cwi_fail(&shared,
                  run->error.status == CW_ERROR_NO_MEMORY ? CW_ERROR_NO_MEMORY
                                                          : cwi_status_of_loss(&run->error),
-                 "it had started behind an earlier run of its graph, which failed: %s",
-                 cwi_error_text(&run->error));
+                 "it had started behind an earlier run of its graph, which %s%s",
+                 run->error.status == CW_CANCELLED ? "was cancelled" : "failed: ",
+                 run->error.status == CW_CANCELLED ? "" : cwi_error_text(&run->error));
         stop_one(runs, next, shared, 0);
     }
 }
