@@ -67,6 +67,7 @@ typedef struct cwi_kernel_facts {
     const char *unsliceable;  /* why not on the others, if it can be split; or NULL */
     uint64_t packable;        /* a bit for each pointer that can also take a layout there */
     const char *unpackable;   /* why none can, unless it is how each is used; or NULL */
+    const char *escapes[CWI_MOST_PACKABLE]; /* how each is used, if that is why; or NULL */
     size_t max_work_group[CWI_MAX_DEVICES];
     size_t own_local_bytes[CWI_MAX_DEVICES]; /* of the local variables that it declares */
 } cwi_kernel_facts;

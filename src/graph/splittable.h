@@ -26,4 +26,9 @@ cwi_hindrance cwi_find_hindrance(const cwi_body *body, const cwi_task *task);
 /* A clause that gives the cause and a way out. NULL if there is no memory. */
 char *cwi_hindrance_text(const cwi_body *body, const cwi_task *task, const cwi_hindrance *why);
 
+/* The same for a launch that has to be cut to fit, on a device that gives one data `room` bytes. It
+ * offers only the ways out that can make it fit. */
+char *cwi_hindrance_text_within(const cwi_body *body, const cwi_task *task,
+                                const cwi_hindrance *why, size_t room);
+
 #endif

@@ -50,19 +50,24 @@ void count(global uint *counts, global const uint *from, int at)
     atomic_add(&counts[at], corner(&from[at]));
 }
 
+#define TAP 1
+#define WEIGHT(tap) weight_##tap
+
 /* Each work-item has four columns of each array. */
 kernel void forms(global const uint *restrict in, global pair *pairs, global uint *out, int rows)
 {
+    const uint weight_TAP = 1, weight_1 = 2;
     local uint shared[16];
     int x = get_global_id(0);
     shared[get_local_id(0)] = *(in + 4 * x + 1);
     barrier(CLK_LOCAL_MEM_FENCE);
     pairs += x;
     for (int y = 0; y < rows; y++, pairs += N / 4) {
-        global uint *row = out + y * N;
-        vstore4(vload4(x, &in[y * N]) + shared[get_local_id(0) ^ 1], x, row);
+        global uint *row = out + y * N, *third = row + 2;
+        uint4 v = vload4(x, &in[y * N]) + shared[get_local_id(0) ^ 1];
+        vstore4((uint4){v.x, v.y, v.z, v.w} * WEIGHT(TAP), x, row);
         count(out, in, y * N + 4 * x);
-        atomic_inc(row + 4 * x + 2);
+        atomic_inc(third + 4 * x);
         pairs->first += (in + y * N)[4 * x];
         pairs[0].rest[1] ^= (uint)0x1p+3f;
         atomic_add(&(pairs[0].rest[2]), y);

@@ -10,27 +10,40 @@ typedef struct example {
     const char *options;
 } example;
 
-/* A bit for each of the two. */
-static uint64_t packable_in(const example *given, size_t length)
+typedef struct outcome {
+    uint64_t pointers; /* a bit for each of the two */
+    const char *escapes[CWI_MOST_PACKABLE];
+    char *text; /* if any is mapped */
+} outcome;
+
+static outcome rewrite(const example *given, const char *p, size_t length)
 {
     static const cw_parameter parameters[] = {{.name = "p", .bytes = 4}, {.name = "q", .bytes = 4}};
     cwi_cl_source source = {
-        .text = cwi_format("%s\nkernel void k(global int *p, global int *q, int i) { %s }\n",
-                           given->before ? given->before : "", given->body),
+        .text = cwi_format("%s\nkernel void k(global int %s, global int *q, int i) { %s }\n",
+                           given->before ? given->before : "", p, given->body),
         .options = cwi_strdup(given->options ? given->options : ""),
     };
     source.text[CWI_MIN(length, strlen(source.text))] = '\0';
     cwi_cl_outline *outline = cwi_cl_outline_of(&source);
     cwi_cl_packing packing = {"k", parameters, .pointers = 3};
     const char *why = NULL;
-    assert_true(cwi_cl_find_packable(outline, &packing, &why));
-    char *mapped = packing.pointers ? cwi_cl_map_subscripts(outline, &packing) : NULL;
-    assert_int_equal(mapped != NULL, packing.pointers != 0);
-    free(mapped);
+    outcome found = {0};
+    assert_true(cwi_cl_find_packable(outline, &packing, &why, found.escapes));
+    found.pointers = packing.pointers;
+    found.text = packing.pointers ? cwi_cl_map_subscripts(outline, &packing) : NULL;
+    assert_int_equal(found.text != NULL, packing.pointers != 0);
     cwi_cl_free_outline(outline);
     free(source.text);
     free(source.options);
-    return packing.pointers;
+    return found;
+}
+
+static uint64_t packable_in(const example *given, size_t length)
+{
+    outcome found = rewrite(given, "*p", length);
+    free(found.text);
+    return found.pointers;
 }
 
 static const example mapped[] = {
@@ -42,6 +55,12 @@ static const example mapped[] = {
          "atomic_inc(&p[i]); atom_add(q + i, 1); atomic_or((volatile global uint *)&p[i].x, 1);"},
     {.body = "p += i; for (; i; i--, q++) *p++ = *q;"},
     {.body = "global const int *restrict row = p + i; q[0] = row[1];"},
+    {.body = "global int *r = p, *none = 0, *const s = r + f(i, 1), *t = &q[i]; *t = r[i] + *s;"},
+    {.body = "int y = 1; p[(y) & (N - 1)] = q[(i) & N - 1] + ((N) & q[0]);", .options = "-DN=512"},
+    {.body = "int y = 1; p[(2 * y) & (n - 1)] = (i) & q[(get_global_id(0)) & (n - 1)];",
+     .options = "-Dn=size"},
+    {"A(i) = 0;", "#ifndef H\n#define A(i) &p[i]\n#undef A\n#define A(i) p[i]\n#endif", NULL},
+    {"A(i) = 0;", "#ifdef A\n#undef A\n#endif\n#define A(i) p[i]", "-DA=1"},
     {.body = "s.p = t->q; q[(i + 1) & MASK] = get_global_id(0) & p[0];", .options = "-D MASK=7"},
     {"A(i, 1) = AT(q, i); atomic_inc(&AT(q, 0));",
      "#define A(i, j) p[(i) * 8 + (j)]\n#ifndef AT\n#define AT(a, i) ((a)[i])\n#endif", NULL},
@@ -63,7 +82,11 @@ static const example escaping[] = {
     {.body = "ulong address = (ulong)&p[i];"},
     {.body = "global int *both[] = {p, 0};"},
     {.body = "global int *r; r = p + i;"},
-    {.body = "global int *r = p, *s = 0;"},
+    {.body = "i = 0, *r = p;"},
+    {.body = "if (i) &p[i];"},
+    {.body = "((address)&p[i])[1] = 0;"},
+    {"{ int t = 0; } ((t)&p[i])[1] = 0;", "typedef global int *t;", NULL},
+    {"((T)&p[i])[1] = 0;", NULL, "-DT=address"},
     {.body = "global int *r = p; r = 0;"},
     {.body = "global int *r = p++;"},
     {.body = "(i ? p : 0)[0] = 0;"},
@@ -121,6 +144,60 @@ TEST(a_pointer_that_escapes_is_not_mapped_and_the_others_still_are)
 TEST(nothing_is_mapped_where_a_use_could_be_hidden)
 {
     assert_all(inscrutable, sizeof inscrutable / sizeof *inscrutable, 0);
+}
+
+TEST(a_pointer_that_escapes_has_its_own_cause)
+{
+    static const struct {
+        example given;
+        const char *p, *cause;
+    } cases[] = {
+        {{.body = "p[i][1] = 0;"}, "p[][512]", "points to arrays"},
+        {{.body = "p[i][1] = 0;"}, "(*p)[512]", "points to arrays"},
+        {{.body = "global int *r; r = p + i;"}, "*p", "declared elsewhere"},
+        {{.body = "p = p + i;"}, "*p", "move it with +="},
+        {{.body = "f(p); } void f(global int *a) {"}, "*p", "defined after its caller"},
+        {{.body = "((global int4 *)p)[i] = 0;"}, "*p", "is cast"},
+        {{"A(i) = 0;", "#define A(i) p[i]\n#ifdef X\n#undef A\n#define A(i) p[0]\n#endif", NULL},
+         "*p",
+         "several definitions"},
+    };
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        outcome found = rewrite(&cases[i].given, cases[i].p, SIZE_MAX);
+        assert_int_equal(found.pointers, 2);
+        assert_non_null(strstr(found.escapes[0], cases[i].cause));
+        assert_null(found.escapes[1]);
+        free(found.text);
+    }
+}
+
+TEST(what_may_be_pasted_or_quoted_reaches_the_compiler_as_it_was_written)
+{
+    static const char macros[] =
+        "#define TAP 1\n#define COEF(n) c_##n\n#define QUOTE(x) #x\n#define ALIAS COEF\n"
+        "#define THROUGH(n) COEF(n)\n#define APPLY(f, x) f(x)\n#define SAME(x) x\n"
+        "#define FIXED COEF(TAP)";
+    static const char *const cases[][2] = {
+        {"COEF(TAP) + TAP", "COEF(TAP) + 1"},
+        {"QUOTE(f(TAP)<<TAP + 2)", "QUOTE(f(TAP)<<TAP + 2)"},
+        {"ALIAS(TAP)", "COEF (TAP)"},
+        {"FIXED", "COEF(TAP)"},
+        {"THROUGH(TAP)", "THROUGH(TAP)"},
+        {"THROUGH(OPTION)", "THROUGH(OPTION)"},
+        {"APPLY(COEF, OPTION)", "APPLY(COEF, OPTION)"},
+        {"SAME(COEF)(TAP)", "SAME(COEF)(TAP)"},
+        {"PASTE(TAP)", "PASTE(TAP)"},
+    };
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        cwi_phrase body = cwi_phrase_of("p[i] = %s;", cases[i][0]);
+        const example given = {body.text, macros, "-DOPTION=2 -DPASTE(n)=c_##n"};
+        outcome found = rewrite(&given, "*p", SIZE_MAX);
+        assert_int_equal(found.pointers, 3);
+        if (!strstr(strstr(found.text, "kernel"), cases[i][1])) {
+            fail_msg("no %s in: %s", cases[i][1], found.text);
+        }
+        free(found.text);
+    }
 }
 
 /* A skipped branch can hold any tokens at all. */

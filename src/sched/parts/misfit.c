@@ -80,9 +80,9 @@ static char *obstacle_text(const cwi_work *work, const cwi_access *access)
         return cwi_format("'%s' is not among the first %d parameters; move it forward",
                           parameter->name, CWI_MOST_PACKABLE);
     }
-    return cwi_format("the pointer '%s' is cast, compared, stored, or used where the use cannot be "
-                      "seen; only subscript it, as in %s[i]",
-                      parameter->name, parameter->name);
+    const char *escape = facts->escapes[access->position];
+    return cwi_format("the pointer '%s' %s", parameter->name,
+                      escape ? escape : "is used where the use cannot be seen; only subscript it");
 }
 
 /* For data of which a part would hold far more than it touches. */
@@ -115,7 +115,7 @@ static bool is_span(const cwi_work *work, const cwi_access *access)
            cwi_access_pattern(work->body, access).is_flat;
 }
 
-static char *why_not_cut(const cwi_work *work)
+static char *why_not_cut(const cwi_work *work, size_t room)
 {
     const cwi_task *task = work->task;
     if (task->split != CW_SPLIT_AUTO) {
@@ -124,13 +124,14 @@ static char *why_not_cut(const cwi_work *work)
                                                       : "its number of parts is fixed");
     }
     cwi_hindrance why = cwi_find_hindrance(work->body, task);
-    char *reason = cwi_hindrance_text(work->body, task, &why);
+    char *reason = cwi_hindrance_text_within(work->body, task, &why, room);
     char *text = reason ? cwi_format("it cannot be split, as %s", reason) : NULL;
     free(reason);
     return text;
 }
 
-static char *cause_of(const cwi_work *work, const burden *heaviest)
+/* `room` is the most bytes that one data can take. */
+static char *cause_of(const cwi_work *work, const burden *heaviest, size_t room)
 {
     const cwi_task *task = work->task;
     if (task->kind != CWI_TASK_KERNEL) {
@@ -146,7 +147,7 @@ static char *cause_of(const cwi_work *work, const burden *heaviest)
         return why_not_packed(work, heaviest);
     }
     if (task->split != CW_SPLIT_AUTO || !task->split_axes) {
-        return why_not_cut(work);
+        return why_not_cut(work, room);
     }
     if (heaviest->access->is_vague) {
         return cwi_format(
@@ -180,7 +181,8 @@ cw_status cwi_refuse_size(cwi_mem *mem, cwi_work work, cwi_device_set allowed, c
     bool over_budget = bytes > info->budget_bytes;
     cwi_work piece = cwi_hardest_piece(mem, &work);
     burden heaviest = heaviest_of(mem, &piece);
-    char *cause = cause_of(&piece, &heaviest);
+    char *cause =
+        cause_of(&piece, &heaviest, CWI_MIN(info->budget_bytes, info->max_allocation_bytes));
     if (!cause) {
         return cwi_fail_memory(error);
     }

@@ -87,7 +87,7 @@ static void find_packable(cwi_kernel_facts *facts, cwi_cl_build *build,
     packing.pointers &= facts->devices ? facts->packable : UINT64_MAX;
     build->outline = build->outline ? build->outline : cwi_cl_outline_of(&build->source);
     const char *why = NULL;
-    if (!build->outline || !cwi_cl_find_packable(build->outline, &packing, &why)) {
+    if (!build->outline || !cwi_cl_find_packable(build->outline, &packing, &why, facts->escapes)) {
         cwi_fail_memory(error);
     }
     facts->packable = packing.pointers;

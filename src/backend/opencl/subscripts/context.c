@@ -47,12 +47,73 @@ bool cwi_cl_only_groups(const cwi_cl_routine *routine, size_t opening)
                           "char uchar short ushort int uint long ulong half float double ");
 }
 
+/* Whether the item is a macro that stands for arithmetic on numbers. */
+static bool is_constant(const cwi_cl_routine *routine, size_t at)
+{
+    return routine->items[at].traits == CWI_IS_MACRO;
+}
+
+static bool is_in_typedef(const cwi_cl_tokens *tokens, cwi_cl_token word)
+{
+    bool is_within = false;
+    for (size_t at = 0; at < tokens->count; at++) {
+        cwi_cl_token token = tokens->items[at];
+        if (is_within && cwi_cl_token_is(token, "{")) {
+            at = cwi_cl_closing(tokens->items, tokens->count, at);
+        } else if (is_within && cwi_cl_same_token(token, word)) {
+            return true;
+        }
+        is_within =
+            cwi_cl_token_is(token, "typedef") || (is_within && !cwi_cl_token_is(token, ";"));
+    }
+    return false;
+}
+
+/* Whether the routine gives the word a value, or has it as an integer or a pointer parameter. */
+static bool is_variable(const cwi_cl_routine *routine, cwi_cl_token word)
+{
+    static const char integers[] =
+        "char uchar short ushort int uint long ulong size_t unsigned signed ";
+    if (cwi_cl_is_among(word, integers) ||
+        cwi_cl_is_among(word, "const volatile restrict __restrict global __global local __local "
+                              "constant __constant private __private ")) {
+        return false;
+    }
+    for (size_t at = 2; at < routine->count; at++) {
+        if (cwi_cl_same_token(routine->items[at].token, word) &&
+            !cwi_cl_item_is(routine, at - 1, ". -> ") &&
+            (cwi_cl_item_is(routine, at + 1, "= . -> ") ||
+             ((cwi_cl_item_is(routine, at - 1, integers) ||
+               cwi_cl_item_is(routine, at - 1, "* ")) &&
+              cwi_cl_item_is(routine, at + 1, ", ; ) ") && routine->items[at].enclosing == 1))) {
+            return !is_in_typedef(&routine->outline->tokens, word) &&
+                   !is_in_typedef(&routine->outline->replacements, word);
+        }
+    }
+    return false;
+}
+
+/* Drivers and macros make types too, so a word is taken for one unless it is seen to be none. */
+static bool may_start_type(const cwi_cl_routine *routine, size_t at)
+{
+    cwi_cl_token token = routine->items[at].token;
+    if (token.kind != CWI_TOKEN_WORD) {
+        return is_directive(routine, at);
+    }
+    if (routine->items[at].traits) {
+        return !is_constant(routine, at);
+    }
+    return !cwi_cl_is_number(token) &&
+           !cwi_cl_is_among(token, "get_global_id get_local_id get_group_id ") &&
+           !is_variable(routine, token);
+}
+
 /* A ')' may end a cast, unless it ends a call, or there is more within than a type has. */
 bool cwi_cl_may_be_unary(const cwi_cl_routine *routine, size_t at)
 {
     const cwi_cl_item *before = &routine->items[at - 1];
     if (cwi_cl_is_name(routine, at - 1) || cwi_cl_item_is(routine, at - 1, "] ")) {
-        return before->traits != 0;
+        return before->traits && !is_constant(routine, at - 1);
     }
     if (!cwi_cl_item_is(routine, at - 1, ") ")) {
         return true;
@@ -68,7 +129,9 @@ bool cwi_cl_may_be_unary(const cwi_cl_routine *routine, size_t at)
             return false;
         }
     }
-    return true;
+    return (routine->items[callee].traits && !is_constant(routine, callee)) ||
+           ends_condition(routine, at - 1) || cwi_cl_item_is(routine, callee, ") ") ||
+           is_directive(routine, callee) || may_start_type(routine, before->partner + 1);
 }
 
 static unsigned traits_of_call(const cwi_cl_routine *routine, size_t opening)
@@ -103,7 +166,7 @@ bool cwi_cl_is_inscrutable(const cwi_cl_routine *routine)
                                  ? cwi_cl_may_be_unary(routine, at)
                                  : (traits & CWI_TAKES_ADDRESS) && next == at + 1;
         bool hides_operand = is_directive(routine, next) ||
-                             (routine->items[next].traits &&
+                             (routine->items[next].traits && !is_constant(routine, next) &&
                               !cwi_cl_item_is(routine, next + 1, ") ] ; , ? : | ^ == != && || "));
         if ((traits & CWI_IS_WILD) ||
             (cwi_cl_item_is(routine, at, "( ") && cwi_cl_item_is(routine, at + 1, "{ ")) ||

@@ -18,12 +18,28 @@ static bool after_is(const use *own, const char *list)
     return cwi_cl_item_is(own->routine, own->last + 1, list);
 }
 
+static const char assigned[] =
+    "is stored, or assigned to a variable that is declared elsewhere or in a `for`; give each "
+    "variable its value in the statement that declares it, as in `global float *q = p + i;`";
+static const char replaced[] = "or a variable made of it gets a new value with =; move it with +=, "
+                               "or declare another variable";
+static const char in_macro[] =
+    "is used in a macro that has several definitions, is an option, takes an address, or leads to "
+    "# or ##; write that use out, or give the macro one plain definition";
+static const char otherwise[] =
+    "is cast, compared, stored, or used where the use cannot be seen; only subscript it";
+
 static const char postfixes[] = "[ ( . -> ++ -- ";
 
 static void edit(cwi_cl_routine *routine, size_t at, cwi_cl_edit kind, uint64_t operand)
 {
     routine->items[at].edit = kind;
     routine->items[at].operand = operand;
+}
+
+void cwi_cl_escape(cwi_cl_routine *routine, unsigned root, const char *why)
+{
+    routine->escapes[root] = routine->escapes[root] ? routine->escapes[root] : why;
 }
 
 static void map(const use *own)
@@ -107,6 +123,19 @@ static bool is_atomic_operand(use own)
     return is_atomic(routine->items[builtin_of(&own, 0)].token);
 }
 
+/* They become arguments of a macro, which would split them at a comma within braces. */
+static void enclose_operands(cwi_cl_routine *routine, size_t opening)
+{
+    size_t closing = routine->items[opening].partner;
+    edit(routine, opening, CWI_OMIT, 0);
+    for (size_t at = opening + 1; at < closing; at++) {
+        if (routine->items[at].enclosing == opening && cwi_cl_item_is(routine, at, ", ")) {
+            edit(routine, at, CWI_NEXT_OPERAND, 0);
+        }
+    }
+    edit(routine, closing, CWI_END_OPERANDS, 0);
+}
+
 static bool as_vector_operand(const use *own)
 {
     for (size_t argument = 1; argument <= 2; argument++) {
@@ -114,7 +143,7 @@ static bool as_vector_operand(const use *own)
         cwi_cl_token word = own->routine->items[name].token;
         if (cwi_cl_vector_width(word) && cwi_cl_token_starts(word, "vload") == (argument == 1)) {
             edit(own->routine, name, argument == 1 ? CWI_LOAD : CWI_STORE, own->pointer);
-            edit(own->routine, name + 1, CWI_OMIT, 0);
+            enclose_operands(own->routine, name + 1);
             return true;
         }
     }
@@ -139,7 +168,27 @@ static bool as_handover(const use *own)
 
 /* ---- Statements ---- */
 
-/* `TYPE *NAME = it;` makes another pointer. */
+/* The first item of the declaration in which this '*' starts a declarator, or 0. */
+static size_t start_of_declaration(const cwi_cl_routine *routine, size_t star)
+{
+    size_t first = star;
+    while (!cwi_cl_item_is(routine, first - 1, "; { } ")) {
+        first--;
+        if (routine->items[first].token.kind == CWI_TOKEN_DIRECTIVE) {
+            return 0;
+        }
+        first = cwi_cl_item_is(routine, first, ") ] ") ? routine->items[first].partner : first;
+    }
+    size_t past_type = first;
+    while (cwi_cl_is_name(routine, past_type)) {
+        past_type++;
+    }
+    bool is_declared = past_type > first && cwi_cl_item_is(routine, past_type, "* ") &&
+                       (past_type == star || cwi_cl_item_is(routine, star - 1, ", "));
+    return is_declared ? first : 0;
+}
+
+/* `TYPE *NAME = it;` makes another pointer, also among other declarators. */
 static bool as_initialiser(const use *own)
 {
     cwi_cl_routine *routine = own->routine;
@@ -151,17 +200,15 @@ static bool as_initialiser(const use *own)
     while (cwi_cl_item_is(routine, star, "const restrict __restrict __restrict__ ")) {
         star--;
     }
-    size_t first = star;
-    while (cwi_cl_is_name(routine, first - 1)) {
-        first--;
-    }
     size_t block = routine->items[name].enclosing;
-    if (!cwi_cl_item_is(routine, star, "* ") || first == star ||
-        !cwi_cl_item_is(routine, block, "{ ") || !cwi_cl_is_statement(routine, first, own->last)) {
+    bool is_declarator = cwi_cl_item_is(routine, star, "* ") &&
+                         cwi_cl_item_is(routine, block, "{ ") && after_is(own, "; , ");
+    size_t first = is_declarator ? start_of_declaration(routine, star) : 0;
+    if (!first) {
         return false;
     }
     cwi_cl_pointer made = {routine->items[name].token, routine->pointers.items[own->pointer].root,
-                           own->last + 1, routine->items[block].partner};
+                           own->last + 1, routine->items[block].partner, first};
     edit(routine, name, CWI_DECLARE, routine->pointers.count);
     edit(routine, own->last + 1, CWI_BAN, routine->pointers.count);
     routine->lacks_memory |= !CWI_PUSH(routine->pointers, made);
@@ -280,29 +327,46 @@ static bool follow(use own)
         map(&own);
         return true;
     }
-    return as_vector_operand(&own) || as_handover(&own) || as_initialiser(&own) || is_move(own);
+    if (as_vector_operand(&own) || as_handover(&own) || as_initialiser(&own) || is_move(own)) {
+        return true;
+    }
+    if (after_is(&own, "= ") || (before_is(&own, "= ") && after_is(&own, "; , ) "))) {
+        cwi_cl_escape(own.routine, own.routine->pointers.items[own.pointer].root,
+                      after_is(&own, "= ") ? replaced : assigned);
+    }
+    return false;
+}
+
+static bool is_in_macro_call(const cwi_cl_routine *routine, size_t at)
+{
+    size_t opening = routine->items[at].enclosing;
+    return cwi_cl_item_is(routine, opening, "( ") && routine->items[opening - 1].traits;
 }
 
 static void follow_pointer(cwi_cl_routine *routine, size_t index)
 {
     const cwi_cl_pointer pointer = routine->pointers.items[index];
-    bool is_mapped = true;
-    for (size_t at = pointer.from; at < pointer.to && is_mapped; at++) {
+    const char *why = NULL;
+    for (size_t at = pointer.from; at < pointer.to && !why; at++) {
         const cwi_cl_item *item = &routine->items[at];
         if (item->traits) {
-            is_mapped =
-                !cwi_cl_same_token(item->token, pointer.name) &&
-                !(cwi_cl_traits_of(routine->outline, item->token, pointer.name) & CWI_MENTIONS);
+            bool is_hidden =
+                cwi_cl_same_token(item->token, pointer.name) ||
+                (cwi_cl_traits_of(routine->outline, item->token, pointer.name) & CWI_MENTIONS);
+            why = is_hidden ? in_macro : NULL;
         } else if (cwi_cl_same_token(item->token, pointer.name) &&
                    !cwi_cl_item_is(routine, at - 1, ". -> ")) {
             /* A name before it is the type of another variable. */
-            is_mapped = item->edit == CWI_KEEP && !cwi_cl_is_name(routine, at - 1) &&
-                        !cwi_cl_is_veiled(routine, at);
+            bool is_use = item->edit == CWI_KEEP && !cwi_cl_is_name(routine, at - 1);
             edit(routine, at, CWI_USE, index);
-            is_mapped = is_mapped && follow((use){routine, index, at, at});
+            if (cwi_cl_is_veiled(routine, at)) {
+                why = in_macro;
+            } else if (!is_use || !follow((use){routine, index, at, at})) {
+                why = is_in_macro_call(routine, at) ? in_macro : otherwise;
+            }
         }
     }
-    routine->escaped |= is_mapped ? 0 : UINT64_C(1) << pointer.root;
+    cwi_cl_escape(routine, pointer.root, why);
 }
 
 void cwi_cl_follow_pointers(cwi_cl_routine *routine)

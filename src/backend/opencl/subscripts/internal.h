@@ -17,6 +17,7 @@ typedef struct cwi_cl_macro {
     cwi_cl_token name;
     const char *end; /* of its directive; NULL for an option */
     size_t first_parameter, first, past;
+    size_t section; /* how many conditional directives come before it */
     bool is_removal;
     bool has_parameters;
     bool is_conditional;
@@ -40,6 +41,8 @@ struct cwi_cl_outline {
 /* Whether it is one of the words in `list`, each of which ends with a space. */
 bool cwi_cl_is_among(cwi_cl_token token, const char *list);
 
+bool cwi_cl_is_number(cwi_cl_token token);
+
 /* 1 for an opening bracket of any kind, -1 for a closing one, and else 0. */
 int cwi_cl_nesting_of(cwi_cl_token token);
 
@@ -57,9 +60,10 @@ enum {
     CWI_IS_MACRO = 1,
     CWI_TAKES_ADDRESS = 2,
     CWI_PASTES = 4,
-    CWI_SEPARATES = 8, /* it may end the expression that it is in */
-    CWI_IS_WILD = 16,  /* it may change the meaning of any code around it */
-    CWI_MENTIONS = 32  /* the word that was asked about */
+    CWI_SEPARATES = 8,    /* it may end the expression that it is in */
+    CWI_IS_WILD = 16,     /* it may change the meaning of any code around it */
+    CWI_MENTIONS = 32,    /* the word that was asked about */
+    CWI_IS_NO_NUMBER = 64 /* it may be more than arithmetic on numbers */
 };
 
 unsigned cwi_cl_traits_of(const cwi_cl_outline *outline, cwi_cl_token word, cwi_cl_token sought);
@@ -76,15 +80,17 @@ typedef enum cwi_cl_edit {
     CWI_KEEP,
     CWI_DECLARE,       /* the new name of a pointer */
     CWI_USE,           /* the same, checked against its old one */
-    CWI_BAN,           /* after this ';' the pointer's old name is a type */
+    CWI_BAN,           /* after this ';' or ',' the pointer's old name is a type */
     CWI_ADD,           /* a '[' */
     CWI_END_ADD,       /* its ']' */
     CWI_END_SUBSCRIPT, /* likewise, where the sum is followed */
     CWI_OMIT,
     CWI_LOAD, /* the name of a vloadn, whose '(' is omitted */
     CWI_STORE,
-    CWI_CALL_COPY,   /* the name of a function, for whose copy it now stands */
-    CWI_PASS_LAYOUTS /* the ')' of such a call */
+    CWI_NEXT_OPERAND, /* a ',' of such a call, whose arguments each get parentheses */
+    CWI_END_OPERANDS, /* its ')' */
+    CWI_CALL_COPY,    /* the name of a function, for whose copy it now stands */
+    CWI_PASS_LAYOUTS  /* the ')' of such a call */
 } cwi_cl_edit;
 
 typedef struct cwi_cl_item {
@@ -104,6 +110,7 @@ typedef struct cwi_cl_pointer {
     cwi_cl_token name;
     unsigned root;   /* the kernel's parameter that it comes from */
     size_t from, to; /* the items that see it */
+    size_t type;     /* of a variable: the first item of its declaration */
 } cwi_cl_pointer;
 
 /* A pointer that is given to a function of the source. */
@@ -122,7 +129,7 @@ typedef struct cwi_cl_routine {
     size_t body; /* its '{' */
     CWI_ARRAY(cwi_cl_pointer) pointers;
     CWI_ARRAY(cwi_cl_handover) handovers;
-    uint64_t escaped; /* the roots that cannot be mapped */
+    const char **escapes; /* for each root, why it cannot be mapped, or NULL */
     bool lacks_memory;
 } cwi_cl_routine;
 
@@ -162,6 +169,9 @@ size_t cwi_cl_commas_before(const cwi_cl_routine *routine, size_t opening, size_
 /* Edits each use of the routine's pointers, or notes that its root escapes. It adds the variables
  * that are made of them, and the handovers. */
 void cwi_cl_follow_pointers(cwi_cl_routine *routine);
+
+/* Notes why a root cannot be mapped, unless a reason is known. */
+void cwi_cl_escape(cwi_cl_routine *routine, unsigned root, const char *why);
 
 /* The elements that a vloadn or vstoren moves, or 0 for any other word. */
 unsigned cwi_cl_vector_width(cwi_cl_token word);

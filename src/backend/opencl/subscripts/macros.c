@@ -30,21 +30,33 @@ static size_t parameter_of(const cwi_cl_outline *outline, const cwi_cl_macro *ma
     return SIZE_MAX;
 }
 
+/* Whether it takes nothing, and ends as an operand does. */
+static bool is_closed(const cwi_cl_outline *outline, const cwi_cl_macro *macro)
+{
+    if (macro->has_parameters || macro->first == macro->past) {
+        return false;
+    }
+    cwi_cl_token last = outline->replacements.items[macro->past - 1];
+    return last.kind == CWI_TOKEN_WORD || cwi_cl_token_is(last, ")");
+}
+
 static unsigned traits_of_definition(inquiry *own, const cwi_cl_macro *macro)
 {
     unsigned traits = macro->is_obscure ? CWI_IS_WILD : 0;
+    traits |= is_closed(own->outline, macro) ? 0 : CWI_IS_NO_NUMBER;
     int depth = 0;
     for (size_t at = macro->first; at < macro->past; at++) {
         cwi_cl_token token = own->outline->replacements.items[at];
         depth += cwi_cl_nesting_of(token);
         traits |= depth < 0 ? CWI_IS_WILD : 0;
-        traits |= token.kind == CWI_TOKEN_HASH ? CWI_PASTES : 0;
+        traits |= token.kind == CWI_TOKEN_HASH ? CWI_PASTES | CWI_IS_NO_NUMBER : 0;
         traits |= cwi_cl_token_is(token, "&") ? CWI_TAKES_ADDRESS : 0;
         traits |= depth == 0 && cwi_cl_is_among(token, ", ? : = ; ") ? CWI_SEPARATES : 0;
         traits |= cwi_cl_token_is(token, "__VA_ARGS__") ? CWI_SEPARATES : 0;
         if (token.kind == CWI_TOKEN_WORD && parameter_of(own->outline, macro, token) == SIZE_MAX) {
             traits |= cwi_cl_same_token(token, own->sought) ? CWI_MENTIONS : 0;
-            traits |= traits_of(own, token);
+            unsigned inner = traits_of(own, token);
+            traits |= inner || cwi_cl_is_number(token) ? inner : CWI_IS_NO_NUMBER;
         }
     }
     return traits | (depth ? CWI_IS_WILD : 0);
@@ -96,6 +108,7 @@ typedef struct expansion {
     bool *relied_on;
     const char *start, *place; /* in the source: of the body, and of the word at hand */
     size_t depth;
+    size_t sealed; /* the open parentheses within which a macro may paste or quote its arguments */
     bool is_endless;
 } expansion;
 
@@ -114,23 +127,69 @@ static bool is_plain(const cwi_cl_outline *outline, const cwi_cl_macro *macro)
     return matters && macro->first - macro->first_parameter <= MOST_PARAMETERS;
 }
 
-/* The definition that is in force, if only one can be. */
+/* The definition that is in force, if only one can be. An #undef in a branch may be skipped, and so
+ * rules out only the definitions that would be skipped with it. */
 static const cwi_cl_macro *definition_of(const expansion *own, cwi_cl_token word)
 {
     const cwi_cl_macro *last = NULL;
-    size_t candidates = 0;
+    const cwi_cl_macro *first = NULL; /* that may be in force */
     for (size_t i = 0; word.kind == CWI_TOKEN_WORD && i < own->outline->macros.count; i++) {
         const cwi_cl_macro *macro = &own->outline->macros.items[i];
         if ((!macro->end || macro->end <= own->place) && cwi_cl_same_token(macro->name, word)) {
             last = macro;
-            candidates = macro->is_removal ? 0 : candidates + 1;
+            if (!macro->is_removal) {
+                first = first && macro->is_conditional ? first : macro;
+            } else if (!macro->is_conditional || (first && first->section == macro->section)) {
+                first = NULL;
+            }
         }
     }
     /* The mark that confirms one in a branch has to stand outside of the body. */
-    return candidates == 1 && last->end && (!last->is_conditional || last->end <= own->start) &&
+    return first && first == last && last->end &&
+                   (!last->is_conditional || last->end <= own->start) &&
                    is_plain(own->outline, last)
                ? last
                : NULL;
+}
+
+static unsigned traits_in(const expansion *own, cwi_cl_token word)
+{
+    return cwi_cl_traits_of(own->outline, word, (cwi_cl_token){CWI_TOKEN_END, "", 0});
+}
+
+/* A preprocessor expands arguments before it puts them in, and `substitute` does so afterwards.
+ * That differs if they then get to a # or a ##, through the macro or through one of themselves. */
+static bool may_paste_arguments(const expansion *own, const cwi_cl_token *call, size_t closing)
+{
+    size_t macros = 0;
+    bool pastes = false;
+    for (size_t at = 2; at < closing; at++) {
+        unsigned traits = traits_in(own, call[at]);
+        if ((traits & CWI_PASTES) && !cwi_cl_token_is(call[at + 1], "(")) {
+            return true;
+        }
+        macros += traits != 0;
+        pastes |= (traits & CWI_PASTES) != 0;
+    }
+    return (traits_in(own, call[0]) & CWI_PASTES) || (pastes && macros > 1);
+}
+
+/* Whether a '(' that came next could open arguments that are pasted or quoted. The macro's name may
+ * itself be the result of a call, as in `PICK(JOIN)(a, b)`. */
+static bool awaits_pasted_arguments(const expansion *own)
+{
+    unsigned within = 0;
+    int depth = 0;
+    for (size_t at = own->body->count; at-- > 0;) {
+        cwi_cl_token token = own->body->items[at];
+        unsigned traits = traits_in(own, token);
+        if (!depth && token.kind != CWI_TOKEN_DIRECTIVE && !cwi_cl_token_is(token, ")")) {
+            return traits && ((traits | within) & CWI_PASTES);
+        }
+        depth += cwi_cl_token_is(token, ")") - cwi_cl_token_is(token, "(");
+        within |= traits;
+    }
+    return false;
 }
 
 /* Finds the comma or parenthesis before each argument, and the one after the last. False where
@@ -153,7 +212,7 @@ static bool find_arguments(const expansion *own, const cwi_cl_macro *macro,
         if (depth == 0 || (depth == 1 && cwi_cl_token_is(tokens[at], ","))) {
             marks[found++] = at;
             if (found > wanted || cwi_cl_token_is(tokens[at], ")")) {
-                return found > wanted && depth == 0;
+                return found > wanted && depth == 0 && !may_paste_arguments(own, tokens, at);
             }
         }
         depth += cwi_cl_token_is(tokens[at], "(");
@@ -188,6 +247,24 @@ static bool substitute(expansion *own, const cwi_cl_macro *macro, const cwi_cl_t
     return has_memory;
 }
 
+/* Adds a token as it is. */
+static bool keep(expansion *own, cwi_cl_token token)
+{
+    if (cwi_cl_token_is(token, "(")) {
+        own->sealed += own->sealed || awaits_pasted_arguments(own);
+    } else if (cwi_cl_token_is(token, ")")) {
+        own->sealed -= own->sealed > 0;
+    }
+    return CWI_PUSH(*own->body, token);
+}
+
+/* Right after the name of a macro that pastes, a replacement could become its arguments. */
+static bool is_sealed(const expansion *own)
+{
+    size_t count = own->body->count;
+    return own->sealed || (count && (traits_in(own, own->body->items[count - 1]) & CWI_PASTES));
+}
+
 static bool expand(expansion *own, const cwi_cl_token *tokens, size_t count)
 {
     for (size_t at = 0; at < count && !own->is_endless; at++) {
@@ -196,12 +273,12 @@ static bool expand(expansion *own, const cwi_cl_token *tokens, size_t count)
         }
         const cwi_cl_macro *macro = definition_of(own, tokens[at]);
         size_t marks[MOST_PARAMETERS + 1] = {0};
-        if (macro && macro->has_parameters &&
-            !find_arguments(own, macro, tokens + at, count - at, marks)) {
+        if (macro &&
+            (is_sealed(own) || (macro->has_parameters &&
+                                !find_arguments(own, macro, tokens + at, count - at, marks)))) {
             macro = NULL;
         }
-        if (macro ? !substitute(own, macro, tokens + at, marks)
-                  : !CWI_PUSH(*own->body, tokens[at])) {
+        if (macro ? !substitute(own, macro, tokens + at, marks) : !keep(own, tokens[at])) {
             return false;
         }
         at += macro ? marks[CWI_MAX(macro->first - macro->first_parameter, 1)] : 0;

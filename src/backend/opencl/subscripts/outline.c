@@ -22,6 +22,11 @@ int cwi_cl_nesting_of(cwi_cl_token token)
     return strchr("([{", *token.at) ? 1 : strchr(")]}", *token.at) ? -1 : 0;
 }
 
+bool cwi_cl_is_number(cwi_cl_token token)
+{
+    return token.kind == CWI_TOKEN_WORD && (isdigit((unsigned char)*token.at) || *token.at == '.');
+}
+
 size_t cwi_cl_closing(const cwi_cl_token *tokens, size_t count, size_t at)
 {
     for (int depth = 0; at < count && (depth += cwi_cl_nesting_of(tokens[at])) > 0;) {
@@ -40,7 +45,8 @@ static const char *past_splices(const char *at)
     return at;
 }
 
-/* A line may be continued within an operator, so the token gets its spelling from the list. */
+/* A line may be continued within an operator, and the token then gets its spelling from the list.
+ */
 static cwi_cl_token read_operator(cwi_cl_reader *reader, cwi_cl_token first)
 {
     static const char operators[] =
@@ -57,7 +63,8 @@ static cwi_cl_token read_operator(cwi_cl_reader *reader, cwi_cl_token first)
         }
         if (length && spelling[length] == ' ') {
             reader->at = at;
-            return (cwi_cl_token){CWI_TOKEN_SYMBOL, spelling, length};
+            return (cwi_cl_token){CWI_TOKEN_SYMBOL, at == first.at + length ? first.at : spelling,
+                                  length};
         }
     }
     return first;
@@ -135,14 +142,23 @@ static bool add_options(cwi_cl_outline *outline, const char *options)
     return true;
 }
 
+/* Where a reader stands among the conditional directives. */
+typedef struct branching {
+    size_t depth, section;
+} branching;
+
 /* Makes `hash` the whole directive. */
 static bool read_directive(cwi_cl_outline *outline, cwi_cl_reader *reader, cwi_cl_token *hash,
-                           size_t *depth)
+                           branching *place)
 {
     cwi_cl_token word = cwi_cl_read_token(reader);
-    *depth += cwi_cl_token_starts(word, "if");
-    *depth -= *depth && cwi_cl_token_is(word, "endif");
-    cwi_cl_macro macro = {.is_removal = cwi_cl_token_is(word, "undef"), .is_conditional = *depth};
+    place->depth += cwi_cl_token_starts(word, "if");
+    place->depth -= place->depth && cwi_cl_token_is(word, "endif");
+    place->section += cwi_cl_token_starts(word, "if") || cwi_cl_token_starts(word, "el") ||
+                      cwi_cl_token_is(word, "endif");
+    cwi_cl_macro macro = {.is_removal = cwi_cl_token_is(word, "undef"),
+                          .is_conditional = place->depth,
+                          .section = place->section};
     bool has_memory =
         !cwi_cl_is_among(word, "define undef ") || add_macro(outline, reader, NULL, macro);
     if (cwi_cl_token_starts(word, "include")) {
@@ -159,11 +175,11 @@ static bool read_directive(cwi_cl_outline *outline, cwi_cl_reader *reader, cwi_c
 static bool add_tokens(cwi_cl_outline *outline)
 {
     cwi_cl_reader reader = {.at = outline->text};
-    size_t depth = 0;
+    branching place = {0};
     for (cwi_cl_token token; (token = read_whole_token(&reader)).kind != CWI_TOKEN_END;) {
         heed(outline, token);
         if ((token.kind == CWI_TOKEN_DIRECTIVE &&
-             !read_directive(outline, &reader, &token, &depth)) ||
+             !read_directive(outline, &reader, &token, &place)) ||
             !CWI_PUSH(outline->tokens, token)) {
             return false;
         }

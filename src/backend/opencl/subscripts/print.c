@@ -29,12 +29,41 @@ void cwi_cl_print_ban(cwi_text *text, const cwi_cl_routine *routine, size_t poin
     cwi_text_add(text, ")");
 }
 
+/* A ban is a declaration of its own, so the declarators after it need their type again. */
+static void end_declarator(cwi_text *text, const cwi_cl_routine *routine, const cwi_cl_item *item)
+{
+    cwi_text_add(text, ";");
+    cwi_cl_print_ban(text, routine, (size_t)item->operand);
+    for (size_t at = routine->pointers.items[item->operand].type;
+         cwi_cl_token_is(item->token, ",") && cwi_cl_is_name(routine, at); at++) {
+        cwi_cl_print_token(text, routine->items[at].token);
+    }
+}
+
+/* Tokens that touch in the source stay so, as a macro may quote them. */
+static bool touches_previous(const cwi_cl_item *item)
+{
+    const cwi_cl_item *previous = item - 1;
+    return previous->edit == CWI_KEEP && !previous->ends_maps && !item->maps &&
+           item->token.kind != CWI_TOKEN_DIRECTIVE &&
+           previous->token.at + previous->token.length == item->token.at;
+}
+
+static void print_kept(cwi_text *text, const cwi_cl_item *item)
+{
+    if (touches_previous(item)) {
+        cwi_text_add_bytes(text, item->token.at, item->token.length);
+    } else {
+        cwi_cl_print_token(text, item->token);
+    }
+}
+
 static void print_item(cwi_text *text, const cwi_cl_routine *routine, const cwi_cl_item *item)
 {
     size_t operand = (size_t)item->operand;
     switch (item->edit) {
     case CWI_KEEP:
-        cwi_cl_print_token(text, item->token);
+        print_kept(text, item);
         break;
     case CWI_DECLARE:
         cwi_text_print(text, " clweave_pointer_%zu", operand);
@@ -44,8 +73,7 @@ static void print_item(cwi_text *text, const cwi_cl_routine *routine, const cwi_
         cwi_text_add(text, ")");
         break;
     case CWI_BAN:
-        cwi_text_add(text, ";");
-        cwi_cl_print_ban(text, routine, operand);
+        end_declarator(text, routine, item);
         break;
     case CWI_ADD:
         cwi_text_add(text, " + (");
@@ -61,8 +89,14 @@ static void print_item(cwi_text *text, const cwi_cl_routine *routine, const cwi_
     case CWI_LOAD:
     case CWI_STORE:
         open_macro(text, item->edit == CWI_LOAD ? "load" : "store", routine, operand);
-        cwi_text_print(text, ", %.*s, %u,", (int)item->token.length, item->token.at,
+        cwi_text_print(text, ", %.*s, %u, (", (int)item->token.length, item->token.at,
                        cwi_cl_vector_width(item->token));
+        break;
+    case CWI_NEXT_OPERAND:
+        cwi_text_add(text, "), (");
+        break;
+    case CWI_END_OPERANDS:
+        cwi_text_add(text, "))");
         break;
     case CWI_CALL_COPY:
         cwi_text_print(text, " clweave_copy_%zu", operand);

@@ -8,6 +8,16 @@ static const char inscrutable[] =
     "its body has assembly, statements within expressions, or macros or #if that hide its brackets "
     "or what & applies to; write those out";
 
+static const char to_arrays[] = "points to arrays, as with `p[][N]` or `(*p)[N]`; let it point to "
+                                "their elements, and write `p[y * N + x]`";
+static const char undeclared[] = "is declared as a parameter by a macro, within parentheses or "
+                                 "beside an #if; write that parameter out plainly";
+static const char defined_late[] = "is given to a function that is defined after its caller; move "
+                                   "that definition before the caller";
+static const char not_copied[] =
+    "is given to a function that is a kernel, defines a macro, hides its uses, or is called too "
+    "often; write that function's work out in its caller";
+
 /* Text that takes the place of some of the source. */
 typedef struct patch {
     const char *from, *to;
@@ -20,7 +30,7 @@ typedef struct rewriting {
     CWI_ARRAY(patch) patches;
     bool *relied_on; /* for each macro */
     size_t copies;
-    uint64_t escaped;
+    const char *escapes[CWI_MOST_PACKABLE];
     bool lacks_memory;
 } rewriting;
 
@@ -67,6 +77,7 @@ static bool open_routine(rewriting *own, const cwi_cl_function *function, cwi_cl
     bool is_endless = false;
     *routine = (cwi_cl_routine){.outline = own->outline,
                                 .parameters = own->parameters,
+                                .escapes = own->escapes,
                                 .body = function->body - function->name};
     if (cwi_cl_expand_body(own->outline, function, &body, own->relied_on, &is_endless)) {
         routine->count = routine->body + body.count;
@@ -87,7 +98,6 @@ static bool open_routine(rewriting *own, const cwi_cl_function *function, cwi_cl
 
 static void close_routine(rewriting *own, cwi_cl_routine *routine)
 {
-    own->escaped |= routine->escaped;
     own->lacks_memory |= routine->lacks_memory;
     free(routine->items);
     free(routine->pointers.items);
@@ -97,18 +107,35 @@ static void close_routine(rewriting *own, cwi_cl_routine *routine)
 /* Whether the item is the name that a parameter is declared with. */
 static bool names_parameter(const cwi_cl_routine *routine, size_t at)
 {
-    return routine->items[at].enclosing == 1 && cwi_cl_is_name(routine, at) &&
+    size_t enclosing = routine->items[at].enclosing;
+    bool is_before_bounds =
+        routine->items[enclosing].enclosing == 1 && cwi_cl_item_is(routine, enclosing + 1, "* ") &&
+        cwi_cl_item_is(routine, at + 1, ") ") && cwi_cl_item_is(routine, at + 2, "[ ");
+    return (enclosing == 1 || is_before_bounds) && cwi_cl_is_name(routine, at) &&
            !routine->items[at].traits && cwi_cl_item_is(routine, at + 1, ", ) [ ");
+}
+
+/* Only the first subscript of such a pointer would be mapped. */
+static bool points_to_arrays(const cwi_cl_routine *routine, size_t at)
+{
+    const cwi_cl_item *next = &routine->items[at + 1];
+    if (cwi_cl_item_is(routine, at + 1, "[ ")) {
+        return cwi_cl_item_is(routine, next->partner + 1, "[ ");
+    }
+    return routine->items[at].enclosing != 1;
 }
 
 /* `at` is 0 if the parameter was not found. */
 static void add_parameter(cwi_cl_routine *routine, size_t at, unsigned root)
 {
-    if (!at) {
-        routine->escaped |= UINT64_C(1) << root;
+    if (!at || points_to_arrays(routine, at)) {
+        cwi_cl_escape(routine, root, at ? to_arrays : undeclared);
         return;
     }
-    cwi_cl_pointer pointer = {routine->items[at].token, root, routine->body, routine->count};
+    cwi_cl_pointer pointer = {.name = routine->items[at].token,
+                              .root = root,
+                              .from = routine->body,
+                              .to = routine->count};
     routine->items[at].edit = CWI_DECLARE;
     routine->items[at].operand = routine->pointers.count;
     routine->lacks_memory |= !CWI_PUSH(routine->pointers, pointer);
@@ -173,10 +200,15 @@ static void copy_callee(rewriting *own, const cwi_cl_function *caller, cwi_cl_ro
     uint64_t roots = 0;
     for (size_t i = 0; i < routine->handovers.count; i++) {
         const cwi_cl_handover *handover = &routine->handovers.items[i];
-        if (handover->call == call) {
-            roots |= UINT64_C(1) << handover->root;
-            add_parameter(&callee, is_open ? find_parameter(&callee, handover->argument) : 0,
-                          handover->root);
+        if (handover->call != call) {
+            continue;
+        }
+        roots |= UINT64_C(1) << handover->root;
+        if (is_open) {
+            add_parameter(&callee, find_parameter(&callee, handover->argument), handover->root);
+        } else {
+            cwi_cl_escape(routine, handover->root,
+                          function->first > caller->last ? defined_late : not_copied);
         }
     }
     cwi_cl_item *closing = &routine->items[routine->items[call + 1].partner];
@@ -271,11 +303,18 @@ static void clear(rewriting *own)
     free(own->relied_on);
 }
 
-bool cwi_cl_find_packable(const cwi_cl_outline *outline, cwi_cl_packing *packing, const char **why)
+bool cwi_cl_find_packable(const cwi_cl_outline *outline, cwi_cl_packing *packing, const char **why,
+                          const char *escapes[CWI_MOST_PACKABLE])
 {
     rewriting own = {.outline = outline, .parameters = packing->parameters};
     *why = rewrite_kernel(&own, packing);
-    packing->pointers &= *why ? 0 : ~own.escaped;
+    packing->pointers = *why ? 0 : packing->pointers;
+    for (unsigned root = 0; root < CWI_MOST_PACKABLE; root++) {
+        if (own.escapes[root]) {
+            escapes[root] = own.escapes[root];
+            packing->pointers &= ~(UINT64_C(1) << root);
+        }
+    }
     clear(&own);
     return !own.lacks_memory;
 }

@@ -27,8 +27,10 @@ typedef struct cwi_cl_packing {
 } cwi_cl_packing;
 
 /* Leaves in `pointers` those that can be mapped. Where none can for a reason of the whole kernel,
- * `why` gets it, with a way out. False if memory ran out. */
-bool cwi_cl_find_packable(const cwi_cl_outline *outline, cwi_cl_packing *packing, const char **why);
+ * `why` gets it, with a way out. A pointer that cannot for a reason of its own gets that in
+ * `escapes`, as a predicate to its name. False if memory ran out. */
+bool cwi_cl_find_packable(const cwi_cl_outline *outline, cwi_cl_packing *packing, const char **why,
+                          const char *escapes[CWI_MOST_PACKABLE]);
 
 /* The source with the pointers mapped, which all can be. NULL if memory ran out. */
 char *cwi_cl_map_subscripts(const cwi_cl_outline *outline, const cwi_cl_packing *packing);
