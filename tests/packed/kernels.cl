@@ -53,6 +53,10 @@ void count(global uint *counts, global const uint *from, int at)
 #define TAP 1
 #define WEIGHT(tap) weight_##tap
 
+#ifdef DEBUG
+#define SPOIL(i) out[i] = 0
+#endif
+
 /* Each work-item has four columns of each array. */
 kernel void forms(global const uint *restrict in, global pair *pairs, global uint *out, int rows)
 {
@@ -68,10 +72,25 @@ kernel void forms(global const uint *restrict in, global pair *pairs, global uin
         vstore4((uint4){v.x, v.y, v.z, v.w} * WEIGHT(TAP), x, row);
         count(out, in, y * N + 4 * x);
         atomic_inc(third + 4 * x);
+#ifdef DEBUG
+        SPOIL(x);
+#endif
         pairs->first += (in + y * N)[4 * x];
         pairs[0].rest[1] ^= (uint)0x1p+3f;
         atomic_add(&(pairs[0].rest[2]), y);
     }
+}
+
+kernel void spreads(global uint *m)
+{
+    for (int y = 0; y < N; y++)
+        m[y * N + get_global_id(0)] = y;
+}
+
+kernel void mirrors(global uint *m)
+{
+    int x = get_global_id(0), y = get_global_id(1);
+    m[y * N + x] += m[x * N + y];
 }
 
 kernel void escapes(global uint *m)

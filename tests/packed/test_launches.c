@@ -211,6 +211,21 @@ TEST(a_pointer_that_is_cast_keeps_its_span_and_the_refusal_says_so)
     assert_int_equal(finish(&on, cw_graph_create(on.runtime)).launches, 0);
 }
 
+TEST(a_launch_that_cannot_be_split_is_offered_only_what_can_make_it_fit)
+{
+    bench on = open_bench("cpu", false, BYTES / 2);
+    cw_graph *graph = add(&on, NULL, "spreads", cw_size1(N), cw_size1(16),
+                          CW_ARGS(cw_use(borrow(&on, 0, cw_size1(WORDS)))));
+    assert_outcome(cw_graph_run(graph), CW_ERROR_TOO_LARGE, cw_graph_error(graph),
+                   "cannot be split", "give the data its rows");
+    assert_null(strstr(cw_graph_error(graph), "reduction"));
+    graph = add(&on, NULL, "mirrors", cw_size2(N, N), cw_size2(16, 16),
+                CW_ARGS(cw_use(borrow(&on, 1, cw_size2(N, N)))));
+    assert_outcome(cw_graph_run(graph), CW_ERROR_TOO_LARGE, cw_graph_error(graph),
+                   "write to other data, or raise the memory limit");
+    assert_int_equal(finish(&on, cw_graph_create(on.runtime)).launches, 0);
+}
+
 TEST(the_compiler_finds_a_use_that_the_tokens_do_not_show)
 {
     bench on = open_bench("cpu", false, BYTES / 2);

@@ -60,6 +60,7 @@ static const example mapped[] = {
     {.body = "int y = 1; p[(2 * y) & (n - 1)] = (i) & q[(get_global_id(0)) & (n - 1)];",
      .options = "-Dn=size"},
     {"A(i) = 0;", "#ifndef H\n#define A(i) &p[i]\n#undef A\n#define A(i) p[i]\n#endif", NULL},
+    {"q[i] = COEF(1) * p[i];", "#define COEF(n) c_##n", NULL},
     {"A(i) = 0;", "#ifdef A\n#undef A\n#endif\n#define A(i) p[i]", "-DA=1"},
     {.body = "s.p = t->q; q[(i + 1) & MASK] = get_global_id(0) & p[0];", .options = "-D MASK=7"},
     {"A(i, 1) = AT(q, i); atomic_inc(&AT(q, 0));",
@@ -106,6 +107,8 @@ static const example escaping[] = {
     {"(AT p[i])[1] = 0;", NULL, "-DAT=&"},
     {"NEXT(p[i]) = 0;", "#if X\n#define NEXT(x) (&x)[1]\n#else\n#define NEXT(x) x\n#endif", NULL},
     {"A(i) = 0;", "#if X\n#define A(i) p[i]\n#else\n#define A(i) p[0]\n#endif", NULL},
+    {"at(p) = 0;", "#if X\n#define at(a) a[0]\n#else\nint at(global int *a) { keep(a); }\n#endif",
+     NULL},
     {"JOIN(NE, XT)(p[i]) = 0;", "#define JOIN(a, b) a##b", NULL},
 };
 

@@ -143,9 +143,12 @@ static unsigned traits_of_call(const cwi_cl_routine *routine, size_t opening)
     return routine->items[at].traits;
 }
 
+/* A '*' before a subscripted pointer takes the element's value, whatever stands before that. */
 bool cwi_cl_is_veiled(const cwi_cl_routine *routine, size_t item)
 {
-    unsigned traits = traits_of_call(routine, item - cwi_cl_item_is(routine, item - 1, "* "));
+    bool is_followed =
+        cwi_cl_item_is(routine, item - 1, "* ") && !cwi_cl_item_is(routine, item + 1, "[ ");
+    unsigned traits = traits_of_call(routine, item - is_followed);
     for (size_t at = routine->items[item].enclosing; at > routine->body;
          at = routine->items[at].enclosing) {
         traits |= cwi_cl_item_is(routine, at, "( ") ? traits_of_call(routine, at) : 0;

@@ -68,11 +68,18 @@ enum {
 
 unsigned cwi_cl_traits_of(const cwi_cl_outline *outline, cwi_cl_token word, cwi_cl_token sought);
 
-/* Adds the function's body to `body`, with the macros put in whose definition is beyond doubt.
- * `relied_on` has a flag for each macro. False if memory ran out; `is_endless` says that a macro
- * names itself. */
+/* A definition in a branch that was put in. If the compiler skips it, it must skip the use too. */
+typedef struct cwi_cl_reliance {
+    size_t macro;
+    const char *after; /* the body's last directive before the use, or NULL */
+} cwi_cl_reliance;
+
+typedef CWI_ARRAY(cwi_cl_reliance) cwi_cl_reliances;
+
+/* Adds the function's body to `body`, with the macros put in of which only one definition can be in
+ * force. False if memory ran out; `is_endless` says that a macro names itself. */
 bool cwi_cl_expand_body(const cwi_cl_outline *outline, const cwi_cl_function *function,
-                        cwi_cl_tokens *body, bool *relied_on, bool *is_endless);
+                        cwi_cl_tokens *body, cwi_cl_reliances *reliances, bool *is_endless);
 
 /* ---- A function that is being rewritten ---- */
 
@@ -124,6 +131,7 @@ typedef struct cwi_cl_handover {
 typedef struct cwi_cl_routine {
     const cwi_cl_outline *outline;
     const cw_parameter *parameters; /* of the kernel */
+    const cwi_cl_reliances *reliances;
     cwi_cl_item *items;
     size_t count;
     size_t body; /* its '{' */

@@ -105,7 +105,8 @@ unsigned cwi_cl_traits_of(const cwi_cl_outline *outline, cwi_cl_token word, cwi_
 typedef struct expansion {
     const cwi_cl_outline *outline;
     cwi_cl_tokens *body;
-    bool *relied_on;
+    cwi_cl_reliances *reliances;
+    const char *directive;     /* the last one so far */
     const char *start, *place; /* in the source: of the body, and of the word at hand */
     size_t depth;
     size_t sealed; /* the open parentheses within which a macro may paste or quote its arguments */
@@ -115,6 +116,10 @@ typedef struct expansion {
 /* One in a branch may well be skipped, so it is relied on only where nothing else would do. */
 static bool is_plain(const cwi_cl_outline *outline, const cwi_cl_macro *macro)
 {
+    size_t functions = 0; /* that would take its place */
+    if (macro->is_conditional) {
+        cwi_cl_find_function(outline, macro->name, &functions);
+    }
     bool matters = !macro->is_conditional;
     for (size_t at = macro->first_parameter; at < macro->past; at++) {
         cwi_cl_token token = outline->replacements.items[at];
@@ -124,7 +129,7 @@ static bool is_plain(const cwi_cl_outline *outline, const cwi_cl_macro *macro)
         }
         matters |= cwi_cl_token_is(token, "[") || cwi_cl_vector_width(token);
     }
-    return matters && macro->first - macro->first_parameter <= MOST_PARAMETERS;
+    return matters && !functions && macro->first - macro->first_parameter <= MOST_PARAMETERS;
 }
 
 /* The definition that is in force, if only one can be. An #undef in a branch may be skipped, and so
@@ -222,11 +227,23 @@ static bool find_arguments(const expansion *own, const cwi_cl_macro *macro,
 
 static bool expand(expansion *own, const cwi_cl_token *tokens, size_t count);
 
+static bool rely_on(expansion *own, const cwi_cl_macro *macro)
+{
+    cwi_cl_reliance made = {(size_t)(macro - own->outline->macros.items), own->directive};
+    for (size_t i = 0; i < own->reliances->count; i++) {
+        const cwi_cl_reliance *known = &own->reliances->items[i];
+        if (known->macro == made.macro && known->after == made.after) {
+            return true;
+        }
+    }
+    return !macro->is_conditional || CWI_PUSH(*own->reliances, made);
+}
+
 static bool substitute(expansion *own, const cwi_cl_macro *macro, const cwi_cl_token *call,
                        const size_t *marks)
 {
     cwi_cl_tokens replaced = {0};
-    bool has_memory = true;
+    bool has_memory = rely_on(own, macro);
     for (size_t at = macro->first; at < macro->past && has_memory; at++) {
         cwi_cl_token token = own->outline->replacements.items[at];
         size_t parameter = parameter_of(own->outline, macro, token);
@@ -238,7 +255,6 @@ static bool substitute(expansion *own, const cwi_cl_macro *macro, const cwi_cl_t
             has_memory = has_memory && CWI_PUSH(replaced, call[from]);
         }
     }
-    own->relied_on[macro - own->outline->macros.items] = true;
     own->depth++;
     own->is_endless |= own->depth > MOST_DEPTH || replaced.count + own->body->count > MOST_TOKENS;
     has_memory = has_memory && expand(own, replaced.items, replaced.count);
@@ -255,6 +271,7 @@ static bool keep(expansion *own, cwi_cl_token token)
     } else if (cwi_cl_token_is(token, ")")) {
         own->sealed -= own->sealed > 0;
     }
+    own->directive = token.kind == CWI_TOKEN_DIRECTIVE ? token.at : own->directive;
     return CWI_PUSH(*own->body, token);
 }
 
@@ -287,11 +304,11 @@ static bool expand(expansion *own, const cwi_cl_token *tokens, size_t count)
 }
 
 bool cwi_cl_expand_body(const cwi_cl_outline *outline, const cwi_cl_function *function,
-                        cwi_cl_tokens *body, bool *relied_on, bool *is_endless)
+                        cwi_cl_tokens *body, cwi_cl_reliances *reliances, bool *is_endless)
 {
     expansion own = {.outline = outline, .body = body, .place = outline->text};
     own.start = outline->tokens.items[function->name].at;
-    own.relied_on = relied_on;
+    own.reliances = reliances;
     bool has_memory =
         expand(&own, &outline->tokens.items[function->body], function->last + 1 - function->body);
     *is_endless = own.is_endless;

@@ -108,6 +108,16 @@ static void print_item(cwi_text *text, const cwi_cl_routine *routine, const cwi_
     }
 }
 
+/* Shows whether the compiler reads what follows a directive, if a macro was relied on there. */
+static void mark_branch(cwi_text *text, const cwi_cl_routine *routine, cwi_cl_token directive)
+{
+    for (size_t i = 0; i < routine->reliances->count; i++) {
+        if (routine->reliances->items[i].after == directive.at) {
+            cwi_text_print(text, "#define clweave_used_%zu\n", i);
+        }
+    }
+}
+
 void cwi_cl_print_items(cwi_text *text, const cwi_cl_routine *routine, size_t first, size_t past)
 {
     for (const cwi_cl_item *item = &routine->items[first]; item < &routine->items[past]; item++) {
@@ -116,6 +126,9 @@ void cwi_cl_print_items(cwi_text *text, const cwi_cl_routine *routine, size_t fi
             cwi_text_add(text, ", (");
         }
         print_item(text, routine, item);
+        if (item->token.kind == CWI_TOKEN_DIRECTIVE) {
+            mark_branch(text, routine, item->token);
+        }
         for (size_t i = 0; i < item->ends_maps; i++) {
             cwi_text_add(text, "))");
         }

@@ -28,7 +28,7 @@ typedef struct rewriting {
     const cwi_cl_outline *outline;
     const cw_parameter *parameters;
     CWI_ARRAY(patch) patches;
-    bool *relied_on; /* for each macro */
+    cwi_cl_reliances reliances;
     size_t copies;
     const char *escapes[CWI_MOST_PACKABLE];
     bool lacks_memory;
@@ -77,9 +77,10 @@ static bool open_routine(rewriting *own, const cwi_cl_function *function, cwi_cl
     bool is_endless = false;
     *routine = (cwi_cl_routine){.outline = own->outline,
                                 .parameters = own->parameters,
+                                .reliances = &own->reliances,
                                 .escapes = own->escapes,
                                 .body = function->body - function->name};
-    if (cwi_cl_expand_body(own->outline, function, &body, own->relied_on, &is_endless)) {
+    if (cwi_cl_expand_body(own->outline, function, &body, &own->reliances, &is_endless)) {
         routine->count = routine->body + body.count;
         routine->items = cwi_alloc(routine->count + 2, sizeof *routine->items);
     }
@@ -272,10 +273,8 @@ static const char *rewrite_kernel(rewriting *own, const cwi_cl_packing *packing)
                                         : "a macro makes the kernel, or it is defined more than "
                                           "once; write it out once";
     }
-    own->relied_on = cwi_alloc(own->outline->macros.count, sizeof *own->relied_on);
-    own->lacks_memory = !own->relied_on;
     cwi_cl_routine routine = {0};
-    bool is_open = own->relied_on && open_routine(own, function, &routine);
+    bool is_open = open_routine(own, function, &routine);
     if (is_open) {
         const cwi_cl_token *tokens = own->outline->tokens.items;
         cwi_text bases = {0};
@@ -300,7 +299,7 @@ static void clear(rewriting *own)
         free(own->patches.items[i].text);
     }
     free(own->patches.items);
-    free(own->relied_on);
+    free(own->reliances.items);
 }
 
 bool cwi_cl_find_packable(const cwi_cl_outline *outline, cwi_cl_packing *packing, const char **why,
@@ -329,22 +328,25 @@ static int compare_patches(const void *a, const void *b)
                                     : strcmp(one->text, other->text);
 }
 
-static bool is_in_doubt(const rewriting *own, size_t macro)
-{
-    return own->relied_on && own->relied_on[macro] &&
-           own->outline->macros.items[macro].is_conditional;
-}
-
 /* Marks each definition in a branch that was relied on, so that the compiler can confirm it. */
 static void mark_macros(rewriting *own)
 {
-    for (size_t i = 0; i < own->outline->macros.count; i++) {
-        if (is_in_doubt(own, i)) {
-            const char *end = own->outline->macros.items[i].end;
-            cwi_text text = {0};
-            cwi_text_print(&text, "#define clweave_saw_%zu\n", i);
-            add_patch(own, end, end, &text);
+    for (size_t i = 0; i < own->reliances.count; i++) {
+        const char *end = own->outline->macros.items[own->reliances.items[i].macro].end;
+        cwi_text text = {0};
+        cwi_text_print(&text, "#define clweave_saw_%zu\n", i);
+        add_patch(own, end, end, &text);
+    }
+}
+
+static void confirm_macros(const rewriting *own, cwi_text *text)
+{
+    for (size_t i = 0; i < own->reliances.count; i++) {
+        cwi_text_print(text, "\n#if !defined clweave_saw_%zu", i);
+        if (own->reliances.items[i].after) {
+            cwi_text_print(text, " && defined clweave_used_%zu", i);
         }
+        cwi_text_add(text, "\n#error a macro was skipped\n#endif\n");
     }
 }
 
@@ -365,12 +367,7 @@ char *cwi_cl_map_subscripts(const cwi_cl_outline *outline, const cwi_cl_packing 
         copied = own.patches.items[i].to;
     }
     cwi_text_add(&text, copied);
-    for (size_t i = 0; i < outline->macros.count && !text.failed; i++) {
-        if (is_in_doubt(&own, i)) {
-            cwi_text_print(&text, "\n#ifndef clweave_saw_%zu\n#error a macro was skipped\n#endif\n",
-                           i);
-        }
-    }
+    confirm_macros(&own, &text);
     clear(&own);
     return cwi_text_finish(&text);
 }
