@@ -118,6 +118,17 @@ struct cwi_backend {
     void *receiver;
 };
 
+/* The fastest of a set that is not empty; the first, of equals. */
+static inline const cw_device *cwi_fastest_device(const cwi_backend *backend, cwi_device_set set)
+{
+    const cw_device *fastest = &backend->devices[cwi_lowest_device(set)];
+    for (; set; set &= set - 1) {
+        const cw_device *device = &backend->devices[cwi_lowest_device(set)];
+        fastest = device->speed > fastest->speed ? device : fastest;
+    }
+    return fastest;
+}
+
 typedef struct cwi_opencl_options {
     const char *devices; /* a device list; never NULL */
     size_t memory_limit; /* or 0 */

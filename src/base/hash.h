@@ -29,4 +29,10 @@ static inline uint64_t cwi_hash_word(uint64_t hash, uint64_t word)
     return hash ^ hash >> 32;
 }
 
+/* Adds the shape of a work-group. */
+static inline uint64_t cwi_hash_group(uint64_t hash, const uint32_t local[3])
+{
+    return cwi_hash_word(hash, (uint64_t)local[0] << 42 | (uint64_t)local[1] << 21 | local[2]);
+}
+
 #endif

@@ -127,11 +127,7 @@ cwi_fuser *cwi_fuser_create(cwi_backend *backend, cwi_fuse_mode mode, const cwi_
     fuser->mode = !backend->functions->text_traits   ? CWI_FUSE_OFF
                   : !backend->functions->write_fused ? CWI_MIN(mode, CWI_FUSE_PLANNED)
                                                      : mode;
-    fuser->fastest = backend->devices;
-    for (unsigned i = 0; i < backend->device_count; i++) {
-        fuser->fastest = backend->devices[i].speed > fuser->fastest->speed ? &backend->devices[i]
-                                                                           : fuser->fastest;
-    }
+    fuser->fastest = cwi_fastest_device(backend, cwi_first_devices(backend->device_count));
     fuser->price = mode == CWI_FUSE_EAGERLY
                        ? 0
                        : BUILD_SECONDS + FIRST_LAUNCHES * fuser->fastest->first_launch_seconds;

@@ -65,8 +65,7 @@ void cwi_group_recipe_of(const cwi_group *group, cwi_group_recipe *made)
     recipe->rank = tasks->rank;
     recipe->ends_in_groups = group->traits[group->count - 1]->is_collective;
     made->extras[CWI_EXTRA_ZERO] = 0;
-    uint64_t key = cwi_hash_word(CWI_HASH_START,
-                                 (uint64_t)local[0] << 42 | (uint64_t)local[1] << 21 | local[2]);
+    uint64_t key = cwi_hash_group(CWI_HASH_START, local);
     for (size_t i = 0; i < group->usage_count && recipe->held_count < CWI_MOST_HELD; i++) {
         if (is_held(&group->usages[i])) {
             hold(group, &group->usages[i], made);

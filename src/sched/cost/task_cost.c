@@ -32,9 +32,7 @@ static uint64_t function_key(const cwi_body *body, const cwi_task *task)
 
 static cwi_cost *general_cost(cwi_costs *costs, const cwi_body *body, const cwi_task *task)
 {
-    uint64_t group =
-        (uint64_t)task->local[0] << 42 | (uint64_t)task->local[1] << 21 | task->local[2];
-    return cwi_costs_find(costs, task->kernel ? cwi_hash_word(task->kernel->key, group)
+    return cwi_costs_find(costs, task->kernel ? cwi_hash_group(task->kernel->key, task->local)
                                               : function_key(body, task));
 }
 

@@ -18,11 +18,8 @@ cwi_placement *cwi_placement_create(const cwi_placement_setup *setup)
     placement->ready = setup->ready;
     placement->policy = setup->policy;
     placement->device_count = mem->device_count;
-    for (unsigned device = 0; device < mem->device_count; device++) {
-        if (cwi_mem_device(mem, device)->speed > cwi_mem_device(mem, placement->fastest)->speed) {
-            placement->fastest = device;
-        }
-    }
+    placement->fastest =
+        cwi_fastest_device(mem->stream->backend, cwi_first_devices(mem->device_count))->position;
     for (unsigned device = 0; device < mem->device_count; device++) {
         const cw_device *record = cwi_mem_device(mem, device);
         if (record->first_launch_seconds > 0 &&

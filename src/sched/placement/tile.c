@@ -62,23 +62,10 @@ static bool is_quicker(cwi_placement *placement, const cwi_choice *choice, const
     return CWI_MAX(launches, link) < separate;
 }
 
-static unsigned fastest_of(const cwi_placement *placement, cwi_device_set devices)
-{
-    unsigned best = cwi_lowest_device(devices);
-    for (; devices; devices &= devices - 1) {
-        unsigned device = cwi_lowest_device(devices);
-        if (cwi_mem_device(placement->mem, device)->speed >
-            cwi_mem_device(placement->mem, best)->speed) {
-            best = device;
-        }
-    }
-    return best;
-}
-
 /* A device takes its bands one after the other, so another that is nearly as fast may be better. */
 static const cw_device *least_busy_of(const cwi_placement *placement, cwi_device_set devices)
 {
-    const cw_device *fastest = cwi_mem_device(placement->mem, fastest_of(placement, devices));
+    const cw_device *fastest = cwi_fastest_device(placement->stream->backend, devices);
     const cw_device *best = fastest;
     for (; devices; devices &= devices - 1) {
         const cw_device *other = cwi_mem_device(placement->mem, cwi_lowest_device(devices));
