@@ -8,13 +8,6 @@
 #include <stdlib.h>
 #include <uv.h>
 
-/* The device list in CLWEAVE_TEST_DEVICES, which needs two devices or more; or else `usual`. */
-static inline const char *test_devices(const char *usual)
-{
-    const char *chosen = getenv("CLWEAVE_TEST_DEVICES");
-    return chosen ? chosen : usual;
-}
-
 typedef struct fixture {
     cw_runtime *runtime;
     cw_program *program;

@@ -302,8 +302,9 @@ TEST(packed_parts_let_more_graphs_run)
 {
     enum { FIRST = 10000, COUNT = 50 };
     plan_objects objects = {.function = run_host_task};
-    objects.runtime = cw_runtime_create(
-        cw_runtime_params(.devices = "cpu", .no_zero_copy = true, .memory_limit = PACKED_BUDGET));
+    objects.runtime =
+        cw_runtime_create(cw_runtime_params(.devices = equal_test_devices(1), .no_zero_copy = true,
+                                            .memory_limit = PACKED_BUDGET));
     plan_limits limits = prepare(&objects);
     limits.tasks = 4;
     size_t in_spans = play_seeds(&objects, &limits, FIRST, COUNT);

@@ -18,11 +18,11 @@ typedef struct stencil {
 
 static uint32_t expected[2][ELEMENTS];
 
-static stencil open_stencil(const char *devices, size_t limit)
+static stencil open_stencil(unsigned devices, size_t limit)
 {
-    stencil s = {.runtime =
-                     cw_runtime_create(cw_runtime_params(.devices = devices, .memory_limit = limit,
-                                                         .no_zero_copy = true, .cache = ""))};
+    stencil s = {.runtime = cw_runtime_create(
+                     cw_runtime_params(.devices = equal_test_devices(devices),
+                                       .memory_limit = limit, .no_zero_copy = true, .cache = ""))};
     cw_program *program = cw_program_create(s.runtime, cw_program_params(.source = source));
     s.step = cw_kernel_create(s.runtime, cw_kernel_params(.program = program, .name = "step"));
     s.inject = cw_kernel_create(s.runtime, cw_kernel_params(.program = program, .name = "inject"));
@@ -65,7 +65,7 @@ static void assert_result(const stencil *s)
 }
 
 /* Whether it is split, and then staggered, depends on timings. So it goes on until it has been. */
-static void run_until_staggered(const char *devices)
+static void run_until_staggered(unsigned devices)
 {
     enum { STEPS = 64, MOST_RUNS = 12 };
     stencil s = open_stencil(devices, 0);
@@ -92,18 +92,18 @@ static void run_until_staggered(const char *devices)
 
 TEST(a_staggered_stencil_on_two_devices_is_exact)
 {
-    run_until_staggered("cpu/2");
+    run_until_staggered(2);
 }
 
 TEST(a_staggered_stencil_on_four_devices_is_exact)
 {
-    run_until_staggered("cpu/4");
+    run_until_staggered(4);
 }
 
 TEST(queued_runs_of_two_steps_and_a_source_take_the_grid_through_the_device_once)
 {
     enum { RUNS = 16, X = 100, Y = 700, AT = Y * SIDE + X };
-    stencil s = open_stencil("cpu", BYTES / 2);
+    stencil s = open_stencil(1, BYTES / 2);
     cw_graph *graph = cw_graph_create(s.runtime);
     add_step(&s, graph, 0);
     add_step(&s, graph, 1);

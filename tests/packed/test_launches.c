@@ -18,11 +18,12 @@ typedef struct bench {
 static uint32_t arrays[3][WORDS];
 static uint32_t expected[3][WORDS];
 
-static bench open_bench(const char *devices, bool in_place, size_t budget)
+static bench open_bench(unsigned devices, bool in_place, size_t budget)
 {
     bench made = {.budget = budget};
-    made.runtime = cw_runtime_create(
-        cw_runtime_params(.devices = devices, .no_zero_copy = !in_place, .memory_limit = budget));
+    made.runtime =
+        cw_runtime_create(cw_runtime_params(.devices = equal_test_devices(devices),
+                                            .no_zero_copy = !in_place, .memory_limit = budget));
     made.program =
         cw_program_create(made.runtime, cw_program_params(.file = "tests/packed/kernels.cl"));
     assert_outcome(cw_program_status(made.program), CW_OK, cw_program_error(made.program), "");
@@ -65,7 +66,7 @@ static cw_device_stats finish(const bench *on, cw_graph *graph)
 TEST(a_pivot_row_stays_beside_each_piece)
 {
     for (int is_bare = 0; is_bare <= 1; is_bare++) {
-        bench on = open_bench("cpu", false, BYTES / 2);
+        bench on = open_bench(1, false, BYTES / 2);
         cw_data *m = borrow(&on, 0, is_bare ? cw_size1(WORDS) : cw_size2(N, N));
         const cw_region pivot = cw_at2(cw_item(CW_X), cw_fixed(0, 1));
         cw_arg declared =
@@ -94,7 +95,7 @@ static cw_graph *add_planes(const bench *on, size_t count, cw_arg data)
 TEST(a_structure_of_arrays_moves_once_with_rows_or_flat)
 {
     for (int is_flat = 0; is_flat <= 1; is_flat++) {
-        bench on = open_bench("cpu", false, BYTES / 2);
+        bench on = open_bench(1, false, BYTES / 2);
         cw_data *m = borrow(&on, 0, is_flat ? cw_size1(WORDS) : cw_size2(WORDS / 8, 8));
         cw_arg data = is_flat ? cw_use(m) : cw_update(m, cw_at2(cw_item(CW_X), cw_all()));
         cw_device_stats moved = finish(&on, add_planes(&on, is_flat ? 32 : 8, data));
@@ -105,7 +106,7 @@ TEST(a_structure_of_arrays_moves_once_with_rows_or_flat)
 
 TEST(a_device_that_works_in_place_packs_what_lies_in_a_file)
 {
-    bench on = open_bench("cpu", true, BYTES / 2);
+    bench on = open_bench(1, true, BYTES / 2);
     scratch folder = scratch_make();
     scratch file = scratch_in(&folder, "m.raw");
     cw_data *m =
@@ -121,7 +122,7 @@ TEST(a_device_that_works_in_place_packs_what_lies_in_a_file)
 
 TEST(a_column_takes_just_its_elements)
 {
-    bench on = open_bench("cpu", false, BYTES / 2);
+    bench on = open_bench(1, false, BYTES / 2);
     cw_arg column = cw_write(borrow(&on, 0, cw_size2(N, N)), cw_at2(cw_fixed(0, 1), cw_item(CW_X)));
     for (size_t y = 0; y < N; y++) {
         expected[0][y * N] = (uint32_t)y;
@@ -135,7 +136,7 @@ TEST(a_column_takes_just_its_elements)
 
 TEST(a_transpose_moves_each_array_once)
 {
-    bench on = open_bench("cpu", false, 16 * ROW_BYTES);
+    bench on = open_bench(1, false, 16 * ROW_BYTES);
     cw_data *in = borrow(&on, 0, cw_size2(N, N));
     cw_data *out = borrow(&on, 1, cw_size2(N, N));
     for (size_t i = 0; i < WORDS; i++) {
@@ -150,7 +151,7 @@ TEST(a_transpose_moves_each_array_once)
 TEST(a_stencil_wraps_round_on_two_devices)
 {
     enum { STEPS = 3 };
-    bench on = open_bench("cpu/2", false, BYTES / 2);
+    bench on = open_bench(2, false, BYTES / 2);
     cw_data *grids[2] = {borrow(&on, 0, cw_size2(N, N)), borrow(&on, 1, cw_size2(N, N))};
     cw_kernel *kernel =
         cw_kernel_create(on.runtime, cw_kernel_params(.program = on.program, .name = "torus"));
@@ -176,7 +177,7 @@ TEST(a_stencil_wraps_round_on_two_devices)
 
 TEST(vectors_structs_atomics_helpers_and_walking_pointers_keep_their_meaning)
 {
-    bench on = open_bench("cpu", false, BYTES / 2);
+    bench on = open_bench(1, false, BYTES / 2);
     const uint32_t *in = expected[0];
     for (size_t at = 0; at < WORDS; at += 4) {
         for (size_t i = at; i < at + 4; i++) {
@@ -202,7 +203,7 @@ TEST(vectors_structs_atomics_helpers_and_walking_pointers_keep_their_meaning)
 
 TEST(a_pointer_that_is_cast_keeps_its_span_and_the_refusal_says_so)
 {
-    bench on = open_bench("cpu", false, BYTES / 2);
+    bench on = open_bench(1, false, BYTES / 2);
     cw_graph *graph = add(&on, NULL, "escapes", cw_size1(N), cw_size1(N),
                           CW_ARGS(cw_use(borrow(&on, 0, cw_size2(N, N)))));
     assert_outcome(cw_graph_run(graph), CW_ERROR_TOO_LARGE, cw_graph_error(graph),
@@ -213,7 +214,7 @@ TEST(a_pointer_that_is_cast_keeps_its_span_and_the_refusal_says_so)
 
 TEST(a_launch_that_cannot_be_split_is_offered_only_what_can_make_it_fit)
 {
-    bench on = open_bench("cpu", false, BYTES / 2);
+    bench on = open_bench(1, false, BYTES / 2);
     cw_graph *graph = add(&on, NULL, "spreads", cw_size1(N), cw_size1(16),
                           CW_ARGS(cw_use(borrow(&on, 0, cw_size1(WORDS)))));
     assert_outcome(cw_graph_run(graph), CW_ERROR_TOO_LARGE, cw_graph_error(graph),
@@ -228,7 +229,7 @@ TEST(a_launch_that_cannot_be_split_is_offered_only_what_can_make_it_fit)
 
 TEST(the_compiler_finds_a_use_that_the_tokens_do_not_show)
 {
-    bench on = open_bench("cpu", false, BYTES / 2);
+    bench on = open_bench(1, false, BYTES / 2);
     cw_graph *graph = add(&on, NULL, "hides", cw_size1(N), cw_size1(N),
                           CW_ARGS(cw_use(borrow(&on, 0, cw_size2(N, N)))));
     assert_outcome(cw_graph_run(graph), CW_ERROR_BUILD, cw_graph_error(graph),

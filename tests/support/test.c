@@ -1,7 +1,10 @@
 /* The assertions, and the main function, of a program whose tests list themselves. */
 #include "support/test.h"
 
+#include "base/error.h"
+
 #include <stdlib.h>
+#include <string.h>
 
 enum { MOST_TESTS = 128 };
 
@@ -32,6 +35,26 @@ void check_outcome(cw_status status, cw_status expected, const char *message,
             _fail(file, line);
         }
     }
+}
+
+const char *test_devices(const char *usual)
+{
+    const char *chosen = getenv("CLWEAVE_TEST_DEVICES");
+    return chosen ? chosen : usual;
+}
+
+const char *equal_test_devices(unsigned count)
+{
+    static cwi_phrase list;
+    const char *chosen = test_devices(NULL);
+    if (!chosen) {
+        list = count > 1 ? cwi_phrase_of("cpu/%u", count) : cwi_phrase_of("cpu");
+    }
+    for (unsigned i = 0; chosen && i < count; i++) {
+        list = cwi_phrase_of("%s%s%.*s", i ? list.text : "", i ? "," : "",
+                             (int)strcspn(chosen, ","), chosen);
+    }
+    return list.text;
 }
 
 cw_device_stats stats_of(cw_runtime *runtime, size_t position)

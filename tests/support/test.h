@@ -42,6 +42,13 @@ void check_outcome(cw_status status, cw_status expected, const char *message,
 /* Runs the graph, and shows its error if it fails. */
 #define assert_runs(graph) assert_outcome(cw_graph_run(graph), CW_OK, cw_graph_error(graph), "")
 
+/* The device list in CLWEAVE_TEST_DEVICES, which needs two devices or more; or else `usual`. */
+const char *test_devices(const char *usual);
+
+/* A list of just so many equal devices, until the next call: the first of CLWEAVE_TEST_DEVICES that
+ * often, or else pieces of the CPU. */
+const char *equal_test_devices(unsigned count);
+
 cw_device_stats stats_of(cw_runtime *runtime, size_t position);
 
 /* Summed over the devices. */
