@@ -1,30 +1,35 @@
 /* Takes the backend's and the workers' reports into the core.
  *
  * A thread that has nothing else to do runs the core itself, which saves a wake-up. The runtime's
- * own loop takes the other reports. */
+ * own loop takes the other reports, and goes on planning once that thread has commands to issue. */
 #include "runtime/runtime.h"
 
-static void take_reports(cw_runtime *runtime, cwi_command *more)
+static void enter_with_reports(cw_runtime *runtime, cwi_command *more)
 {
     cwi_core *core = cwi_enter(runtime);
     uv_mutex_lock(&runtime->inbox_lock);
     cwi_command *earlier = cwi_commands_take_all(&runtime->inbox);
+    runtime->must_advance = false;
     uv_mutex_unlock(&runtime->inbox_lock);
     cwi_stream_report(&core->stream, earlier);
     cwi_stream_report(&core->stream, more);
-    cwi_leave(runtime);
 }
 
 void cwi_report(void *receiver, cwi_command *commands, bool idle)
 {
     cw_runtime *runtime = receiver;
     if (idle) {
-        take_reports(runtime, commands);
-        return;
+        enter_with_reports(runtime, commands);
+        if (cwi_leave_soon(runtime)) {
+            return;
+        }
     }
     uv_mutex_lock(&runtime->inbox_lock);
-    cwi_commands_push_all(&runtime->inbox, commands);
-    uv_async_send(&runtime->wakeup);
+    cwi_commands_push_all(&runtime->inbox, idle ? NULL : commands);
+    runtime->must_advance = true;
+    if (!runtime->loop_stops) {
+        uv_async_send(&runtime->wakeup);
+    }
     uv_mutex_unlock(&runtime->inbox_lock);
 }
 
@@ -32,13 +37,14 @@ static void on_wakeup(uv_async_t *wakeup)
 {
     cw_runtime *runtime = wakeup->data;
     uv_mutex_lock(&runtime->inbox_lock);
-    bool has_reports = runtime->inbox.first != NULL;
+    bool must_advance = runtime->must_advance;
     if (runtime->loop_stops) {
         uv_close((uv_handle_t *)wakeup, NULL);
     }
     uv_mutex_unlock(&runtime->inbox_lock);
-    if (has_reports) {
-        take_reports(runtime, NULL);
+    if (must_advance) {
+        enter_with_reports(runtime, NULL);
+        cwi_leave(runtime);
     }
 }
 

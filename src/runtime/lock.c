@@ -47,14 +47,14 @@ static void release_runs(cw_runtime *runtime, cwi_list ended)
     }
 }
 
-void cwi_leave(cw_runtime *runtime)
+static bool leave(cw_runtime *runtime, bool is_hurried)
 {
     cwi_core *core = &runtime->core;
     if (runtime->stepping) {
         uv_mutex_unlock(&runtime->lock);
-        return;
+        return true;
     }
-    cwi_core_advance(core);
+    bool is_done = cwi_core_advance(core, is_hurried);
     cwi_command *host = NULL;
     cwi_stream_flush(&core->stream, runtime->is_virtual ? NULL : &host);
     if (host) {
@@ -87,6 +87,17 @@ void cwi_leave(cw_runtime *runtime)
     if (ended.first) {
         release_runs(runtime, ended);
     }
+    return is_done;
+}
+
+void cwi_leave(cw_runtime *runtime)
+{
+    (void)leave(runtime, false);
+}
+
+bool cwi_leave_soon(cw_runtime *runtime)
+{
+    return leave(runtime, true);
 }
 
 /* Returns whether anything happened. */

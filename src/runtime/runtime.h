@@ -52,6 +52,7 @@ struct cw_runtime {
     /* Reports from threads that have other things to do wait here for the runtime's loop. */
     uv_mutex_t inbox_lock;
     cwi_command_queue inbox;
+    bool must_advance; /* even if that is empty */
     uv_loop_t loop;
     uv_async_t wakeup;
     uv_thread_t thread;
@@ -79,6 +80,9 @@ void cwi_inbox_stop(cw_runtime *runtime);
 /* Leaving advances the core, and passes on its commands, its callbacks and its news. */
 cwi_core *cwi_enter(cw_runtime *runtime);
 void cwi_leave(cw_runtime *runtime);
+
+/* False if it has left some planning to whoever leaves next. */
+bool cwi_leave_soon(cw_runtime *runtime);
 void cwi_report(void *runtime, cwi_command *commands, bool idle);
 double cwi_runtime_now(cw_runtime *runtime);
 

@@ -184,16 +184,21 @@ static bool step(cwi_core *core)
 
 /* Idle devices start on the first commands while the next are planned. Each batch costs an event,
  * so they grow about as much as planning is quicker than enqueueing. */
-void cwi_core_advance(cwi_core *core)
+bool cwi_core_advance(cwi_core *core, bool is_hurried)
 {
     enum { GROWTH = 5, LARGEST_BATCH = 32 };
     cwi_stream *stream = &core->stream;
     size_t flushed = stream->outstanding;
+    size_t enough = is_hurried ? flushed + LARGEST_BATCH : SIZE_MAX;
     while (step(core)) {
         size_t batch = CWI_MIN(GROWTH * flushed, LARGEST_BATCH);
         if (stream->outstanding > flushed + batch && !stream->retired.first) {
             cwi_stream_flush_devices(stream);
             flushed = stream->outstanding;
+            if (flushed > enough) {
+                return false;
+            }
         }
     }
+    return true;
 }

@@ -36,8 +36,9 @@ bool cwi_core_init(cwi_core *core, cwi_backend *backend, const cwi_core_settings
 void cwi_core_wind_down(cwi_core *core);
 void cwi_core_clear(cwi_core *core);
 
-/* Does all that can be done now. */
-void cwi_core_advance(cwi_core *core);
+/* Does all that can be done now, and returns true. In a hurry it may stop once the devices have a
+ * batch of commands; someone must then advance it again. */
+bool cwi_core_advance(cwi_core *core, bool is_hurried);
 
 bool cwi_core_add_data(cwi_core *core, cw_data *data);
 void cwi_core_remove_data(cwi_core *core, const cw_data *data);
