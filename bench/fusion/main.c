@@ -9,8 +9,9 @@
 
 enum { TIMED_RUNS = 7 };
 
-/* For a default runtime to have begun to fuse, and then to be at its pace. */
-static const double LONGEST_WAIT_SECONDS = 10;
+/* A default runtime is timed once its share of fused launches has been steady for a while. */
+static const double STEADY_SECONDS = 1.5;
+static const double LONGEST_WAIT_SECONDS = 15;
 
 static const char usage[] =
     "usage: clweave-fusion [--devices gpu|cpu] [--quick] [ROW]...\n"
@@ -43,14 +44,15 @@ static const char *name_of(size_t at)
 static void wait_for_fusion(void)
 {
     double start = clock_seconds(CLOCK_MONOTONIC);
-    double waited = 0;
-    for (double last = -1;
-         waited < LONGEST_WAIT_SECONDS && (last <= 0 || last != clweave_fused_share());) {
-        last = clweave_fused_share();
+    double changed = 0;
+    for (double waited = 0;
+         waited < LONGEST_WAIT_SECONDS && (changed == 0 || waited < changed + STEADY_SECONDS);) {
+        double last = clweave_fused_share();
         on_clweave.run();
         waited = clock_seconds(CLOCK_MONOTONIC) - start;
+        changed = clweave_fused_share() != last ? waited : changed;
     }
-    figures_show("seconds until it fused", waited);
+    figures_show("seconds until it fused as it then stayed", changed);
 }
 
 static double measure(const char *label, const contender *way, const workload *work,
@@ -60,7 +62,7 @@ static double measure(const char *label, const contender *way, const workload *w
     samples seconds = {0};
     way->open(work, kind, params);
     way->run();
-    if (fuses) {
+    if (fuses && !params->eager_fuse) {
         wait_for_fusion();
     }
     for (int i = 0; i < TIMED_RUNS; i++) {
