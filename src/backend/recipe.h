@@ -14,6 +14,8 @@ typedef struct cwi_text_traits {
     uint64_t program;      /* its fingerprint */
     uint64_t options;      /* programs go together only if this is equal, and not 0 */
     bool can_be_entry;     /* a copy of its definition can be the fused kernel */
+    bool restricts;        /* it has that qualifier, which the fused kernel is without */
+    bool is_steady;        /* its compilers round straight code, and mad, alike in any kernel */
     uint64_t subscripted;  /* a bit for each pointer that is only ever used as in `p[i]` */
 } cwi_text_traits;
 

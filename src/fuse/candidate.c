@@ -25,9 +25,23 @@ static void look_at_parameters(const cwi_kernel_facts *facts, cwi_stage_traits *
             traits->hindrance = "it takes a struct that has no name";
         }
     }
-    for (cwi_device_set set = facts->devices; set; set &= set - 1) {
-        traits->is_collective |= facts->own_local_bytes[cwi_lowest_device(set)] != 0;
+}
+
+static const char *rounding_hindrance(const cwi_code_facts *facts, const cwi_text_traits *text)
+{
+    if ((facts->effects & CWI_DOES_ROUGH_FLOATS) && !text->is_steady) {
+        return "it calls mad, rsqrt or a native function, whose bits its compiler may vary";
     }
+    if (facts->contraction == CWI_CONTRACTION_FIXED) {
+        return NULL;
+    }
+    if (facts->contraction == CWI_CONTRACTION_OPEN || !text->is_steady) {
+        return "a compiler may or may not contract one of its products with a sum; write the two "
+               "in one expression, as in `a * b + c`, or use fma";
+    }
+    return text->restricts && facts->late_reads
+               ? "it reads after a write, and could round differently without `restrict`"
+               : NULL;
 }
 
 static const char *hindrance_of(const cw_kernel *kernel, const cwi_stage_traits *traits)
@@ -43,11 +57,25 @@ static const char *hindrance_of(const cw_kernel *kernel, const cwi_stage_traits 
         return kernel->facts->unsplittable ? kernel->facts->unsplittable
                                            : "it uses variables of its program";
     }
+    if (rounding_hindrance(&kernel->code->facts, &traits->text)) {
+        return rounding_hindrance(&kernel->code->facts, &traits->text);
+    }
     if (traits->is_collective && !traits->text.can_be_entry && !traits->text.hindrance) {
         return "it has barriers or local memory, and macros or typedefs hide some of its "
                "definition";
     }
     return traits->hindrance ? traits->hindrance : traits->text.hindrance;
+}
+
+/* After a write a compiler reads an element again, but from a variable it takes the value that it
+ * knows. And of several results in variables it drops one that is overwritten. Both change what
+ * uses a loose product, and so whether that is contracted. */
+static uint64_t must_stay_in_memory(const cwi_code_facts *facts, uint64_t writes)
+{
+    bool has_several_results = writes & (writes - 1);
+    bool is_sensitive =
+        facts->contraction != CWI_CONTRACTION_FIXED && (facts->late_reads || has_several_results);
+    return facts->late_reads | (is_sensitive ? writes : 0);
 }
 
 static cwi_stage_traits find_traits(cwi_backend *backend, const cw_kernel *kernel)
@@ -68,9 +96,7 @@ static cwi_stage_traits find_traits(cwi_backend *backend, const cw_kernel *kerne
         traits.reads |= access->reads ? bit_of(access->parameter) : 0;
         traits.writes |= access->writes ? bit_of(access->parameter) : 0;
     }
-    /* A compiler must read an element again after a write that may have hit it. From a variable it
-     * would take the value that it knows, and might then round differently. */
-    traits.text.subscripted &= ~(facts->loops.count ? facts->late_reads : facts->rereads);
+    traits.text.subscripted &= ~must_stay_in_memory(facts, traits.writes);
     traits.ignores_groups = !traits.is_collective && !(facts->effects & CWI_DOES_GROUPS) &&
                             !kernel->facts->required_local[0];
     traits.hindrance = hindrance_of(kernel, &traits);
@@ -121,6 +147,7 @@ void cwi_usage_add(cwi_usage *usage, const cwi_usage *more)
     usage->launches += more->launches;
     usage->is_constant |= more->is_constant;
     usage->is_reduced |= more->is_reduced;
+    usage->has_loose_reader |= more->has_loose_reader;
     usage->can_be_held &= more->can_be_held && usage->parameter->type == more->parameter->type &&
                           usage->parameter->width == more->parameter->width;
 }
@@ -148,6 +175,9 @@ static void add_argument(const cwi_draft *draft, const cwi_stage_traits *traits,
     own->launches = own->region_count = 0;
     own->is_constant = own->parameter->kind == CW_PARAMETER_CONSTANT;
     own->is_reduced = false;
+    own->is_read = traits->reads & bit_of(position);
+    own->has_loose_reader =
+        own->is_read && task->kernel->code->facts.contraction != CWI_CONTRACTION_FIXED;
     own->can_be_held = traits->text.subscripted & bit_of(position);
     for (; access < past && access->position == position; access++) {
         own->is_reduced |= cwi_mode_reduces(access->mode);
@@ -158,8 +188,9 @@ static void add_argument(const cwi_draft *draft, const cwi_stage_traits *traits,
     }
     for (cwi_usage *earlier = candidate->usages; earlier < own; earlier++) {
         if (earlier->use == own->use) {
-            uint64_t both = bit_of(earlier->position) | bit_of(position);
-            own->can_be_held &= !(task->kernel->code->facts.late_reads & both);
+            /* A compiler would learn that the two are equal, and share their products. */
+            own->can_be_held &= !own->is_read || !earlier->is_read;
+            earlier->is_read |= own->is_read;
             cwi_usage_add(earlier, own);
             return;
         }

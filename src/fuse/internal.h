@@ -35,6 +35,8 @@ typedef struct cwi_usage {
     const cwi_access *regions[CWI_MOST_REGIONS]; /* that differ */
     size_t region_count;                         /* may be more than are kept */
     bool is_constant, is_reduced;
+    bool is_read;          /* by its first launch */
+    bool has_loose_reader; /* one with loose products */
     bool can_be_held;
 } cwi_usage;
 

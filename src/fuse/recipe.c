@@ -5,12 +5,15 @@
 /* Up to this size a work-group runs whatever registers the fused kernel takes. */
 enum { SAFE_GROUP_ITEMS = 256 };
 
-static bool is_held(const cwi_usage *usage)
+/* Held data is loaded behind a branch, unless it is elided. That could part a product from its sum.
+ */
+static bool is_held(const cwi_group *group, const cwi_usage *usage)
 {
     const cwi_item_bytes *bytes = &usage->bytes;
     return usage->can_be_held && usage->launches > 1 && bytes->is_written &&
            bytes->high - bytes->low == (int64_t)usage->parameter->bytes &&
-           !bytes->stride[CWI_LOOP_AXIS] && cwi_item_bytes_are_own(bytes);
+           !bytes->stride[CWI_LOOP_AXIS] && cwi_item_bytes_are_own(bytes) &&
+           (!usage->has_loose_reader || cwi_can_elide(group, usage->use));
 }
 
 static void hold(const cwi_group *group, const cwi_usage *usage, cwi_group_recipe *made)
@@ -67,7 +70,7 @@ void cwi_group_recipe_of(const cwi_group *group, cwi_group_recipe *made)
     made->extras[CWI_EXTRA_ZERO] = 0;
     uint64_t key = cwi_hash_group(CWI_HASH_START, local);
     for (size_t i = 0; i < group->usage_count && recipe->held_count < CWI_MOST_HELD; i++) {
-        if (is_held(&group->usages[i])) {
+        if (is_held(group, &group->usages[i])) {
             hold(group, &group->usages[i], made);
             const cwi_held *held = &recipe->held[recipe->held_count - 1];
             key = cwi_hash_word(key, (uint64_t)held->stride << 1 | held->is_elided);

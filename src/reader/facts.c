@@ -114,8 +114,8 @@ bool cwi_code_facts_equal(const cwi_code_facts *a, const cwi_code_facts *b)
 {
     bool equal = a->nodes.count == b->nodes.count && a->loops.count == b->loops.count &&
                  a->accesses.count == b->accesses.count && a->effects == b->effects &&
-                 a->parameter_count == b->parameter_count && a->late_reads == b->late_reads &&
-                 a->rereads == b->rereads && a->array_bytes == b->array_bytes &&
+                 a->contraction == b->contraction && a->parameter_count == b->parameter_count &&
+                 a->late_reads == b->late_reads && a->array_bytes == b->array_bytes &&
                  strcmp(a->unknown.text, b->unknown.text) == 0;
     for (size_t i = 0; equal && i < a->nodes.count; i++) {
         equal = memcmp(&a->nodes.items[i], &b->nodes.items[i], sizeof *a->nodes.items) == 0;

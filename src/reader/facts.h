@@ -138,8 +138,17 @@ enum {
     CWI_DOES_GLOBALS = 16, /* it touches variables of the program */
     CWI_DOES_GROUPS = 32,  /* it asks for its work-group's id or size, or its place in that */
     CWI_DOES_SUB_GROUPS = 64,
-    CWI_DOES_ID_FLOATS = 128 /* it makes floats of ids or counters, with no data in them */
+    CWI_DOES_ID_FLOATS = 128,   /* it makes floats of ids or counters, with no data in them */
+    CWI_DOES_ROUGH_FLOATS = 256 /* it calls what favours speed over accuracy, such as mad */
 };
+
+/* Which of a kernel's products of floats are contracted with a sum. One is loose if it reaches a
+ * sum with which the front end has not contracted it. */
+typedef enum cwi_contraction {
+    CWI_CONTRACTION_FIXED,  /* none is loose */
+    CWI_CONTRACTION_STEADY, /* the same ones, while they stay in one block and keep their uses */
+    CWI_CONTRACTION_OPEN    /* it depends on the code around the kernel */
+} cwi_contraction;
 
 typedef struct cwi_code_facts {
     CWI_ARRAY(cwi_expression_node) nodes; /* operands come before their users */
@@ -147,10 +156,10 @@ typedef struct cwi_code_facts {
     CWI_ARRAY(cwi_access_facts) accesses; /* sorted by parameter */
     size_t parameter_count;
     unsigned effects;
+    cwi_contraction contraction;
 
-    /* A bit for each of the first 64 parameters: it is read in a loop or after some write; and that
-     * not as the first use of it. */
-    uint64_t late_reads, rereads;
+    uint64_t
+        late_reads; /* a bit for each of the first 64 parameters: a write may come before a read */
     size_t array_bytes; /* of a work-item's arrays and structs, with each call's counted anew */
     cwi_phrase unknown; /* if not empty: why nothing is known */
 } cwi_code_facts;

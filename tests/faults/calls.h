@@ -12,8 +12,7 @@
     X(clGetContextInfo, (cl_context a), (a)) \
     X(clGetProgramInfo, (cl_program a), (a)) \
     X(clGetKernelInfo, (cl_kernel a), (a)) \
-    X(clGetKernelArgInfo, (cl_kernel a, cl_uint b), (a, b)) \
-    X(clGetKernelWorkGroupInfo, (cl_kernel a, cl_device_id b), (a, b))
+    X(clGetKernelArgInfo, (cl_kernel a, cl_uint b), (a, b))
 
 /* These return a code. The last column is an object of the context, if there is one. */
 #define ACTIONS(X) \
@@ -84,7 +83,7 @@
     X(clCreateKernelsInProgram) X(clSetKernelArg) X(clGetEventInfo) X(clSetEventCallback) \
     X(clGetProgramBuildInfo) X(clGetEventProfilingInfo) X(clFlush) X(clSetCommandQueueProperty) \
     X(clEnqueueNDRangeKernel) X(clEnqueueMapBuffer) X(clEnqueueUnmapMemObject) \
-    X(clEnqueueMarkerWithWaitList) X(clEnqueueBarrierWithWaitList)
+    X(clEnqueueMarkerWithWaitList) X(clEnqueueBarrierWithWaitList) X(clGetKernelWorkGroupInfo)
 
 /* clang-format on */
 

@@ -213,6 +213,20 @@ static cl_int CL_API_CALL layer_clGetProgramBuildInfo(cl_program program, cl_dev
                 : driver->clGetProgramBuildInfo(program, device, question, room, answer, bytes);
 }
 
+static cl_int CL_API_CALL layer_clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device,
+                                                         cl_kernel_work_group_info question,
+                                                         size_t room, void *answer, size_t *bytes)
+{
+    cl_int code = intercept("clGetKernelWorkGroupInfo", NULL);
+    code = code ? code
+                : driver->clGetKernelWorkGroupInfo(kernel, device, question, room, answer, bytes);
+    if (!code && question == CL_KERNEL_LOCAL_MEM_SIZE && rules_pad_local() && answer) {
+        ++*(cl_ulong *)answer;
+        rules_note_fault("pad-local", 1);
+    }
+    return code;
+}
+
 static void *CL_API_CALL layer_clEnqueueMapBuffer(cl_command_queue queue, cl_mem buffer,
                                                   cl_bool blocking, cl_map_flags flags,
                                                   size_t offset, size_t bytes, EVENTS, cl_int *code)

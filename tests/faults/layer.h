@@ -9,6 +9,7 @@
  *   drop-callbacks  or delay-callbacks
  *   stamps:DIVISOR  profiling clocks run so many times too slowly; with 0 they stand still
  *   count-code      every program has global variables by its size, as on AMD
+ *   pad-local       every kernel has a byte of local memory, as on NVIDIA
  *   memory:BYTES    a context refuses buffers and images beyond this much
  *
  * With fails_later_commands in CLWEAVE_QUIRKS, a failed command fails all later ones of its

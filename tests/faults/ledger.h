@@ -51,6 +51,7 @@ size_t rules_memory_limit(void);
 /* SIZE_MAX if there is no such rule. */
 size_t rules_stamp_divisor(void);
 bool rules_count_code(void);
+bool rules_pad_local(void);
 bool rules_have_quirk(const char *name);
 void rules_note_event(void);
 void rules_note_unsized_launch(void);

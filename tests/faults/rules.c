@@ -28,7 +28,7 @@ static struct {
 } calls[MOST_CALLS];
 static atomic_size_t memory_limit;
 static atomic_size_t stamp_divisor;
-static atomic_bool counts_code;
+static atomic_bool counts_code, pads_local;
 static atomic_size_t fault_count, event_count, unsized_count;
 
 static void log_line(const char *line)
@@ -72,6 +72,10 @@ static bool read_rule(char *text, rule *read)
         counts_code = true;
         return true;
     }
+    if (strcmp(action, "pad-local") == 0) {
+        pads_local = true;
+        return true;
+    }
     for (read->action = REFUSE; read->action <= DELAY; read->action++) {
         if (strcmp(action, actions[read->action]) == 0) {
             return read->action >= DROP ? !call : text != NULL;
@@ -88,7 +92,7 @@ void fault_set_rules(const char *text)
     memset(calls, 0, sizeof calls);
     memory_limit = SIZE_MAX;
     stamp_divisor = SIZE_MAX;
-    counts_code = false;
+    counts_code = pads_local = false;
     fault_count = event_count = unsized_count = 0;
     ledger_forget_misuse();
     rule_count = 0;
@@ -147,6 +151,11 @@ size_t rules_stamp_divisor(void)
 bool rules_count_code(void)
 {
     return counts_code;
+}
+
+bool rules_pad_local(void)
+{
+    return pads_local;
 }
 
 bool rules_have_quirk(const char *name)

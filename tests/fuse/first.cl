@@ -25,7 +25,7 @@ kernel void axpy(global const real *x, global real *y, real k, int n)
     }
     y[i] += k * x[i];
 }
-kernel void wave(global const real *a, global real *out) { out[AT] = sin(a[AT]) + sqrt(fabs(a[AT])) / 3; }
+kernel void wave(global const real *a, global real *out) { out[AT] = sin(a[AT]) * 0.6f + sqrt(fabs(a[AT])) / 3; }
 kernel void sometimes(global const real *a, global real *out, real k)
 {
     if (a[AT] > k) {

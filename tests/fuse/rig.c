@@ -6,6 +6,13 @@
 
 #include <stdlib.h>
 
+rig open_bare_rig(cw_runtime_params params)
+{
+    params.struct_size = sizeof params;
+    params.devices = test_devices(params.devices ? params.devices : "cpu");
+    return (rig){.runtime = cw_runtime_create(&params)};
+}
+
 rig open_rig(cw_runtime_params params)
 {
     static const cw_program_params sources[] = {
@@ -13,15 +20,22 @@ rig open_rig(cw_runtime_params params)
         {sizeof(cw_program_params), .file = "second.cl",
          .options = "-D BIAS=0.9f -DOFFSET(v)=(v+1)"},
     };
-    const char *chosen = getenv("CLWEAVE_TEST_DEVICES");
-    params.struct_size = sizeof params;
-    params.devices = chosen ? chosen : params.devices ? params.devices : "cpu";
-    rig made = {.runtime = cw_runtime_create(&params)};
+    rig made = open_bare_rig(params);
     for (size_t i = 0; i < 2; i++) {
         cw_program *program = made.programs[i] = cw_program_create(made.runtime, &sources[i]);
         assert_outcome(cw_program_status(program), CW_OK, cw_program_error(program), "");
     }
     return made;
+}
+
+seeds choose_seeds(uint64_t first, uint64_t count)
+{
+    char *asked = getenv("CLWEAVE_SEEDS");
+    if (asked) {
+        first = strtoull(asked, &asked, 10);
+        count = *asked ? strtoull(asked + 1, NULL, 10) : 1;
+    }
+    return (seeds){first, count, asked != NULL};
 }
 
 void make_builds_free(const rig *with)
@@ -49,6 +63,8 @@ cw_data *new_array(const rig *with, cw_type type, cw_size size, uint64_t seed)
     for (size_t i = 0; seed && i < size.x * size.y * size.z; i++) {
         if (type == CW_U32) {
             ((uint32_t *)view.pointer)[i] = (uint32_t)roll(&source);
+        } else if (type == CW_F64) {
+            ((double *)view.pointer)[i] = (double)(roll(&source) >> 11) * 0x1p-53;
         } else {
             ((float *)view.pointer)[i] = (float)(roll(&source) >> 40) * 0x1p-24F;
         }

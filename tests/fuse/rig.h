@@ -11,8 +11,17 @@ typedef struct rig {
     cw_program *programs[2]; /* first.cl and second.cl */
 } rig;
 
-/* CLWEAVE_TEST_DEVICES, if it is set, replaces the devices. */
+/* CLWEAVE_TEST_DEVICES, if it is set, replaces the devices. A bare one has no programs. */
 rig open_rig(cw_runtime_params params);
+rig open_bare_rig(cw_runtime_params params);
+
+typedef struct seeds {
+    uint64_t first, count;
+    bool are_asked_for;
+} seeds;
+
+/* Those of CLWEAVE_SEEDS=FIRST,COUNT, or else the usual ones. */
+seeds choose_seeds(uint64_t first, uint64_t count);
 
 /* Any pattern is built as soon as it is seen, but in the background. */
 void make_builds_free(const rig *with);

@@ -1,7 +1,10 @@
 /* Which pairs of launches fuse, and what is said of those that only look as if they could. */
 #include "fuse/rig.h"
 
+#include "base/error.h"
+
 #include <clweave/view.h>
+#include <stdlib.h>
 
 static rig with;
 static cw_data *a, *b, *c, *words, *pairs, *bins;
@@ -221,9 +224,24 @@ TEST(programs_go_together_only_under_the_same_arithmetic)
         "kernel void own(global float *a, global float *b, float k) { b[get_global_id(0)] = k; }";
     cw_graph *graph = begin();
     add_with(graph, (cw_task_params){.kernel = kernel_from(source, "-DUNUSED=1 -I .")});
-    add_with(graph, (cw_task_params){.kernel = kernel_from(source, "-cl-fast-relaxed-math")});
+    add_with(graph, (cw_task_params){.kernel = kernel_from(source, "-cl-mad-enable")});
     assert_fused(graph, 1, 2);
     assert_apart(graph, 3, "options");
+}
+
+TEST(arithmetic_that_a_compiler_may_reorder_is_never_fused)
+{
+    static const char *const options[] = {"-cl-fast-relaxed-math", "-cl-unsafe-math-optimizations",
+                                          ""};
+    for (size_t i = 0; i < 3; i++) {
+        cwi_phrase source = cwi_phrase_of("%s\nkernel void own(global float *a, global float *b, "
+                                          "float k) { b[get_global_id(0)] *= k; }",
+                                          *options[i] ? "" : "#pragma clang fp reassociate(on)");
+        cw_graph *graph = begin();
+        cw_kernel *kernel = kernel_from(source.text, options[i]);
+        add_with(graph, (cw_task_params){.kernel = kernel});
+        assert_apart(graph, add_with(graph, (cw_task_params){.kernel = kernel}), "reorder");
+    }
 }
 
 TEST(a_long_loop_is_cut_between_its_passes)
@@ -263,4 +281,37 @@ TEST(independent_launches_that_may_be_long_stay_apart)
     add_with(graph, (cw_task_params){.kernel = loop, .args = CW_ARGS(cw_use(c), cw_i32(9))});
     assert_apart(graph, 2, "side by side");
     assert_fused(graph, 2, 2);
+}
+
+/* The arrays that are allocated when `first` makes two temporaries, which a sum then takes. */
+static size_t arrays_for(const char *first)
+{
+    rig own = open_bare_rig((cw_runtime_params){.eager_fuse = true, .no_zero_copy = true});
+    char *source =
+        cwi_format("#define I get_global_id(0)\n"
+                   "kernel void first(global float *a, global float *b, global float *c) { %s }\n"
+                   "kernel void second(global float *a, global float *b, global float *c) { a[I] = "
+                   "b[I] + c[I]; }",
+                   first);
+    own.programs[0] = cw_program_create(own.runtime, cw_program_params(.source = source));
+    cw_data *in = new_array(&own, CW_F32, cw_size1(ITEMS), 1);
+    cw_data *one = new_array(&own, CW_F32, cw_size1(ITEMS), 0);
+    cw_data *other = new_array(&own, CW_F32, cw_size1(ITEMS), 0);
+    cw_graph *graph = cw_graph_create(own.runtime);
+    launch(&own, graph, "first", CW_ARGS(cw_use(in), cw_use(one), cw_use(other)));
+    launch(&own, graph, "second", CW_ARGS(cw_use(in), cw_use(one), cw_use(other)));
+    cw_data_release(one);
+    cw_data_release(other);
+    assert_runs(graph);
+    assert_int_equal(totals_of(own.runtime).fused_launches, 2);
+    size_t arrays = stats_of(own.runtime, 0).peak_bytes / (ITEMS * sizeof(float));
+    cw_runtime_destroy(own.runtime);
+    free(source);
+    return arrays;
+}
+
+TEST(several_results_are_held_unless_a_compiler_is_free_to_contract_their_products)
+{
+    assert_int_equal(arrays_for("float v = a[I]; b[I] = v * v + 1; c[I] = v * 3;"), 1);
+    assert_int_equal(arrays_for("float v = a[I] * a[I]; b[I] = v + 1; c[I] = v * 3;"), 3);
 }

@@ -2,6 +2,8 @@
  *
  * CLWEAVE_SEEDS=FIRST,COUNT runs other seeds. */
 #include "fuse/rig.h"
+
+#include "base/alloc.h"
 #include "support/dice.h"
 
 #include <stdio.h>
@@ -289,34 +291,29 @@ static void run_seeds(cw_runtime_params params, uint64_t first, uint64_t count,
     assert_int_equal(messages, 0);
 }
 
-static void run_set_up(cw_runtime_params params, uint64_t first, uint64_t count)
+static void run_set_up(cw_runtime_params params, seeds chosen)
 {
-    char *asked = getenv("CLWEAVE_SEEDS");
-    if (asked) {
-        first = strtoull(asked, &asked, 10);
-        count = *asked ? strtoull(asked + 1, NULL, 10) : 1;
-    }
     cw_device_stats totals[2] = {{0}};
-    for (uint64_t done = 0; done < count; done += SEEDS_A_RUNTIME) {
-        run_seeds(params, first + done,
-                  count - done < SEEDS_A_RUNTIME ? count - done : SEEDS_A_RUNTIME, totals);
+    for (uint64_t done = 0; done < chosen.count; done += SEEDS_A_RUNTIME) {
+        run_seeds(params, chosen.first + done, CWI_MIN(chosen.count - done, SEEDS_A_RUNTIME),
+                  totals);
     }
     print_message(
         "fused: %llu of %llu launches, and %llu of %llu where the builds arrive\n",
         (unsigned long long)totals[1].fused_launches, (unsigned long long)totals[1].launches,
         (unsigned long long)totals[0].fused_launches, (unsigned long long)totals[0].launches);
-    assert_true(asked || (totals[0].fused_launches > 0 &&
-                          totals[1].fused_launches > totals[1].launches / 4));
+    assert_true(chosen.are_asked_for || (totals[0].fused_launches > 0 &&
+                                         totals[1].fused_launches > totals[1].launches / 4));
 }
 
 TEST(one_device_that_works_in_place)
 {
-    run_set_up((cw_runtime_params){.devices = "cpu"}, 1, 3);
+    run_set_up((cw_runtime_params){.devices = "cpu"}, choose_seeds(1, 3));
 }
 
 TEST(two_devices_with_little_memory_of_their_own)
 {
     run_set_up(
-        (cw_runtime_params){.devices = "cpu/2", .no_zero_copy = true, .memory_limit = 72 << 10}, 4,
-        2);
+        (cw_runtime_params){.devices = "cpu/2", .no_zero_copy = true, .memory_limit = 72 << 10},
+        choose_seeds(4, 2));
 }

@@ -118,6 +118,20 @@ TEST(a_temporary_that_nobody_can_see_is_not_allocated)
     cw_runtime_destroy(with.runtime);
 }
 
+TEST(kernels_fuse_although_their_driver_gives_each_a_byte_of_local_memory)
+{
+    fault_set_rules("pad-local");
+    rig with = open_rig((cw_runtime_params){.eager_fuse = true});
+    chain own;
+    open_chain(&with, ITEMS, &own);
+    assert_runs(own.graph);
+    assert_true(fault_read_tally().faults > 0);
+    fault_set_rules("");
+    assert_stage(&own, own.out, 2);
+    assert_launches(&with, STAGES, STAGES);
+    cw_runtime_destroy(with.runtime);
+}
+
 TEST(a_temporary_that_a_later_task_reads_is_stored)
 {
     rig with = open_rig((cw_runtime_params){.eager_fuse = true, .no_zero_copy = true});

@@ -92,19 +92,55 @@ TEST(restrict_in_a_kernel_with_barriers_promises_nothing_of_the_stages_before)
                             "barrier(CLK_LOCAL_MEM_FENCE); c[I] = all[get_local_id(0) ^ 1];"}});
 }
 
+/* NVIDIA's compiler would read b before it is written. */
+TEST(nor_does_it_in_a_kernel_that_is_called)
+{
+    try_sample(
+        (sample){.bodies = {"*(b + I) += a[I]; *(c + I) = 3;", "a[I] = *(c + I) + *(b + I);"}});
+}
+
+TEST(a_product_that_stands_beside_its_sum_may_be_in_any_branch_or_loop)
+{
+    try_sample((sample){
+        .bodies = {
+            "if (a[I] > 0.5f) b[I] = a[I] * c[I] + 1; else b[I] = a[I] * b[I] - c[I] * c[I];",
+            "float s = 0; for (int j = 0; j < 9; j++) s += b[I] * j; c[I] = sin(s * 2) / 3;"}});
+}
+
+TEST(one_that_a_compiler_is_free_to_contract_keeps_its_kernel_apart)
+{
+    static const char *const bodies[] = {
+        "float t = a[I] * b[I]; if (c[I] > 0.4f) c[I] += t;",
+        "float t = a[I] * b[I], u = t + 1; if (t > 0.4f) c[I] = u;",
+        "c[I] += a[I] > 0.4f ? a[I] * b[I] : 0;",
+        "float t = a[I] * b[I], u = b[I] * c[I]; c[I] = t + u;",
+        "float t = a[I] * b[I]; c[I] = sin(c[I]); b[I] = t - 1;",
+        "float t = a[I] * b[I]; for (int j = 0; j < 9; j++) t += c[I]; c[I] = t;",
+        "float t = 0, s = 0; for (int j = 0; j < 9; j++) { s += t; t = a[I] * s; } c[I] = s;",
+        "float t[2] = {a[I] * b[I], 0}; if (c[I] > 0.4f) c[I] += t[I & 1];",
+        "b[I] *= a[I]; if (c[I] > 0.4f) b[I] += 1;",
+        "if (c[I] > 0.4f) c[I] = half_of(a[I]) + 1; else c[I] = 0;",
+    };
+    for (size_t i = 0; i < sizeof bodies / sizeof *bodies; i++) {
+        try_sample((sample){.preludes = {NULL, "float half_of(float v) { return v * 0.49f; }"},
+                            .bodies = {"b[I] = a[I];", bodies[i]},
+                            .why = "may or may not contract"});
+    }
+}
+
 TEST(functions_that_macros_define_may_clash)
 {
     try_sample((sample){
         .preludes = {"#define MAKE(n) float n##_of(float v) { return v + 1; }\nMAKE(value)",
                      "#define MAKE(n) float n##_of(float v) { return v * 3; }\nMAKE(value)"},
-        .bodies = {"b[I] = value_of(a[I]);", "c[I] = value_of(b[I]) + (1 & (b[I] > 1.5f));"}});
+        .bodies = {"b[I] = value_of(a[I]);", "c[I] = value_of(b[I]) * (1 & (b[I] > 1.5f));"}});
 }
 
 TEST(launches_stay_apart_where_together_they_would_be_compiled_differently)
 {
     static const char histogram[] =
         "uint h[1024]; for (int i = 0; i < 1024; i++) h[i] = i; b[I] += h[(int)a[I]];";
-    try_sample((sample){.bodies = {"b[I] = sin(I * 0.01f);", "c[I] = b[I] + cos(I * 0.01f);"},
+    try_sample((sample){.bodies = {"b[I] = sin(I * 0.01f);", "c[I] = b[I] * cos(I * 0.01f);"},
                         .why = "floats from ids"});
     try_sample((sample){.bodies = {histogram, histogram}, .why = "private arrays"});
     try_sample((sample){.preludes = {"float max(float v, int n) { return v * n; }"},

@@ -26,6 +26,7 @@ endforeach()
 intel_test(api_random test_api_random one_device_on_a_tight_budget)
 
 intel_test(fuse_random test_fuse_random one_device*)
+intel_test(fuse_formulas test_fuse_formulas)
 intel_test(fuse_sources test_fuse_sources)
 intel_test(fuse_exit test_fuse_exit)
 set_tests_properties(intel_fuse_random intel_fuse_sources intel_fuse_exit

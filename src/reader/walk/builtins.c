@@ -174,24 +174,6 @@ static unsigned group_effects(cwi_word name)
                                                                            : 0);
 }
 
-static bool is_of_kind(const cwi_ir_type *type, cwi_ir_kind kind)
-{
-    return type && (type->kind == CWI_IR_VECTOR ? type->element : type)->kind == kind;
-}
-
-void cwi_note_conversion(cwi_walk *walk, const cwi_instruction *instruction,
-                         const cwi_expression *operands)
-{
-    for (size_t i = 0;
-         is_of_kind(instruction->type, CWI_IR_OTHER) && i < instruction->operand_count; i++) {
-        unsigned depends = cwi_node_at(walk, operands[i]).depends;
-        if (is_of_kind(instruction->operands[i].type, CWI_IR_INTEGER) && (depends & CWI_ON_ITEM) &&
-            !(depends & CWI_ON_MEMORY)) {
-            walk->facts->effects |= CWI_DOES_ID_FLOATS;
-        }
-    }
-}
-
 /* No built-in function keeps a pointer beyond the call. */
 static cwi_expression call_blindly(cwi_walk *walk, const cwi_builtin_call *call)
 {
@@ -213,7 +195,9 @@ static cwi_expression call_blindly(cwi_walk *walk, const cwi_builtin_call *call)
             depends |= CWI_ON_GUESS;
         }
     }
-    return cwi_unknown_of(walk, instruction->type, depends);
+    return cwi_unknown_of(
+        walk, instruction->type,
+        cwi_note_arithmetic(walk, instruction, call->name, call->arguments, depends));
 }
 
 cwi_expression cwi_call_builtin(cwi_walk *walk, const cwi_instruction *instruction,
@@ -230,6 +214,7 @@ cwi_expression cwi_call_builtin(cwi_walk *walk, const cwi_instruction *instructi
     cwi_expression result = ask_launch(walk, &call);
     if (!result && is_collective(call.name)) {
         walk->facts->effects |= CWI_DOES_BARRIER;
+        walk->floats.local.products = 0;
     }
     if (result || cwi_call_transfer(walk, &call, &result)) {
         return result;

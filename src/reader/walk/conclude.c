@@ -140,17 +140,31 @@ static bool same_place(const cwi_access_facts *a, const cwi_access_facts *b)
            a->certainty == b->certainty && a->accumulates == b->accumulates;
 }
 
+/* A few writes in other branches do not count. */
 static void note_late_reads(cwi_walk *walk)
 {
-    uint64_t seen = 0;
-    for (size_t i = 0; i < walk->sightings.count; i++) {
-        const cwi_access_facts *access = &walk->sightings.items[i].access;
-        uint64_t bit = access->parameter < 64 ? (uint64_t)1 << access->parameter : 0;
-        if (access->reads && !access->reads_first) {
-            walk->facts->late_reads |= bit;
-            walk->facts->rereads |= bit & seen;
+    enum { MOST_WRITES = 4 };
+    const cwi_sighting *all = walk->sightings.items;
+    const cwi_sighting *end = all + walk->sightings.count;
+    const cwi_sighting *writes[MOST_WRITES];
+    size_t count = 0;
+    bool is_simple = true;
+    for (const cwi_sighting *at = all; at < end && is_simple; at++) {
+        is_simple = !at->access.writes || (count < MOST_WRITES && !at->is_in_loop);
+        if (at->access.writes && is_simple) {
+            writes[count++] = at;
         }
-        seen |= bit;
+    }
+    for (const cwi_sighting *at = all; at < end; at++) {
+        const cwi_access_facts *read = &at->access;
+        if (!read->reads || read->reads_first || read->parameter >= 64) {
+            continue;
+        }
+        bool is_late = !is_simple;
+        for (size_t i = 0; !is_late && i < count && writes[i] < at; i++) {
+            is_late = cwi_both(walk, writes[i]->access.guard, read->guard) != CWI_FALSE;
+        }
+        walk->facts->late_reads |= (uint64_t)is_late << read->parameter;
     }
 }
 
@@ -226,6 +240,7 @@ void cwi_conclude(cwi_walk *walk)
 {
     conclusion job = {.walk = walk, .loop_copies = cwi_alloc(walk->loops.count, sizeof(uint32_t))};
     if (job.loop_copies && !walk->has_stopped) {
+        walk->facts->contraction = cwi_contraction_of(&walk->floats);
         note_late_reads(walk);
         drop_own_reads(walk);
         merge_sightings(walk, false);

@@ -6,6 +6,9 @@ enum { DEEPEST_NESTING = 48 };
 static void jump(cwi_walk *walk, cwi_frame *frame, size_t from, size_t to, cwi_expression when)
 {
     cwi_expression guard = cwi_both(walk, walk->path.guard, when);
+    if (when != CWI_TRUE && when != CWI_FALSE) {
+        cwi_note_branch(walk);
+    }
     if (guard != CWI_FALSE &&
         cwi_walk_got(walk, CWI_PUSH(frame->jumps, (cwi_jump){from, to, guard}))) {
         cwi_path_merge(walk, &frame->arrivals[to], &walk->path, guard);

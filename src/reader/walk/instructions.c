@@ -61,6 +61,10 @@ static cwi_expression opaque(cwi_walk *walk, const step *now)
     for (size_t i = 0; i < now->instruction->operand_count; i++) {
         depends |= cwi_node_at(walk, now->values[i]).depends;
     }
+    if (now->instruction->opcode == CWI_OP_OPAQUE) {
+        depends = cwi_note_arithmetic(walk, now->instruction, now->instruction->name, now->values,
+                                      depends);
+    }
     return cwi_unknown_of(walk, now->instruction->type, depends);
 }
 

@@ -32,10 +32,30 @@ typedef struct cwi_cell {
     size_t offset, size;
 } cwi_cell;
 
+/* Among what an opaque value depends on: it may be a product of floats. There is a bit for each
+ * stretch between two calls of built-in functions that may branch. */
+enum { CWI_FIRST_PRODUCTS = 0x100, CWI_ANY_PRODUCTS = 0xff00 };
+
+/* Memory through which a compiler may follow a float. */
+typedef struct cwi_float_place {
+    uint16_t products;
+    bool is_carried; /* a loop may read what its last pass has left */
+} cwi_float_place;
+
+typedef struct cwi_float_notes {
+    cwi_expression product_guard; /* of the first, or CWI_FALSE */
+    unsigned stretch;
+    bool has_loose_product, is_unsteady;
+    bool loop_carries_product, loop_has_sum;
+    cwi_float_place local;          /* since the last barrier */
+    cwi_float_place parameters[64]; /* later ones share these */
+} cwi_float_notes;
+
 typedef struct cwi_private {
     size_t size;
     uint32_t first_cell; /* + 1 */
     bool is_gone;
+    cwi_float_place floats;
 } cwi_private;
 
 /* A place in the code: when it is reached, and what the cells hold then. 0 is not known. */
@@ -47,6 +67,7 @@ typedef struct cwi_path {
 typedef struct cwi_sighting {
     cwi_access_facts access;
     uint32_t location;
+    bool is_in_loop;
 } cwi_sighting;
 
 typedef struct cwi_truth_memo {
@@ -77,6 +98,7 @@ typedef struct cwi_walk {
     unsigned nesting;                /* of loops and calls */
     CWI_ARRAY(cwi_sighting) sightings;
     bool has_written;
+    cwi_float_notes floats;
 } cwi_walk;
 
 /* A jump that has been walked. */
@@ -201,6 +223,23 @@ void cwi_path_copy(cwi_walk *walk, cwi_path *to, const cwi_path *from);
 cwi_expression cwi_path_merge(cwi_walk *walk, cwi_path *to, const cwi_path *from,
                               cwi_expression guard);
 
+/* ---- floats.c ---- */
+
+void cwi_note_conversion(cwi_walk *walk, const cwi_instruction *instruction,
+                         const cwi_expression *operands);
+
+/* `name` is that of the instruction, or of the built-in function that it calls. It is given what
+ * the operands depend on, and returns what the result does. */
+unsigned cwi_note_arithmetic(cwi_walk *walk, const cwi_instruction *instruction, cwi_word name,
+                             const cwi_expression *operands, unsigned depends);
+void cwi_note_branch(cwi_walk *walk);
+void cwi_note_store(cwi_walk *walk, cwi_float_place *place, cwi_expression value);
+
+/* For a value that has not been followed from its store. Returns what stands for it. */
+cwi_expression cwi_note_load(cwi_walk *walk, cwi_float_place *place, cwi_expression value);
+
+cwi_contraction cwi_contraction_of(const cwi_float_notes *notes);
+
 /* ---- memory.c ---- */
 
 /* What is done through a pointer. */
@@ -244,8 +283,6 @@ typedef struct cwi_builtin_call {
     cwi_word types; /* of its parameters, mangled */
 } cwi_builtin_call;
 
-void cwi_note_conversion(cwi_walk *walk, const cwi_instruction *instruction,
-                         const cwi_expression *operands);
 cwi_expression cwi_call_builtin(cwi_walk *walk, const cwi_instruction *instruction,
                                 const cwi_expression *arguments);
 

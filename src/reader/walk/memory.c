@@ -19,6 +19,7 @@ static void sight(cwi_walk *walk, cwi_expression_node pointer, const cwi_motion 
                    .is_blind = motion->is_blind,
                    .is_padded = motion->is_padded},
         .location = walk->location,
+        .is_in_loop = walk->loop,
     };
     walk->has_written |= motion->writes;
     if (walk->sightings.count == MOST_SIGHTINGS) {
@@ -46,8 +47,13 @@ static cwi_expression in_private(cwi_walk *walk, cwi_expression pointer, const c
                                  cwi_expression when)
 {
     int64_t length = 0;
+    cwi_float_place *place = &walk->privates.items[cwi_node_at(walk, pointer).index].floats;
     cwi_expression loaded = motion->loads ? cwi_private_load(walk, pointer, motion->loads) : 0;
+    if (motion->loads && (cwi_node_at(walk, loaded).depends & CWI_ON_GUESS)) {
+        loaded = cwi_note_load(walk, place, loaded);
+    }
     if (motion->writes) {
+        cwi_note_store(walk, place, motion->stores);
         size_t size = cwi_is_constant(walk, motion->length, &length) ? (size_t)length : SIZE_MAX;
         cwi_private_store(walk, pointer, size, motion->stores, when);
     }
@@ -60,6 +66,7 @@ static cwi_expression go(cwi_walk *walk, cwi_expression pointer, unsigned space,
     cwi_expression_node node = cwi_node_at(walk, pointer);
     bool is_reached = cwi_both(walk, walk->path.guard, when) != CWI_FALSE;
     unsigned depends = CWI_ON_GUESS;
+    cwi_float_place *place = &(cwi_float_place){0};
     if (!is_reached || !cwi_walk_goes_on(walk, 1)) {
         return motion->loads ? cwi_unknown_of(walk, motion->loads, depends) : 0;
     }
@@ -70,6 +77,7 @@ static cwi_expression go(cwi_walk *walk, cwi_expression pointer, unsigned space,
     }
     if (space == CWI_IN_LOCAL || (node.operation == CWI_POINTER && node.value == CWI_TO_LOCAL)) {
         walk->facts->effects |= CWI_DOES_LOCAL;
+        place = &walk->floats.local;
     } else if (node.operation != CWI_POINTER) {
         cwi_give_up(walk, "goes through a pointer that cannot be traced to an argument");
     } else if (node.value == CWI_TO_PRIVATE) {
@@ -79,11 +87,16 @@ static cwi_expression go(cwi_walk *walk, cwi_expression pointer, unsigned space,
     } else if (node.value == CWI_TO_PARAMETER) {
         sight(walk, node, motion, when);
         depends = CWI_ON_MEMORY;
+        place = &walk->floats.parameters[node.index % 64];
     } else if (node.value == CWI_TO_VARIABLE && node.index != CWI_IN_CONSTANT) {
         walk->facts->effects |= CWI_DOES_GLOBALS;
     }
     cwi_expose_address(walk, motion->stores);
-    return motion->loads ? cwi_unknown_of(walk, motion->loads, depends) : 0;
+    if (motion->writes) {
+        cwi_note_store(walk, place, motion->stores);
+    }
+    return motion->loads ? cwi_note_load(walk, place, cwi_unknown_of(walk, motion->loads, depends))
+                         : 0;
 }
 
 cwi_expression cwi_go_through(cwi_walk *walk, cwi_expression pointer, unsigned space,

@@ -173,6 +173,10 @@ void cwi_private_copy(cwi_walk *walk, cwi_expression to, cwi_expression from, si
             store_at(walk, to, i * each, each, cwi_constant(walk, table->bits, table->values[i]));
         }
     }
+    if (source.value == CWI_TO_PRIVATE) {
+        walk->privates.items[cwi_node_at(walk, to).index].floats.products |=
+            walk->privates.items[source.index].floats.products;
+    }
     if (source.value != CWI_TO_PRIVATE || source.index == cwi_node_at(walk, to).index ||
         !find_place(walk, from, size, &offset)) {
         return;

@@ -16,6 +16,7 @@ cwi_cl_quirks cwi_cl_quirks_of(const char *platform, const char *version, cw_dev
                                .miscounts_launches = cpu && major <= 5,
                                .misreads_halves = cpu,
                                .defaults_to_3_0 = cpu && major >= 3,
+                               .rounds_steadily = cpu,
                                .assumes_small_offsets = true};
     }
     if (strstr(platform, "NVIDIA CUDA")) {
@@ -25,7 +26,9 @@ cwi_cl_quirks cwi_cl_quirks_of(const char *platform, const char *version, cw_dev
                                .toggles_profiling = true,
                                .mirrors_pinned = true,
                                .chooses_slowly = true,
-                               .waits_unflushed = true};
+                               .waits_unflushed = true,
+                               .defaults_to_3_0 = true,
+                               .rounds_steadily = true};
     }
     if (strstr(platform, "rusticl")) {
         return (cwi_cl_quirks){.understates_groups = kind == CW_DEVICE_CPU};
@@ -48,7 +51,7 @@ static bool *quirk_named(cwi_cl_quirks *quirks, const char *name, size_t length)
         QUIRK(understates_groups),  QUIRK(toggles_profiling),    QUIRK(mirrors_pinned),
         QUIRK(chooses_slowly),      QUIRK(releases_late),        QUIRK(miscounts_launches),
         QUIRK(misreads_halves),     QUIRK(waits_unflushed),      QUIRK(single_threaded),
-        QUIRK(defaults_to_3_0),
+        QUIRK(defaults_to_3_0),     QUIRK(rounds_steadily),
     };
     _Static_assert(sizeof known / sizeof *known == sizeof *quirks, "each quirk has a name");
     for (size_t i = 0; i < sizeof known / sizeof *known; i++) {

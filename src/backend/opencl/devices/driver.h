@@ -23,6 +23,9 @@ typedef struct cwi_cl_quirks {
     bool misreads_halves;       /* in images of fewer than four channels */
     bool waits_unflushed;       /* a launch may wait for another queue that is flushed only later */
     bool defaults_to_3_0;       /* it compiles OpenCL C 3.0, not 1.2; only a first guess */
+
+    /* Straight code, and a function such as mad, round alike in any kernel. Intel's does not. */
+    bool rounds_steadily;
     bool single_threaded;
 } cwi_cl_quirks;
 

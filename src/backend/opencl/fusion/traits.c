@@ -7,13 +7,20 @@ enum { LONGEST_SOURCE = 1 << 20 };
 typedef struct findings {
     bool knows_itself;   /* it would notice another name or line */
     bool reaches_beyond; /* it changes what the text after it means */
-    bool is_in_typedef, hides_restrict;
+    bool reassociates;
+    bool restricts;
+    bool contracts; /* a pragma may have a CPU's compiler do that across statements */
 } findings;
 
 static void look_at_word(findings *found, cwi_cl_token word)
 {
     found->knows_itself |= cwi_cl_token_is(word, "__LINE__") || cwi_cl_token_is(word, "__func__") ||
                            cwi_cl_token_contains(word, "_FUNCTION__");
+    found->restricts |=
+        cwi_cl_token_is(word, "restrict") || cwi_cl_token_starts(word, "__restrict");
+    found->contracts |= cwi_cl_token_is(word, "contract");
+    found->reassociates |=
+        cwi_cl_token_is(word, "reassociate") || cwi_cl_token_is(word, "float_control");
     found->reaches_beyond |=
         cwi_cl_token_contains(word, "overloadable") || cwi_cl_token_is(word, "_Pragma");
 }
@@ -28,11 +35,7 @@ static void look_at_text(findings *found, const char *text)
 {
     cwi_cl_reader reader = {.at = text};
     for (cwi_cl_token token; (token = cwi_cl_read_token(&reader)).kind != CWI_TOKEN_END;) {
-        found->is_in_typedef = cwi_cl_token_is(token, "typedef") ||
-                               (found->is_in_typedef && !cwi_cl_token_is(token, ";"));
         if (token.kind == CWI_TOKEN_WORD) {
-            found->hides_restrict |=
-                found->is_in_typedef && cwi_cl_token_contains(token, "restrict");
             look_at_word(found, token);
         } else if (token.kind == CWI_TOKEN_DIRECTIVE && cwi_cl_take_token(&reader, "pragma")) {
             found->reaches_beyond |= !is_confined(cwi_cl_peek_token(reader));
@@ -55,9 +58,16 @@ static bool overloads_builtin(const char *text, const cwi_program_facts *program
     return overloads;
 }
 
-/* Before OpenCL C 1.2, that pragma changes the type of the constants after it. */
 static const char *hindrance_of(const findings *found, const char *text, const char *options)
 {
+    /* The order that a compiler then chooses depends on all that stands before in the kernel. */
+    if (found->reassociates || strstr(options, "-cl-fast-relaxed-math") ||
+        strstr(options, "-cl-unsafe-math-optimizations") ||
+        strstr(options, "-cl-no-signed-zeros") || strstr(options, "-ffast-math")) {
+        return "an option such as -cl-fast-relaxed-math, or a pragma, lets the compiler reorder "
+               "its arithmetic, so the bits could change";
+    }
+    /* Before OpenCL C 1.2, that pragma changes the type of the constants after it. */
     bool is_old = strstr(options, "-cl-std=CL1.0") || strstr(options, "-cl-std=CL1.1");
     return found->knows_itself               ? "its source uses __LINE__ or __func__"
            : is_old && strstr(text, "_fp64") ? "it switches doubles on in OpenCL C 1.1"
@@ -96,9 +106,18 @@ static void look_at_definitions(const cwi_stage *stage, const char *defines, con
     traits->subscripted = traits->can_be_entry ? subscripted : 0;
 }
 
+static bool rounds_steadily(cwi_backend *backend, cwi_device_set devices)
+{
+    const cwi_cl_backend *own = cwi_cl_backend_of(backend);
+    bool all_do = true;
+    for (; devices; devices &= devices - 1) {
+        all_do &= own->devices[cwi_lowest_device(devices)].quirks.rounds_steadily;
+    }
+    return all_do;
+}
+
 cwi_text_traits cwi_cl_text_traits(cwi_backend *backend, const cwi_stage *stage)
 {
-    (void)backend;
     const cwi_cl_source *source = cwi_cl_kernel_source(stage->kernel->handle);
     if (!source || source->folders.count) {
         return (cwi_text_traits){.hindrance = "the files that it includes depend on the driver"};
@@ -122,7 +141,8 @@ cwi_text_traits cwi_cl_text_traits(cwi_backend *backend, const cwi_stage *stage)
         traits.program = source->fingerprint;
         traits.options = found.reaches_beyond ? 0 : cwi_hash_text(CWI_HASH_START, options) | 1;
         look_at_definitions(stage, macros, source->text, &traits);
-        traits.can_be_entry &= !found.hides_restrict;
+        traits.restricts = found.restricts;
+        traits.is_steady = !found.contracts && rounds_steadily(backend, stage->kernel->devices);
         /* A macro that stays an option has not been read. */
         traits.subscripted = strstr(options, "-D") && strchr(options, '&') ? 0 : traits.subscripted;
     }

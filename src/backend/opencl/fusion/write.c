@@ -94,6 +94,12 @@ static void declare_stages(writer *own)
     cwi_text_add(&own->text, ")");
 }
 
+/* Other stages reach a stage's data through other pointers. Even in a function that is only called,
+ * NVIDIA's compiler takes `restrict` as a promise about the whole kernel. */
+static const char unrestricted[] = "#undef restrict\n#define restrict\n"
+                                   "#undef __restrict\n#define __restrict\n"
+                                   "#undef __restrict__\n#define __restrict__\n";
+
 static void write_state(writer *own)
 {
     cwi_text *text = &own->text;
@@ -168,25 +174,12 @@ static bool is_copied(const writer *own, size_t stage)
     return holds || stage == own->called;
 }
 
-/* The stages before the last reach its data through other pointers, within its kernel. */
-static void write_unrestricted(writer *own, bool begins)
-{
-    static const char *const words[] = {"restrict", "__restrict", "__restrict__"};
-    for (size_t i = 0; i < sizeof words / sizeof *words; i++) {
-        cwi_text_print(&own->text, "#pragma %s_macro(\"%s\")\n", begins ? "push" : "pop", words[i]);
-        if (begins) {
-            cwi_text_print(&own->text, "#undef %s\n#define %s\n", words[i], words[i]);
-        }
-    }
-}
-
 static void write_copy(writer *own, size_t stage, const cwi_cl_definition *definition)
 {
     const cwi_kernel_facts *kernel = own->recipe->stages[stage].kernel;
     const cwi_passing *passings = &own->recipe->passings[own->first[stage]];
     cwi_text_add(&own->text, "\n");
     if (stage == own->called) {
-        write_unrestricted(own, true);
         write_kernel_head(own);
     } else {
         cwi_text_print(
@@ -201,9 +194,6 @@ static void write_copy(writer *own, size_t stage, const cwi_cl_definition *defin
     }
     cwi_cl_copy_holding(&own->text, definition->body, definition->end, kernel, passings, true);
     cwi_text_add(&own->text, "\n");
-    if (stage == own->called) {
-        write_unrestricted(own, false);
-    }
 }
 
 /* The text of a program, with each copy after the definition that it is made from. */
@@ -373,6 +363,7 @@ bool cwi_cl_write_fused(cwi_backend *backend, const cwi_recipe *recipe, cwi_fuse
     (void)backend;
     writer own = {.recipe = recipe, .called = recipe->stage_count - recipe->ends_in_groups};
     find_sections(&own);
+    cwi_text_add(&own.text, unrestricted);
     write_state(&own);
     if (recipe->ends_in_groups) {
         declare_stages(&own);
