@@ -167,15 +167,12 @@ static void try_seed(uint64_t seed, const char *device)
 
 TEST(whole_split_and_sliced_launches_equal_plain_opencl)
 {
-    const char *seeds = getenv("CLWEAVE_TEST_SEEDS");
-    char *comma = NULL;
-    uint64_t first = strtoull(seeds ? seeds : "1,4", &comma, 10);
-    uint64_t count = *comma ? strtoull(comma + 1, NULL, 10) : 1;
+    seeds chosen = choose_seeds(1, 4);
     cw_runtime *runtime = cw_runtime_create(cw_runtime_params(.devices = test_devices("cpu")));
     assert_outcome(cw_runtime_status(runtime), CW_OK, cw_runtime_error(runtime), "");
     size_t index = cw_device_describe(cw_runtime_device(runtime, 0))->index;
     cw_runtime_destroy(runtime);
-    for (uint64_t seed = first; seed < first + count; seed++) {
+    for (uint64_t seed = chosen.first; seed < chosen.first + chosen.count; seed++) {
         try_seed(seed, cwi_phrase_of("%zu", index).text);
     }
 }

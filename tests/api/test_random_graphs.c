@@ -221,12 +221,7 @@ static size_t play_seeds(const plan_objects *objects, const plan_limits *limits,
 /* Each set-up has seeds of its own, from `first`. */
 static void try_seeds(const char *devices, bool zero_copy, size_t budget, size_t first)
 {
-    size_t count = SEEDS;
-    char *chosen = getenv("CLWEAVE_TEST_SEEDS");
-    if (chosen) {
-        first = strtoul(chosen, &chosen, 10);
-        count = *chosen ? strtoul(chosen + 1, NULL, 10) : 1;
-    }
+    seeds chosen = choose_seeds(first, SEEDS);
     plan_objects objects = {.function = run_host_task};
     objects.runtime =
         cw_runtime_create(cw_runtime_params(.devices = test_devices(devices),
@@ -240,12 +235,12 @@ static void try_seeds(const char *devices, bool zero_copy, size_t budget, size_t
         }
     }
     plan_limits limits = prepare(&objects);
-    size_t runs = play_seeds(&objects, &limits, first, count);
+    size_t runs = play_seeds(&objects, &limits, chosen.first, chosen.count);
     cw_device_stats total = totals_of(objects.runtime);
     print_message("%zu runs, %zu launches, %zu bytes in, %zu evicted\n", runs,
                   (size_t)total.launches, (size_t)total.bytes_in, (size_t)total.evicted_bytes);
-    for (size_t i = 0; count >= SEEDS && i < cw_runtime_device_count(objects.runtime); i++) {
-        assert_true(runs > count && stats_of(objects.runtime, i).launches > 0);
+    for (size_t i = 0; chosen.count >= SEEDS && i < cw_runtime_device_count(objects.runtime); i++) {
+        assert_true(runs > chosen.count && stats_of(objects.runtime, i).launches > 0);
         assert_true(!budget || stats_of(objects.runtime, i).peak_bytes <= budget);
         assert_true(!budget || zero_copy || total.evicted_bytes > 0);
     }

@@ -6,6 +6,8 @@ clweave_test(fuse rig.c test_plans.c test_runs.c LIBRARIES test_support fault_la
              ENVIRONMENT ${layered} LABELS sanitize)
 clweave_test(fuse_random rig.c test_random.c LIBRARIES test_support ENVIRONMENT ${one_build})
 clweave_test(fuse_formulas rig.c formula.c test_formulas.c LIBRARIES test_support)
+clweave_test(fuse_simulated ../sim/rig.c simulated.c test_simulated.c LIBRARIES test_support
+             LABELS sanitize)
 clweave_test(fuse_sources rig.c test_sources.c LIBRARIES test_support)
 clweave_test(fuse_exit rig.c exit.c LIBRARIES test_support)
 clweave_test(fuse_failures rig.c test_failures.c ../sim/heap.c LIBRARIES test_support fault_layer

@@ -4,8 +4,6 @@
 #include "runtime/runtime.h"
 #include "support/dice.h"
 
-#include <stdlib.h>
-
 rig open_bare_rig(cw_runtime_params params)
 {
     params.struct_size = sizeof params;
@@ -26,16 +24,6 @@ rig open_rig(cw_runtime_params params)
         assert_outcome(cw_program_status(program), CW_OK, cw_program_error(program), "");
     }
     return made;
-}
-
-seeds choose_seeds(uint64_t first, uint64_t count)
-{
-    char *asked = getenv("CLWEAVE_SEEDS");
-    if (asked) {
-        first = strtoull(asked, &asked, 10);
-        count = *asked ? strtoull(asked + 1, NULL, 10) : 1;
-    }
-    return (seeds){first, count, asked != NULL};
 }
 
 void make_builds_free(const rig *with)

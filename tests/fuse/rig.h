@@ -15,14 +15,6 @@ typedef struct rig {
 rig open_rig(cw_runtime_params params);
 rig open_bare_rig(cw_runtime_params params);
 
-typedef struct seeds {
-    uint64_t first, count;
-    bool are_asked_for;
-} seeds;
-
-/* Those of CLWEAVE_SEEDS=FIRST,COUNT, or else the usual ones. */
-seeds choose_seeds(uint64_t first, uint64_t count);
-
 /* Any pattern is built as soon as it is seen, but in the background. */
 void make_builds_free(const rig *with);
 void await_builds(const rig *with);

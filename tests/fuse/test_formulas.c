@@ -1,7 +1,7 @@
 /* Generated kernels give the same bits fused and unfused. It is NVIDIA's compiler that tries this
  * hardest, as it contracts across statements.
  *
- * CLWEAVE_SEEDS=FIRST,COUNT runs other seeds. */
+ * CLWEAVE_TEST_SEEDS=FIRST,COUNT runs other seeds. */
 #include "fuse/formula.h"
 #include "fuse/rig.h"
 

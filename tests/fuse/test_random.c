@@ -1,6 +1,6 @@
 /* Random graphs give the same bits unfused, fused, and with their kernels arriving in mid-run.
  *
- * CLWEAVE_SEEDS=FIRST,COUNT runs other seeds. */
+ * CLWEAVE_TEST_SEEDS=FIRST,COUNT runs other seeds. */
 #include "fuse/rig.h"
 
 #include "base/alloc.h"

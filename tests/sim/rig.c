@@ -16,25 +16,31 @@ static const cw_parameter adding[] = {PARAMETER("other", CW_PARAMETER_GLOBAL, tr
                                       PARAMETER("in", CW_PARAMETER_GLOBAL, true),
                                       PARAMETER("out", CW_PARAMETER_GLOBAL, false)};
 
-static uint32_t *element(const cwi_launch *launch, size_t position, size_t index)
+static uint32_t *at(rig_memory memory, size_t position, size_t index)
 {
-    return cwi_sim_element(&launch->args[position], index);
+    return memory.element(memory.context, position, index);
 }
 
-static void work_item(const cwi_launch *launch, rig_kernel kernel, size_t i)
+void rig_work_item(rig_kernel kernel, const size_t range[2], const cwi_launch_arg *args, size_t i,
+                   rig_memory memory)
 {
-    size_t width = launch->range[0];
+    size_t width = range[0];
     if (kernel == RIG_COUNT) {
-        *element(launch, 0, i) = (uint32_t)i + *(const uint32_t *)launch->args[1].value;
+        *at(memory, 0, i) = (uint32_t)i + *(const uint32_t *)args[1].value;
     } else if (kernel == RIG_STEP) {
-        *element(launch, 1, i) = rig_step(*element(launch, 0, i));
+        *at(memory, 1, i) = rig_step(*at(memory, 0, i));
     } else if (kernel == RIG_ADD) {
-        *element(launch, 2, i) = *element(launch, 0, i) + *element(launch, 1, i);
+        *at(memory, 2, i) = *at(memory, 0, i) + *at(memory, 1, i);
     } else {
-        uint32_t above = i >= width ? *element(launch, 0, i - width) : 0;
-        uint32_t below = i / width + 1 < launch->range[1] ? *element(launch, 0, i + width) : 0;
-        *element(launch, 1, i) = above + *element(launch, 0, i) + below;
+        uint32_t above = i >= width ? *at(memory, 0, i - width) : 0;
+        uint32_t below = i / width + 1 < range[1] ? *at(memory, 0, i + width) : 0;
+        *at(memory, 1, i) = above + *at(memory, 0, i) + below;
     }
+}
+
+static uint32_t *element(void *launch, size_t position, size_t index)
+{
+    return cwi_sim_element(&((const cwi_launch *)launch)->args[position], index);
 }
 
 static void body(const cwi_command *command, void *user)
@@ -44,7 +50,9 @@ static void body(const cwi_command *command, void *user)
     rig_kernel kernel = (rig_kernel)((const cwi_sim_kernel *)launch->kernel - r->described);
     for (size_t y = launch->offset[1]; y < launch->offset[1] + launch->extent[1]; y++) {
         for (size_t x = launch->offset[0]; x < launch->offset[0] + launch->extent[0]; x++) {
-            work_item(launch, kernel, y * launch->range[0] + x + launch->origin[0]);
+            rig_work_item(kernel, launch->range, launch->args,
+                          y * launch->range[0] + x + launch->origin[0],
+                          (rig_memory){element, (void *)launch});
         }
     }
 }
@@ -162,9 +170,13 @@ void rig_open(rig *r)
     cwi_error error = {0};
     r->backend = cwi_sim_open(&machine, &error);
     assert_non_null(r->backend);
+    if (r->prepare) {
+        r->prepare(r);
+    }
     r->runtime = cwi_runtime_create_on(
-        r->backend, cw_runtime_params(.cache = r->cache ? r->cache : "", .policy = r->policy,
-                                      .log = count_warning, .user = r));
+        r->backend,
+        cw_runtime_params(.cache = r->cache ? r->cache : "", .policy = r->policy,
+                          .eager_fuse = r->eager_fuse, .log = count_warning, .user = r));
     for (size_t i = 0; i < RIG_KERNELS; i++) {
         r->kernels[i] =
             cw_kernel_create(r->runtime, cw_kernel_params(.source = "", .name = kernels[i].name));

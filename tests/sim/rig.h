@@ -27,6 +27,8 @@ typedef struct rig {
     const char *policy;
     cwi_device_set unbuilt;
     uint64_t packable; /* of every kernel */
+    bool eager_fuse;
+    void (*prepare)(struct rig *r); /* optional: is given the backend before the runtime is */
 
     /* Faults, to be set at any time. Each counts down the launches or allocations of `victim`, and
      * strikes the one that takes it to 0. */
@@ -60,6 +62,16 @@ static inline uint32_t rig_step(uint32_t value)
 {
     return 3 * value + 1;
 }
+
+/* Finds an element of the data at a position among the arguments. */
+typedef struct rig_memory {
+    uint32_t *(*element)(void *context, size_t position, size_t index);
+    void *context;
+} rig_memory;
+
+/* What a kernel does for element `i`. Of `args` it looks only at the values. */
+void rig_work_item(rig_kernel kernel, const size_t range[2], const cwi_launch_arg *args, size_t i,
+                   rig_memory memory);
 
 cw_data *rig_data(const rig *r, const char *name, cw_size size);
 

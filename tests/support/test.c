@@ -57,6 +57,16 @@ const char *equal_test_devices(unsigned count)
     return list.text;
 }
 
+seeds choose_seeds(uint64_t first, uint64_t count)
+{
+    char *asked = getenv("CLWEAVE_TEST_SEEDS");
+    if (asked) {
+        first = strtoull(asked, &asked, 10);
+        count = *asked ? strtoull(asked + 1, NULL, 10) : 1;
+    }
+    return (seeds){first, count, asked != NULL};
+}
+
 cw_device_stats stats_of(cw_runtime *runtime, size_t position)
 {
     cw_device_stats stats = {.struct_size = sizeof stats};

@@ -49,6 +49,14 @@ const char *test_devices(const char *usual);
  * often, or else pieces of the CPU. */
 const char *equal_test_devices(unsigned count);
 
+typedef struct seeds {
+    uint64_t first, count;
+    bool are_asked_for;
+} seeds;
+
+/* Those of CLWEAVE_TEST_SEEDS=FIRST,COUNT, or else the usual ones. */
+seeds choose_seeds(uint64_t first, uint64_t count);
+
 cw_device_stats stats_of(cw_runtime *runtime, size_t position);
 
 /* Summed over the devices. */
