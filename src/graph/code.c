@@ -91,7 +91,7 @@ static bool walk_listings(cwi_kernel_code *kernel)
     for (size_t i = 1; has_memory && i < kernel->program->count && !*facts->unknown.text; i++) {
         cwi_code_facts other = {0};
         has_memory = walk_listing(kernel, i, &other);
-        if (!cwi_code_facts_equal(facts, &other)) {
+        if (!cwi_code_facts_join(facts, &other)) {
             facts->unknown =
                 *other.unknown.text
                     ? other.unknown

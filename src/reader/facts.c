@@ -110,12 +110,15 @@ static bool accesses_equal(const cwi_access_facts *a, const cwi_access_facts *b)
            a->is_blind == b->is_blind;
 }
 
-bool cwi_code_facts_equal(const cwi_code_facts *a, const cwi_code_facts *b)
+bool cwi_code_facts_join(cwi_code_facts *a, const cwi_code_facts *b)
 {
+    a->effects |= b->effects;
+    a->contraction = CWI_MAX(a->contraction, b->contraction);
+    a->late_reads |= b->late_reads;
+    a->array_bytes = CWI_MAX(a->array_bytes, b->array_bytes);
     bool equal = a->nodes.count == b->nodes.count && a->loops.count == b->loops.count &&
-                 a->accesses.count == b->accesses.count && a->effects == b->effects &&
-                 a->contraction == b->contraction && a->parameter_count == b->parameter_count &&
-                 a->late_reads == b->late_reads && a->array_bytes == b->array_bytes &&
+                 a->accesses.count == b->accesses.count &&
+                 a->parameter_count == b->parameter_count &&
                  strcmp(a->unknown.text, b->unknown.text) == 0;
     for (size_t i = 0; equal && i < a->nodes.count; i++) {
         equal = memcmp(&a->nodes.items[i], &b->nodes.items[i], sizeof *a->nodes.items) == 0;

@@ -186,7 +186,8 @@ static inline uint64_t cwi_unsigned(int64_t value, unsigned bits)
 /* Such as "heat.cl:12". */
 cwi_phrase cwi_line_phrase(const cwi_source_line *line);
 
-bool cwi_code_facts_equal(const cwi_code_facts *a, const cwi_code_facts *b);
+/* Makes `a` stand for another device's listing too. False unless they have the same accesses. */
+bool cwi_code_facts_join(cwi_code_facts *a, const cwi_code_facts *b);
 void cwi_code_facts_clear(cwi_code_facts *facts);
 
 #endif

@@ -31,3 +31,26 @@ TEST(each_driver_gets_the_listing_of_its_own_text)
     assert_has(listing_of(rig_build(&own, PLAIN_KERNEL, "-cl-std=CL1.2")), "4711");
     rig_remove(&own);
 }
+
+TEST(other_arithmetic_on_one_driver_leaves_the_regions_known_and_keeps_launches_apart)
+{
+    static const char source[] = "kernel void k(global float *a) {\n"
+                                 "    float v = a[get_global_id(0)];\n"
+                                 "#ifdef POCL_DEVICE_ADDRESS_BITS\n"
+                                 "    a[get_global_id(0)] = v * v + 1;\n"
+                                 "#else\n"
+                                 "    a[get_global_id(0)] = mad(v, v, 1);\n"
+                                 "#endif\n"
+                                 "}\n";
+    cw_runtime *runtime = cw_runtime_create(cw_runtime_params(.devices = "all"));
+    cw_kernel *kernel = cw_kernel_create(runtime, cw_kernel_params(.source = source, .name = "k"));
+    cw_data *data = cw_data_create(runtime, cw_data_params(.type = CW_F32, .size = cw_size1(64)));
+    cw_graph *graph = cw_graph_create(runtime);
+    for (int i = 0; i < 2; i++) {
+        cw_graph_add_kernel(graph, cw_task_params(.kernel = kernel, .range = cw_size1(64),
+                                                  .split = 2, .args = CW_ARGS(cw_use(data))));
+    }
+    assert_outcome(cw_graph_status(graph), CW_OK, cw_graph_error(graph), "");
+    assert_has(cw_graph_explain(graph, 2)->why_unfused, "calls mad");
+    assert_ok(cw_runtime_destroy(runtime));
+}
