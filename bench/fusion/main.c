@@ -1,11 +1,12 @@
-/* clweave-fusion: runs chains of small kernels on plain OpenCL, and on clweave unfused and fused.
- */
+/* clweave-fusion: runs chains of small kernels on plain OpenCL, apart and fused by hand, and on
+ * clweave, unfused and fused. */
 #include "harness/allocate.h"
 #include "harness/command_line.h"
 #include "harness/figures.h"
 #include "workload.h"
 
 #include <getopt.h>
+#include <math.h>
 
 enum { TIMED_RUNS = 7 };
 
@@ -78,6 +79,16 @@ static double measure(const char *label, const contender *way, const workload *w
     return samples_median(&seconds);
 }
 
+/* Kernels that are fused by hand may round differently. */
+static bool are_close(const float *expected, const float *found, size_t length)
+{
+    bool are = true;
+    for (size_t i = 0; are && i < length; i++) {
+        are = fabsf(found[i] - expected[i]) <= 1e-3F * (1 + fabsf(expected[i]));
+    }
+    return are;
+}
+
 static void run_row(const row *chosen, const char *kind, bool quick)
 {
     workload work = chosen->make(quick);
@@ -86,6 +97,14 @@ static void run_row(const row *chosen, const char *kind, bool quick)
     float *found = allocate(length, sizeof(float));
     figures_row(chosen->name, chosen->title);
     double plain = measure("plain OpenCL", &on_opencl, &work, kind, NULL, expected);
+    if (work.by_hand[0].kernel) {
+        workload edited = work;
+        memcpy(edited.pass, work.by_hand, sizeof edited.pass);
+        measure("plain, fused by hand", &on_opencl, &edited, kind, NULL, found);
+        if (!are_close(expected, found, length)) {
+            figures_failure("by hand", "its result differs from that of the separate kernels");
+        }
+    }
     double ours = 0;
     for (int fuses = 0; fuses < 2; fuses++) {
         const char *label = fuses ? "fused" : "unfused";

@@ -66,8 +66,8 @@ static void open_plain(const workload *given, const char *kind, const cw_runtime
         check(status);
         free(values);
     }
-    cl_program program =
-        clCreateProgramWithSource(context, 1, &(const char *){workload_source}, NULL, &status);
+    cl_program program = clCreateProgramWithSource(
+        context, 2, (const char *[]){workload_source, by_hand_source}, NULL, &status);
     check(status);
     check(clBuildProgram(program, 1, &device, "", NULL, NULL));
     prepare(program, work.first, first);

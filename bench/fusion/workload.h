@@ -6,7 +6,7 @@
 
 #include <clweave/clweave.h>
 
-enum { MOST_ARRAYS = 10, MOST_LAUNCHES = 9, MOST_POINTERS = 4, GROUP = 256 };
+enum { MOST_ARRAYS = 10, MOST_LAUNCHES = 9, MOST_POINTERS = 6, GROUP = 256 };
 
 typedef struct launch {
     const char *kernel;
@@ -20,10 +20,12 @@ typedef struct workload {
     size_t result;               /* an array */
     launch first[MOST_LAUNCHES]; /* once a run; both lists end with no kernel */
     launch pass[MOST_LAUNCHES];
+    launch by_hand[MOST_LAUNCHES]; /* that pass with kernels that do several steps, or none */
     size_t passes;
 } workload;
 
 extern const char workload_source[];
+extern const char by_hand_source[]; /* follows that */
 
 workload stages_workload(bool quick);
 workload tiny_workload(bool quick);

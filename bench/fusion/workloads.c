@@ -60,6 +60,27 @@ const char workload_source[] =
     "    p[I] = r[I] + s[2] * p[I];\n"
     "}\n";
 
+const char by_hand_source[] =
+    "kernel void six(global const float *a, global float *b) {\n"
+    "    float v = fabs(a[I] * 1.5f - 0.4f);\n"
+    "    b[I] = min(v * v + 0.1f, 1.0f);\n"
+    "}\n"
+    "kernel void laplace_inner(global const float *p, global float *q, global float *partial) {\n"
+    "    local float sums[256];\n"
+    "    laplace(p, q);\n"
+    "    float sum = group_sum(sums, p[I] * q[I]);\n"
+    "    if (get_local_id(0) == 0) partial[get_group_id(0)] = sum;\n"
+    "}\n"
+    "kernel void update_inner(global const float *s, global const float *p, global float *x,\n"
+    "                         global const float *q, global float *r, global float *partial) {\n"
+    "    local float sums[256];\n"
+    "    float own_x = x[I] + s[1] * p[I], own_r = r[I] - s[1] * q[I];\n"
+    "    x[I] = own_x;\n"
+    "    r[I] = own_r;\n"
+    "    float sum = group_sum(sums, own_r * own_r);\n"
+    "    if (get_local_id(0) == 0) partial[get_group_id(0)] = sum;\n"
+    "}\n";
+
 workload stages_workload(bool quick)
 {
     size_t n = quick ? 1 << 14 : 1 << 27;
@@ -73,6 +94,7 @@ workload stages_workload(bool quick)
                  {"square", n, "34"},
                  {"lift", n, "45"},
                  {"limit", n, "56"}},
+        .by_hand = {{"six", n, "06"}},
         .passes = 1,
     };
 }
@@ -108,6 +130,11 @@ workload gradients_workload(bool quick)
                  {"inner", n, "225"},
                  {"find_beta", GROUP, "56"},
                  {"turn", n, "623"}},
+        .by_hand = {{"laplace_inner", n, "345"},
+                    {"find_alpha", GROUP, "56"},
+                    {"update_inner", n, "631425"},
+                    {"find_beta", GROUP, "56"},
+                    {"turn", n, "623"}},
         .passes = quick ? 1 : 100,
     };
 }

@@ -35,6 +35,12 @@ static fused_kernel fused[MOST_RECIPES];
 static size_t fused_count;
 static uv_sem_t gate; /* open once it has been posted */
 
+/* After a failed assertion, the end of the program would else wait for ever for a build. */
+static void open_gate(void)
+{
+    uv_sem_post(&gate);
+}
+
 static void read_source(void)
 {
     cwi_error error = {0};
@@ -47,6 +53,7 @@ static void read_source(void)
     real->functions->release_program(real, program);
     real->functions->close(real);
     assert_int_equal(uv_sem_init(&gate, 0), 0);
+    after_all_tests = open_gate;
 }
 
 typedef struct fused_item {
@@ -161,6 +168,6 @@ void simulate_fusion(rig *r)
 
 void finish_builds(const rig *r)
 {
-    uv_sem_post(&gate);
+    open_gate();
     cwi_fuser_await(r->runtime->fuser);
 }

@@ -97,7 +97,7 @@ static cw_graph *build(trial *own)
 {
     cw_graph *graph = cw_graph_create(own->rig.runtime);
     size_t split =
-        roll_percent(&own->source, 20) ? roll_between(&own->source, 2, 6) : CW_SPLIT_AUTO;
+        roll_percent(&own->source, 20) ? roll_between(&own->source, 4, 7) : CW_SPLIT_AUTO;
     for (const drawn_task *task = own->tasks; task < own->tasks + own->task_count; task++) {
         cw_arg args[3];
         size_t count = 0;
@@ -200,11 +200,13 @@ static void run_burst(trial *own, cw_graph *graph, bool is_faulty)
     bool has_succeeded = true;
     for (size_t i = 0; i < count; i++) {
         has_succeeded &= cw_run_wait(runs[i]) == CW_OK;
+        if (!has_succeeded && !is_faulty) {
+            fail_msg("seed %llu: %s", (unsigned long long)own->seed, cw_run_error(runs[i]));
+        }
         cw_run_release(runs[i]);
     }
     cwi_callbacks_flush(r->runtime->callbacks);
     require(own, own->callbacks == count * own->task_count);
-    require(own, has_succeeded || is_faulty);
     if (has_succeeded) {
         check_arrays(own);
     }

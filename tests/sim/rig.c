@@ -83,7 +83,8 @@ static void admitted(void *user, cwi_command *command)
 static double started(void *user, const cwi_command *command, double seconds)
 {
     rig *r = user;
-    if (strikes(r, command, CWI_LAUNCH, &r->loss_in)) {
+    /* A launch that has been cancelled would not report the loss. */
+    if (command->outcome.status == CW_OK && strikes(r, command, CWI_LAUNCH, &r->loss_in)) {
         cwi_sim_lose_device(r->backend, r->victim);
     }
     return strikes(r, command, CWI_LAUNCH, &r->spike_in) ? 500 * seconds : seconds;
