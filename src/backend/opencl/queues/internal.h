@@ -56,6 +56,8 @@ typedef struct cwi_cl_pipeline {
     cwi_cl_queue queues[CWI_CL_QUEUE_COUNT];
     cwi_cl_overlap overlap;
     cwi_cl_stager *stager;
+
+    double issued_at; /* the end of the last batch */
 } cwi_cl_pipeline;
 
 static inline cwi_cl_queued *cwi_cl_queued_at(cwi_cl_queue *queue, uint64_t sequence)

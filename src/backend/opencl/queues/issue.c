@@ -364,6 +364,7 @@ bool cwi_cl_issue(cwi_cl_pipeline *pipeline)
     admit(pipeline);
     resume_deferred(pipeline);
     bool blocked = false;
+    bool has_work = pipeline->admitted.first;
     for (unsigned count = 0; count < BATCH && pipeline->admitted.first && !blocked; count++) {
         unsigned bit = 1U << pipeline->admitted.first->queue;
         if ((pipeline->stalled & bit) || must_wait_for_build(pipeline, pipeline->admitted.first)) {
@@ -381,6 +382,9 @@ bool cwi_cl_issue(cwi_cl_pipeline *pipeline)
             add_marker(pipeline->device, queue);
         }
         flush(pipeline->device, queue);
+    }
+    if (has_work && !blocked) {
+        pipeline->issued_at = cwi_wall_seconds();
     }
     return pipeline->admitted.first && !blocked;
 }

@@ -16,21 +16,30 @@ static const double SHORTEST_SLEEP_SECONDS = 20e-6;
 static const double TRUSTED_SLEEP_SECONDS = 500e-6; /* in case the prediction is far too long */
 static const double LONGEST_SLEEP_SECONDS = 2e-3;
 
+/* Commands of up to so many times a launch's cost may end as fast as they are enqueued. Their
+ * predictions are mostly the cost of timing them, and add up to far too much. */
+static const double SHORT_LAUNCHES = 4;
+
 /* For callbacks that never come. */
 static const double WATCH_SECONDS = 20e-3;
 
-/* The next command worth waking up for, or NULL; and the predicted time up to its end. */
-static cwi_cl_queued *next_prompt(cwi_cl_queue *queue, double *seconds)
+/* The commands of a queue up to the next that is worth waking up for. */
+typedef struct stretch {
+    cwi_cl_queued *last; /* or NULL */
+    size_t count;
+    double predicted;
+} stretch;
+
+static stretch next_stretch(cwi_cl_queue *queue)
 {
-    *seconds = 0;
-    for (uint64_t sequence = queue->seen + 1; sequence <= queue->issued; sequence++) {
+    stretch next = {0};
+    for (uint64_t sequence = queue->seen + 1; sequence <= queue->issued && !next.last; sequence++) {
         cwi_cl_queued *queued = cwi_cl_queued_at(queue, sequence);
-        *seconds += queued->command->predicted_seconds;
-        if (queued->prompt) {
-            return queued;
-        }
+        next.predicted += queued->command->predicted_seconds;
+        next.count++;
+        next.last = queued->prompt ? queued : NULL;
     }
-    return NULL;
+    return next;
 }
 
 /* 0 to spin. */
@@ -45,6 +54,18 @@ static double sleep_seconds(double predicted, double elapsed)
         seconds = CWI_MIN(CWI_MAX(seconds, TRUSTED_SLEEP_SECONDS), remaining - SPIN_SECONDS / 2);
     }
     return CWI_MAX(seconds, SHORTEST_SLEEP_SECONDS);
+}
+
+static double sleep_for(const cwi_cl_pipeline *pipeline, const cwi_cl_queue *queue, stretch next,
+                        double now)
+{
+    double seconds = sleep_seconds(next.predicted, now - queue->progress_at);
+    if (next.predicted >
+        (double)next.count * SHORT_LAUNCHES * pipeline->device->facts->launch_seconds) {
+        return seconds;
+    }
+    double quiet = now - pipeline->issued_at;
+    return quiet < SPIN_SECONDS ? 0 : fmin(seconds, quiet / 2);
 }
 
 void cwi_cl_wait(cwi_cl_pipeline *pipeline)
@@ -63,10 +84,10 @@ void cwi_cl_wait(cwi_cl_pipeline *pipeline)
     double seconds = WATCH_SECONDS;
     for (unsigned mask = pipeline->busy; mask; mask &= mask - 1) {
         cwi_cl_queue *queue = &pipeline->queues[cwi_cl_lowest_queue(mask)];
-        double predicted = 0;
-        cwi_cl_queued *queued = next_prompt(queue, &predicted);
+        stretch next = next_stretch(queue);
+        cwi_cl_queued *queued = next.last;
         if (queued && !device->quirks.cheap_callbacks) {
-            seconds = fmin(seconds, sleep_seconds(predicted, now - queue->progress_at));
+            seconds = fmin(seconds, sleep_for(pipeline, queue, next, now));
         } else if (queued && !queued->watched) {
             queued->watched = true;
             cwi_cl_wakeup_watch(wakeup, queued->events.last);
