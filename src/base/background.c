@@ -13,7 +13,7 @@ static bool is_exiting;
 
 static void wait_at_exit(void)
 {
-    if (getpid() != process) {
+    if (process && getpid() != process) {
         return;
     }
     pthread_mutex_lock(&lock);
@@ -24,7 +24,27 @@ static void wait_at_exit(void)
     pthread_mutex_unlock(&lock);
 }
 
-/* Handlers run in reverse, so this one comes before those of the driver's first build. */
+/* A driver may load its compiler in a background build, and its handlers would then run before
+ * ours. But the destructors of the thread that calls `exit` precede all handlers. */
+// NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): glibc's own names
+extern int __cxa_thread_atexit_impl(void (*destroy)(void *), void *object, void *library)
+    __attribute__((weak));
+
+static void wait_with_thread(void *unused)
+{
+    (void)unused;
+    wait_at_exit();
+}
+
+__attribute__((constructor)) static void watch_main_thread(void)
+{
+    if (__cxa_thread_atexit_impl && gettid() == getpid()) {
+        (void)__cxa_thread_atexit_impl(wait_with_thread, NULL, &lock);
+    }
+}
+
+/* For an `exit` on another thread. Handlers run in reverse, so this one comes before those of the
+ * driver's first build. */
 bool cwi_background_begin(void)
 {
     pthread_mutex_lock(&lock);

@@ -1,7 +1,20 @@
 /* Returns from main with its runtime open, while a fused kernel is being built. */
 #include "fuse/rig.h"
 
+#include "base/background.h"
+
+#include <stdlib.h>
+#include <unistd.h>
 #include <uv.h>
+
+/* Like the handlers of a compiler that the build has only now loaded. */
+static void tear_down(void)
+{
+    if (cwi_background_begin()) {
+        _exit(EXIT_FAILURE);
+    }
+    cwi_background_end();
+}
 
 TEST(a_program_may_end_during_a_build)
 {
@@ -16,4 +29,5 @@ TEST(a_program_may_end_during_a_build)
     assert_runs(graph);
     assert_int_equal(totals_of(with.runtime).launches, 4);
     uv_sleep(70);
+    assert_int_equal(atexit(tear_down), 0);
 }
