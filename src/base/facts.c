@@ -1,6 +1,8 @@
 /* The figures that a device is taken to have. Those of a GPU were measured on NVIDIA's H100. */
 #include "base/facts.h"
 
+#include <math.h>
+
 void cwi_guess_figures(cw_device *device)
 {
     bool is_cpu = device->info.kind == CW_DEVICE_CPU;
@@ -12,6 +14,8 @@ void cwi_guess_figures(cw_device *device)
     device->first_launch_seconds = is_cpu ? 0.1 : 0;
     device->largest_unstaged = 128 << 10;
     device->memory_bytes_per_second = is_cpu ? 10e9 : 500e9;
+    device->kernel_bytes_per_second = fmax(device->memory_bytes_per_second,
+                                           is_gpu ? 25e9 * (double)device->info.compute_units : 0);
     device->combined_bytes_per_second = 2e9;
     device->handover_seconds = 30e-6;
     /* A wait between queues takes the device's thread a few microseconds, during which it feeds

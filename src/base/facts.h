@@ -23,6 +23,7 @@ struct cw_device {
     double launch_seconds;            /* the least that a launch costs */
     double first_launch_seconds;      /* that its driver takes to finish compiling a kernel */
     double memory_bytes_per_second;   /* of fills and copies within it */
+    double kernel_bytes_per_second;   /* the most that a launch reads and writes */
     double combined_bytes_per_second; /* of a private copy, brought to the host and combined */
     double handover_seconds;          /* for it to learn that another device has finished */
     double

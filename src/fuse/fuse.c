@@ -12,7 +12,7 @@ static bool is_warm(cwi_fuser *fuser, const cwi_body *body)
         pthread_mutex_lock(&fuser->lock);
         fuser->submitted += (double)body->tasks.count * fuser->fastest->launch_seconds +
                             (double)body->accesses.count * (double)body->largest /
-                                fuser->fastest->memory_bytes_per_second;
+                                fuser->fastest->kernel_bytes_per_second;
         atomic_store(&fuser->is_warm, fuser->submitted >= WARM_SHARE * fuser->price);
         pthread_mutex_unlock(&fuser->lock);
     }

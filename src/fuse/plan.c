@@ -82,7 +82,7 @@ static bool add_group(const cwi_fuser *fuser, cwi_fusing *fusing, const cwi_grou
         .count = group->count,
         .key = made.key,
         .saving = (group->count - 1) * fuser->fastest->launch_seconds +
-                  group->saved_bytes / fuser->fastest->memory_bytes_per_second,
+                  group->saved_bytes / fuser->fastest->kernel_bytes_per_second,
         .local = {group->local[0], group->local[1], group->local[2]},
         .first_extra = (uint32_t)fusing->extras.count,
         .extra_count = (uint32_t)cwi_recipe_extras(&made.recipe),
