@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(clweave VERSION 0.1.0 LANGUAGES C
+project(clweave VERSION 0.2.0 LANGUAGES C
         DESCRIPTION "A task-graph scheduler over all of a machine's OpenCL devices")
 
 option(CLWEAVE_BUILD_COMMAND "Build the clweave command" ${PROJECT_IS_TOP_LEVEL})

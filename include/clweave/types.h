@@ -7,7 +7,7 @@
 #include <stdint.h>
 
 #define CW_VERSION_MAJOR 0
-#define CW_VERSION_MINOR 1
+#define CW_VERSION_MINOR 2
 #define CW_VERSION_PATCH 0
 
 #define CW_API __attribute__((visibility("default")))
@@ -72,7 +72,7 @@ typedef struct cw_box {
     size_t extent[3];
 } cw_box;
 
-/* The library's version, such as "0.1.0". */
+/* The library's version, such as "0.2.0". */
 CW_API const char *cw_version(void);
 
 /* A short, static description of a status. */

@@ -15,6 +15,7 @@ ROOT = HERE.parent.parent
 HEADERS = sorted((ROOT / "include" / "clweave").glob("*.h"))
 INCLUDES = "".join(f"#include <clweave/{header.name}>\n" for header in HEADERS)
 MAY_GROW = r"cw_\w+_params|cw_arg|cw_device_stats|cw_device_info|cw_parameter"
+ONLY_LENT = r"cw_\w+_plan"  # programs only get pointers to these, so any field may be added
 
 
 def output(*command, given=None):
@@ -33,14 +34,14 @@ def layouts(text, compiler):
             lines.append(f'printf("value {name} %d\\n", {name});')
     for struct, body in re.findall(r"\bstruct (cw_\w+) \{([^}]*)\}", text):
         fields = re.findall(r"\s*([^;]*?) ?\b(\w+)(?:\[\d+\])?;", body)
-        for kind, name in fields:
+        for kind, name in (field for field in fields if field[1] != "reserved"):
             place = f"offsetof({struct}, {name}), sizeof((({struct} *)0)->{name})"
             lines.append(f'printf("field {struct}.{name} {kind} at %zu size %zu\\n", {place});')
         last = fields[-1][1]
         if re.fullmatch(MAY_GROW, struct):
             lines.append(f"_Static_assert(offsetof({struct}, {last}) + sizeof((({struct} *)0)->"
                          f'{last}) == sizeof({struct}), "{struct} has tail padding");')
-        else:
+        elif not re.fullmatch(ONLY_LENT, struct):
             lines.append(f'printf("struct {struct} size %zu\\n", sizeof({struct}));')
     with tempfile.TemporaryDirectory() as folder:
         output(*compiler, "-o", f"{folder}/probe",
