@@ -3,6 +3,7 @@
 
 #include <pthread.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -38,7 +39,7 @@ static void wait_with_thread(void *unused)
 
 __attribute__((constructor)) static void watch_main_thread(void)
 {
-    if (__cxa_thread_atexit_impl && gettid() == getpid()) {
+    if (__cxa_thread_atexit_impl && syscall(SYS_gettid) == getpid()) {
         (void)__cxa_thread_atexit_impl(wait_with_thread, NULL, &lock);
     }
 }

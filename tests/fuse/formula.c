@@ -29,7 +29,8 @@ static size_t draw_pointer(writer *own)
 
 static void write_leaf(writer *own)
 {
-    static const char *const values[] = {"(real)a", "(real)b", "(real)0.37f", "(real)1.1f"};
+    static const char *const values[] = {"(real)a", "(real)b", "(real)0.37f", "(real)1.1f",
+                                         "(real)1"};
     if (own->variables && roll_percent(&own->source, 55)) {
         cwi_text_print(&own->text, "t%zu", roll_below(&own->source, own->variables));
     } else if (roll_percent(&own->source, 70)) {

@@ -35,7 +35,7 @@ typedef struct trial {
 
 static void draw_machine(trial *own)
 {
-    static const size_t budgets[] = {0, 0, BYTES, 2 * BYTES, 3 * BYTES};
+    static const size_t budgets[] = {0, 0, BYTES, (size_t)2 * BYTES, (size_t)3 * BYTES};
     static const double launch_seconds[] = {1e-6, 400e-6, 400e-6, 20e-3};
     dice *source = &own->source;
     own->rig = (rig){.device_count = (unsigned)roll_between(source, 1, RIG_MAX_DEVICES),
@@ -178,7 +178,7 @@ static void plant_fault(trial *own)
 static void run_burst(trial *own, cw_graph *graph, bool is_faulty)
 {
     rig *r = &own->rig;
-    cw_run *runs[MOST_RUNS];
+    cw_run *runs[MOST_RUNS] = {NULL};
     size_t count = roll_between(&own->source, 1, MOST_RUNS);
     write_arrays(own);
     if (is_faulty) {

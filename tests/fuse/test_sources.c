@@ -107,6 +107,14 @@ TEST(a_product_that_stands_beside_its_sum_may_be_in_any_branch_or_loop)
             "float s = 0; for (int j = 0; j < 9; j++) s += b[I] * j; c[I] = sin(s * 2) / 3;"}});
 }
 
+TEST(a_loop_may_sum_and_scale_each_element_in_its_own_pass)
+{
+    try_sample((sample){
+        .bodies = {
+            "for (int i = I; i < 4096; i += get_global_size(0)) b[i] = (b[i] - 0.3f) * 0.7f;",
+            "c[I] = b[I] * b[I] * 0.5f + 1;"}});
+}
+
 TEST(one_that_a_compiler_is_free_to_contract_keeps_its_kernel_apart)
 {
     static const char *const bodies[] = {
@@ -120,9 +128,18 @@ TEST(one_that_a_compiler_is_free_to_contract_keeps_its_kernel_apart)
         "float t[2] = {a[I] * b[I], 0}; if (c[I] > 0.4f) c[I] += t[I & 1];",
         "b[I] *= a[I]; if (c[I] > 0.4f) b[I] += 1;",
         "if (c[I] > 0.4f) c[I] = half_of(a[I]) + 1; else c[I] = 0;",
+        "float t = a[I] * b[I]; if (t > 0.4f) c[I] = 1.0f * t + 3;",
+        "float h = 0.5f, t = a[I] * b[I]; if (t > 0.4f) c[I] = h * h + t;",
+        "float u, t = a[I] * b[I], s = sincos(c[I], &u); c[I] = (t + 1) * s * u;",
+        "float p[4]; vstore4((float4)a[I] * 3, 0, p); if (b[I] > 0.4f) c[I] = p[1] + 1;",
+        "float p[2] = {a[I] * 3, 0}; if (b[I] > 0.4f) c[I] = vload2(0, p).x + 1;",
+        "pair p = {0}; for (int j = 0; j < 3; j++) { c[I] += p.x; p = pair_of(a[I]); }",
     };
+    static const char prelude[] = "typedef struct { float x, y; } pair;\n"
+                                  "float half_of(float v) { return v * 0.49f; }\n"
+                                  "pair pair_of(float v) { return (pair){v * v, 1}; }";
     for (size_t i = 0; i < sizeof bodies / sizeof *bodies; i++) {
-        try_sample((sample){.preludes = {NULL, "float half_of(float v) { return v * 0.49f; }"},
+        try_sample((sample){.preludes = {NULL, prelude},
                             .bodies = {"b[I] = a[I];", bodies[i]},
                             .why = "may or may not contract"});
     }
@@ -142,6 +159,10 @@ TEST(launches_stay_apart_where_together_they_would_be_compiled_differently)
         "uint h[1024]; for (int i = 0; i < 1024; i++) h[i] = i; b[I] += h[(int)a[I]];";
     try_sample((sample){.bodies = {"b[I] = sin(I * 0.01f);", "c[I] = b[I] * cos(I * 0.01f);"},
                         .why = "floats from ids"});
+    try_sample((sample){
+        .preludes = {"#if 1 && defined(__restrict__)\n#define K 1\n#else\n#define K 2\n#endif"},
+        .bodies = {"b[I] = K;", "b[I] += 1;"},
+        .why = "test or undefine `restrict`"});
     try_sample((sample){.bodies = {histogram, histogram}, .why = "private arrays"});
     try_sample((sample){.preludes = {"float max(float v, int n) { return v * n; }"},
                         .bodies = {"b[I] = max(a[I], 0.75f);", histogram},

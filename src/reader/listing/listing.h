@@ -78,6 +78,7 @@ typedef struct cwi_operand {
     const struct cwi_operand *lanes;
     const cwi_ir_table *table; /* of a variable, or NULL */
     unsigned space;            /* of a variable */
+    bool is_one;               /* it is the float 1 or -1, in every lane */
 } cwi_operand;
 
 typedef enum cwi_opcode {

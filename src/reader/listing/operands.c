@@ -118,6 +118,7 @@ static bool parse_keyword(cwi_parser *parser, cwi_word word, cwi_operand *operan
         cwi_operand lane = cwi_parse_operand(parser);
         operand->kind = lane.kind == CWI_OPERAND_INTEGER ? lane.kind : CWI_OPERAND_OTHER;
         operand->number = lane.number;
+        operand->is_one = lane.is_one;
         cwi_parse_expected(parser, ")");
     } else if (!is_among(word, undefined)) {
         if (cwi_word_is(word, "align")) {
@@ -148,6 +149,8 @@ static bool parse_word(cwi_parser *parser, cwi_operand *operand)
         name_variable(parser, operand);
     } else if (first == '-' || first == '+' || (first >= '0' && first <= '9')) {
         operand->kind = is_integer ? CWI_OPERAND_INTEGER : CWI_OPERAND_OTHER;
+        operand->is_one =
+            cwi_word_starts(word, "1.000000e+00") || cwi_word_starts(word, "-1.000000e+00");
         operand->number = is_integer ? strtoll(word.at, NULL, 10) : 0;
     } else if (first == '<' && operand->type->kind == CWI_IR_VECTOR) {
         parse_lanes(parser, operand);

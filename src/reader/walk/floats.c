@@ -19,11 +19,11 @@ static const struct {
     const char *names;
 } operations[] = {
     {0, " fma fabs fmin fmax min max clamp floor ceil trunc rint step sitofp uitofp "},
-    {PASSES, " fneg freeze fpext fptrunc extractvalue select shuffle shuffle2 "},
+    {PASSES, " fneg freeze fpext fptrunc extractvalue select shuffle shuffle2 copysign "},
     {PRODUCT, " fmul fdiv sqrt exp exp2 log log2 dot "},
     {SUM, " fadd fsub "},
     {PRODUCT | SUM, " mix cross "},
-    {PRODUCT | BRANCHES, " sin cos tan tanh atan erf pow length "},
+    {PRODUCT | BRANCHES, " sin cos sincos tan tanh atan erf pow length "},
     {ROUGH, " mad "},
     {ROUGH | PRODUCT, " rsqrt "},
     {ROUGH | PRODUCT | SUM | BRANCHES, " normalize fast_normalize fast_length fast_distance "},
@@ -31,9 +31,6 @@ static const struct {
 
 static unsigned kinds_of(cwi_word name)
 {
-    if (cwi_word_starts(name, "llvm.fmuladd")) {
-        return 0;
-    }
     if (cwi_word_starts(name, "convert_")) {
         return PASSES;
     }
@@ -113,13 +110,22 @@ static void note_sum(cwi_walk *walk, const cwi_expression *operands, size_t coun
     walk->floats.loop_has_sum |= walk->loop != 0;
 }
 
+/* An optimiser folds a factor of 1, or two constant factors, and is then free with the sum. */
+static bool may_be_plain_sum(const cwi_walk *walk, const cwi_expression *factors)
+{
+    unsigned a = cwi_node_at(walk, factors[0]).depends & ~(unsigned)CWI_ANY_PRODUCTS;
+    unsigned b = cwi_node_at(walk, factors[1]).depends & ~(unsigned)CWI_ANY_PRODUCTS;
+    return !a || !b || (a | b) == CWI_IS_NOT_ONE;
+}
+
 unsigned cwi_note_arithmetic(cwi_walk *walk, const cwi_instruction *instruction, cwi_word name,
                              const cwi_expression *operands, unsigned depends)
 {
     if (!is_of_kind(instruction->type, CWI_IR_OTHER)) {
         return depends;
     }
-    unsigned kinds = kinds_of(name);
+    bool is_contracted = cwi_word_starts(name, "llvm.fmuladd") && instruction->operand_count == 3;
+    unsigned kinds = !is_contracted ? kinds_of(name) : may_be_plain_sum(walk, operands) ? SUM : 0;
     bool is_double_function = instruction->opcode == CWI_OP_CALL && (kinds & PRODUCT) &&
                               element_of(instruction->type)->size > sizeof(float);
     walk->facts->effects |= kinds & ROUGH ? CWI_DOES_ROUGH_FLOATS : 0;
@@ -134,26 +140,28 @@ unsigned cwi_note_arithmetic(cwi_walk *walk, const cwi_instruction *instruction,
     }
     note_step(walk);
     return kinds & PASSES ? depends
-                          : (depends & ~(unsigned)CWI_ANY_PRODUCTS) |
+                          : (depends & ~(unsigned)(CWI_ANY_PRODUCTS | CWI_IS_NOT_ONE)) |
                                 (kinds & PRODUCT ? latest_products(walk) : 0);
 }
 
-void cwi_note_store(cwi_walk *walk, cwi_float_place *place, cwi_expression value)
+/* A pass that writes just where it has read, at an address of its own, leaves nothing to the next.
+ */
+void cwi_note_store(cwi_walk *walk, cwi_float_place *place, cwi_expression pointer,
+                    unsigned products)
 {
-    uint16_t products = cwi_node_at(walk, value).depends & CWI_ANY_PRODUCTS;
-    place->products |= products;
-    walk->floats.loop_carries_product |= products && place->is_carried && walk->loop;
+    bool is_own = place->read_in_loop == pointer && cwi_node_at(walk, pointer).loop == walk->loop;
+    place->products |= (uint16_t)products;
+    walk->floats.loop_carries_product |= products && walk->loop && place->read_in_loop && !is_own;
     note_step(walk);
 }
 
-cwi_expression cwi_note_load(cwi_walk *walk, cwi_float_place *place, cwi_expression value)
+unsigned cwi_note_load(const cwi_walk *walk, cwi_float_place *place, cwi_expression pointer)
 {
-    cwi_expression_node node = cwi_node_at(walk, value);
-    if (node.bits != CWI_OPAQUE) {
-        return value;
+    if (walk->loop) {
+        place->read_in_loop =
+            !place->read_in_loop || place->read_in_loop == pointer ? pointer : CWI_TRUE;
     }
-    place->is_carried |= walk->loop != 0;
-    return place->products ? cwi_unknown(walk, CWI_OPAQUE, node.depends | place->products) : value;
+    return place->products;
 }
 
 /* The pass that gets a product from the one before it is not walked. */

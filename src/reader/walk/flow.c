@@ -145,10 +145,12 @@ static void pass_arguments(cwi_walk *walk, cwi_frame *frame, const cwi_expressio
         const cwi_ir_type *type = function->parameters[i].by_value;
         frame->registers[i] = type ? cwi_private_create(walk, type->size) : arguments[i];
         if (type) {
+            unsigned products = 0;
             cwi_motion motion = {.length = cwi_constant(walk, 64, (int64_t)type->size),
+                                 .products = &products,
                                  .reads = true};
             cwi_go_through(walk, arguments[i], CWI_IN_GENERIC, &motion);
-            cwi_private_copy(walk, frame->registers[i], arguments[i], type->size);
+            cwi_private_copy(walk, frame->registers[i], arguments[i], type->size, products);
         }
     }
 }

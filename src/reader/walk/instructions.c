@@ -19,6 +19,16 @@ static cwi_expression variable_address(cwi_walk *walk, const cwi_operand *operan
     return cwi_pointer(walk, CWI_TO_TABLE, index, offset);
 }
 
+/* Of a literal float, or of any lane of a vector of those. */
+static bool may_be_one(const cwi_operand *operand)
+{
+    bool may = operand->is_one;
+    for (size_t lane = 0; operand->lanes && lane < operand->type->count; lane++) {
+        may |= operand->lanes[lane].is_one;
+    }
+    return may;
+}
+
 cwi_expression cwi_operand_value(cwi_walk *walk, const cwi_frame *frame, const cwi_operand *operand)
 {
     const cwi_ir_type *type = operand->type;
@@ -39,7 +49,7 @@ cwi_expression cwi_operand_value(cwi_walk *walk, const cwi_frame *frame, const c
         return cwi_pointer(walk, CWI_TO_NOTHING, 0, cwi_constant(walk, 64, 0));
     }
     if (count == 0 || operand->kind == CWI_OPERAND_OTHER) {
-        return cwi_unknown_of(walk, type, 0);
+        return cwi_unknown_of(walk, type, may_be_one(operand) ? 0 : CWI_IS_NOT_ONE);
     }
     cwi_expression lanes[CWI_MOST_LANES];
     for (size_t lane = 0; lane < count; lane++) {

@@ -32,14 +32,22 @@ typedef struct cwi_cell {
     size_t offset, size;
 } cwi_cell;
 
-/* Among what an opaque value depends on: it may be a product of floats. There is a bit for each
- * stretch between two calls of built-in functions that may branch. */
-enum { CWI_FIRST_PRODUCTS = 0x100, CWI_ANY_PRODUCTS = 0xff00 };
+/* Among what an opaque value depends on. */
+enum {
+    CWI_ON_FLOAT_ARGUMENT = 0x10,
+    CWI_IS_NOT_ONE = 0x20, /* it is a literal other than 1 and -1 */
+
+    /* It may be a product of floats. There is a bit for each stretch between two calls of built-in
+     * functions that may branch. */
+    CWI_FIRST_PRODUCTS = 0x100,
+    CWI_ANY_PRODUCTS = 0xff00,
+    CWI_ONLY_OF_FLOATS = CWI_ON_FLOAT_ARGUMENT | CWI_IS_NOT_ONE | CWI_ANY_PRODUCTS
+};
 
 /* Memory through which a compiler may follow a float. */
 typedef struct cwi_float_place {
     uint16_t products;
-    bool is_carried; /* a loop may read what its last pass has left */
+    cwi_expression read_in_loop; /* through this pointer; CWI_TRUE for several, or CWI_FALSE */
 } cwi_float_place;
 
 typedef struct cwi_float_notes {
@@ -215,7 +223,8 @@ void cwi_private_store(cwi_walk *walk, cwi_expression pointer, size_t size, cwi_
                        cwi_expression when);
 
 /* From a pointer of any kind. */
-void cwi_private_copy(cwi_walk *walk, cwi_expression to, cwi_expression from, size_t size);
+void cwi_private_copy(cwi_walk *walk, cwi_expression to, cwi_expression from, size_t size,
+                      unsigned products);
 
 void cwi_path_copy(cwi_walk *walk, cwi_path *to, const cwi_path *from);
 
@@ -233,10 +242,11 @@ void cwi_note_conversion(cwi_walk *walk, const cwi_instruction *instruction,
 unsigned cwi_note_arithmetic(cwi_walk *walk, const cwi_instruction *instruction, cwi_word name,
                              const cwi_expression *operands, unsigned depends);
 void cwi_note_branch(cwi_walk *walk);
-void cwi_note_store(cwi_walk *walk, cwi_float_place *place, cwi_expression value);
+void cwi_note_store(cwi_walk *walk, cwi_float_place *place, cwi_expression pointer,
+                    unsigned products);
 
-/* For a value that has not been followed from its store. Returns what stands for it. */
-cwi_expression cwi_note_load(cwi_walk *walk, cwi_float_place *place, cwi_expression value);
+/* For a value that has not been followed from its store. Returns the products that it may be. */
+unsigned cwi_note_load(const cwi_walk *walk, cwi_float_place *place, cwi_expression pointer);
 
 cwi_contraction cwi_contraction_of(const cwi_float_notes *notes);
 
@@ -247,6 +257,7 @@ typedef struct cwi_motion {
     cwi_expression length;
     const cwi_ir_type *loads; /* or NULL, for no result */
     cwi_expression stores;    /* or 0 */
+    unsigned *products; /* of a motion without those two: a read adds to it, and a write takes it */
     uint8_t accumulates;
     bool reads, writes;
     bool is_blind, is_padded;

@@ -43,17 +43,32 @@ static cwi_expression in_table(cwi_walk *walk, cwi_expression_node pointer, cons
     return cwi_between(walk, table->bits, table->values, table->count);
 }
 
+/* Returns what stands for the loaded value. */
+static cwi_expression follow_floats(cwi_walk *walk, cwi_float_place *place, cwi_expression pointer,
+                                    const cwi_motion *motion, cwi_expression loaded)
+{
+    cwi_expression_node node = cwi_node_at(walk, loaded);
+    if (motion->writes) {
+        unsigned stored = cwi_node_at(walk, motion->stores).depends & CWI_ANY_PRODUCTS;
+        cwi_note_store(walk, place, pointer, motion->products ? *motion->products : stored);
+    } else if (motion->products) {
+        *motion->products |= cwi_note_load(walk, place, pointer);
+    } else if (motion->loads && node.bits == CWI_OPAQUE) {
+        return cwi_unknown(walk, CWI_OPAQUE, node.depends | cwi_note_load(walk, place, pointer));
+    }
+    return loaded;
+}
+
 static cwi_expression in_private(cwi_walk *walk, cwi_expression pointer, const cwi_motion *motion,
                                  cwi_expression when)
 {
     int64_t length = 0;
     cwi_float_place *place = &walk->privates.items[cwi_node_at(walk, pointer).index].floats;
     cwi_expression loaded = motion->loads ? cwi_private_load(walk, pointer, motion->loads) : 0;
-    if (motion->loads && (cwi_node_at(walk, loaded).depends & CWI_ON_GUESS)) {
-        loaded = cwi_note_load(walk, place, loaded);
+    if (!motion->loads || (cwi_node_at(walk, loaded).depends & CWI_ON_GUESS)) {
+        loaded = follow_floats(walk, place, pointer, motion, loaded);
     }
     if (motion->writes) {
-        cwi_note_store(walk, place, motion->stores);
         size_t size = cwi_is_constant(walk, motion->length, &length) ? (size_t)length : SIZE_MAX;
         cwi_private_store(walk, pointer, size, motion->stores, when);
     }
@@ -92,11 +107,8 @@ static cwi_expression go(cwi_walk *walk, cwi_expression pointer, unsigned space,
         walk->facts->effects |= CWI_DOES_GLOBALS;
     }
     cwi_expose_address(walk, motion->stores);
-    if (motion->writes) {
-        cwi_note_store(walk, place, motion->stores);
-    }
-    return motion->loads ? cwi_note_load(walk, place, cwi_unknown_of(walk, motion->loads, depends))
-                         : 0;
+    cwi_expression loaded = motion->loads ? cwi_unknown_of(walk, motion->loads, depends) : 0;
+    return follow_floats(walk, place, pointer, motion, loaded);
 }
 
 cwi_expression cwi_go_through(cwi_walk *walk, cwi_expression pointer, unsigned space,

@@ -105,7 +105,7 @@ cwi_expression cwi_unknown(cwi_walk *walk, unsigned bits, unsigned depends)
     if (bits != CWI_OPAQUE) {
         node.value = (int64_t)walk->nodes.count;
         node.loop = walk->loop;
-        node.depends &= (uint16_t)~CWI_ANY_PRODUCTS;
+        node.depends &= (uint16_t)~CWI_ONLY_OF_FLOATS;
         node.depends |= depends & CWI_ON_MEMORY ? 0 : CWI_ON_GUESS;
     }
     cwi_expression made = cwi_make(walk, node);

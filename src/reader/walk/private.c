@@ -155,7 +155,8 @@ static void store_at(cwi_walk *walk, cwi_expression to, size_t offset, size_t si
     cwi_private_store(walk, at, size, value, CWI_TRUE);
 }
 
-void cwi_private_copy(cwi_walk *walk, cwi_expression to, cwi_expression from, size_t size)
+void cwi_private_copy(cwi_walk *walk, cwi_expression to, cwi_expression from, size_t size,
+                      unsigned products)
 {
     cwi_expression_node source = cwi_node_at(walk, from);
     cwi_private_store(walk, to, size, 0, CWI_TRUE);
@@ -164,6 +165,7 @@ void cwi_private_copy(cwi_walk *walk, cwi_expression to, cwi_expression from, si
     if (walk->has_stopped || source.operation != CWI_POINTER) {
         return;
     }
+    cwi_note_store(walk, &walk->privates.items[cwi_node_at(walk, to).index].floats, to, products);
     if (source.value == CWI_TO_TABLE && cwi_is_constant(walk, source.a, &start) && start == 0) {
         const cwi_ir_table *table = walk->tables.items[source.index];
         size_t each = table->bits / 8;
@@ -172,10 +174,6 @@ void cwi_private_copy(cwi_walk *walk, cwi_expression to, cwi_expression from, si
              i++) {
             store_at(walk, to, i * each, each, cwi_constant(walk, table->bits, table->values[i]));
         }
-    }
-    if (source.value == CWI_TO_PRIVATE) {
-        walk->privates.items[cwi_node_at(walk, to).index].floats.products |=
-            walk->privates.items[source.index].floats.products;
     }
     if (source.value != CWI_TO_PRIVATE || source.index == cwi_node_at(walk, to).index ||
         !find_place(walk, from, size, &offset)) {

@@ -21,8 +21,10 @@ static cwi_expression bytes_of(cwi_walk *walk, size_t count)
 }
 
 /* vloadn, vstoren, and those of half floats. */
-static void move_vector(cwi_walk *walk, const cwi_builtin_call *call, bool stores)
+static cwi_expression move_vector(cwi_walk *walk, const cwi_builtin_call *call, bool stores)
 {
+    unsigned products =
+        stores ? cwi_node_at(walk, call->arguments[0]).depends & CWI_ANY_PRODUCTS : 0;
     const cwi_ir_type *type = stores ? type_at(call, 0) : call->instruction->type;
     size_t count = type->kind == CWI_IR_VECTOR ? type->count : 1;
     bool is_half = memmem(call->name.at, call->name.length, "_half", strlen("_half"));
@@ -32,9 +34,12 @@ static void move_vector(cwi_walk *walk, const cwi_builtin_call *call, bool store
     cwi_expression start = cwi_add_scaled(walk, bytes_of(walk, 0), call->arguments[stores], stride);
     go_through(walk, call, stores + 1U, start,
                (cwi_motion){.length = bytes_of(walk, stride),
+                            .products = &products,
                             .reads = !stores,
                             .writes = stores,
                             .has_gaps = stride != each * count});
+    return cwi_unknown_of(walk, call->instruction->type,
+                          stores ? CWI_ON_GUESS : CWI_ON_MEMORY | products);
 }
 
 static uint8_t accumulation_of(const cwi_builtin_call *call)
@@ -118,15 +123,17 @@ static void copy_bytes(cwi_walk *walk, const cwi_builtin_call *call, bool has_so
     cwi_expression length = cwi_resize(walk, call->arguments[2], 64, false);
     cwi_expression_node target = cwi_node_at(walk, call->arguments[0]);
     int64_t size = 0;
+    unsigned products = 0;
     if (has_source) {
-        go_through(walk, call, 1, bytes_of(walk, 0), (cwi_motion){.length = length, .reads = true});
+        go_through(walk, call, 1, bytes_of(walk, 0),
+                   (cwi_motion){.length = length, .products = &products, .reads = true});
     }
     if (has_source && target.operation == CWI_POINTER && target.value == CWI_TO_PRIVATE &&
         cwi_is_constant(walk, length, &size)) {
-        cwi_private_copy(walk, call->arguments[0], call->arguments[1], (size_t)size);
+        cwi_private_copy(walk, call->arguments[0], call->arguments[1], (size_t)size, products);
     } else {
         go_through(walk, call, 0, bytes_of(walk, 0),
-                   (cwi_motion){.length = length, .writes = true});
+                   (cwi_motion){.length = length, .products = &products, .writes = true});
     }
 }
 
@@ -222,15 +229,20 @@ static bool call_on_image(cwi_walk *walk, const cwi_builtin_call *call, cwi_expr
 }
 
 /* Such as sincos. The second result is of the first's type, or has an int for each lane. */
-static bool store_second_result(cwi_walk *walk, const cwi_builtin_call *call)
+static bool store_second_result(cwi_walk *walk, const cwi_builtin_call *call,
+                                cwi_expression *result)
 {
     static const char *const names[] = {"fract", "modf", "sincos", "frexp", "lgamma_r", "remquo"};
     const cwi_ir_type *type = call->instruction->type;
     for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
         if (cwi_word_is(call->name, names[i])) {
             size_t lanes = type->element ? type->size / type->element->size : 1;
+            unsigned products =
+                cwi_note_arithmetic(walk, call->instruction, call->name, call->arguments, 0);
+            *result = cwi_unknown_of(walk, type, CWI_ON_GUESS | products);
             go_through(walk, call, call->instruction->operand_count - 1, bytes_of(walk, 0),
                        (cwi_motion){.length = bytes_of(walk, i < 3 ? type->size : 4 * lanes),
+                                    .products = &products,
                                     .writes = true,
                                     .has_gaps = type->count == 3});
             return true;
@@ -239,12 +251,12 @@ static bool store_second_result(cwi_walk *walk, const cwi_builtin_call *call)
     return false;
 }
 
-static bool call_on_pointers(cwi_walk *walk, const cwi_builtin_call *call)
+static bool call_on_pointers(cwi_walk *walk, const cwi_builtin_call *call, cwi_expression *result)
 {
     cwi_word name = call->name;
     size_t count = call->instruction->operand_count;
     if (count >= 2 && cwi_word_starts(name, count == 2 ? "vload" : "vstore")) {
-        move_vector(walk, call, count > 2);
+        *result = move_vector(walk, call, count > 2);
         return true;
     }
     if (count == 4 && cwi_word_starts(name, "llvm.mem")) {
@@ -258,7 +270,7 @@ static bool call_on_pointers(cwi_walk *walk, const cwi_builtin_call *call)
         cwi_word_is(name, count == 4 ? "async_work_group_copy" : "async_work_group_strided_copy")) {
         return copy_together(walk, call, count > 4);
     }
-    return store_second_result(walk, call) || cwi_word_is(name, "prefetch") ||
+    return store_second_result(walk, call, result) || cwi_word_is(name, "prefetch") ||
            cwi_word_is(name, "wait_group_events") || cwi_word_starts(name, "llvm.lifetime.");
 }
 
@@ -266,10 +278,10 @@ bool cwi_call_transfer(cwi_walk *walk, const cwi_builtin_call *call, cwi_express
 {
     *result = 0;
     if (call->instruction->operand_count == 0 ||
-        !(call_on_image(walk, call, result) || call_on_pointers(walk, call))) {
+        !(call_on_image(walk, call, result) || call_on_pointers(walk, call, result))) {
         return false;
     }
-    bool is_loaded = cwi_word_starts(call->name, "vload") || cwi_word_starts(call->name, "read_");
+    bool is_loaded = cwi_word_starts(call->name, "read_");
     *result = *result ? *result
                       : cwi_unknown_of(walk, call->instruction->type,
                                        is_loaded ? CWI_ON_MEMORY : CWI_ON_GUESS);

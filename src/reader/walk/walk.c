@@ -50,7 +50,8 @@ static cwi_expression scalar(cwi_walk *walk, size_t parameter, const cwi_ir_type
     for (size_t lane = 0; lane < count; lane++) {
         lanes[lane] = scalar(walk, parameter, type->element, offset + lane * type->element->size);
     }
-    return count ? cwi_lanes(walk, lanes, count) : cwi_unknown_of(walk, type, 0);
+    return count ? cwi_lanes(walk, lanes, count)
+                 : cwi_unknown_of(walk, type, CWI_ON_FLOAT_ARGUMENT);
 }
 
 static void store_fields(cwi_walk *walk, size_t parameter, cwi_expression object,

@@ -8,16 +8,20 @@ typedef struct findings {
     bool knows_itself;   /* it would notice another name or line */
     bool reaches_beyond; /* it changes what the text after it means */
     bool reassociates;
-    bool restricts;
+    bool restricts, tests_restrict;
     bool contracts; /* a pragma may have a CPU's compiler do that across statements */
 } findings;
+
+static bool is_restrict(cwi_cl_token word)
+{
+    return cwi_cl_token_is(word, "restrict") || cwi_cl_token_starts(word, "__restrict");
+}
 
 static void look_at_word(findings *found, cwi_cl_token word)
 {
     found->knows_itself |= cwi_cl_token_is(word, "__LINE__") || cwi_cl_token_is(word, "__func__") ||
                            cwi_cl_token_contains(word, "_FUNCTION__");
-    found->restricts |=
-        cwi_cl_token_is(word, "restrict") || cwi_cl_token_starts(word, "__restrict");
+    found->restricts |= is_restrict(word);
     found->contracts |= cwi_cl_token_is(word, "contract");
     found->reassociates |=
         cwi_cl_token_is(word, "reassociate") || cwi_cl_token_is(word, "float_control");
@@ -31,6 +35,20 @@ static bool is_confined(cwi_cl_token pragma)
            cwi_cl_token_is(pragma, "once");
 }
 
+/* From after the # of a directive. */
+static bool asks_for_restrict(cwi_cl_reader reader)
+{
+    cwi_cl_token name = cwi_cl_read_token(&reader);
+    cwi_cl_reader end = reader;
+    cwi_cl_skip_directive(&end);
+    bool asks = false;
+    while (!asks && reader.at < end.at && cwi_cl_peek_token(reader).at < end.at &&
+           (cwi_cl_token_contains(name, "if") || cwi_cl_token_is(name, "undef"))) {
+        asks = is_restrict(cwi_cl_read_token(&reader));
+    }
+    return asks;
+}
+
 static void look_at_text(findings *found, const char *text)
 {
     cwi_cl_reader reader = {.at = text};
@@ -39,6 +57,8 @@ static void look_at_text(findings *found, const char *text)
             look_at_word(found, token);
         } else if (token.kind == CWI_TOKEN_DIRECTIVE && cwi_cl_take_token(&reader, "pragma")) {
             found->reaches_beyond |= !is_confined(cwi_cl_peek_token(reader));
+        } else if (token.kind == CWI_TOKEN_DIRECTIVE) {
+            found->tests_restrict |= asks_for_restrict(reader);
         }
     }
 }
@@ -66,6 +86,9 @@ static const char *hindrance_of(const findings *found, const char *text, const c
         strstr(options, "-cl-no-signed-zeros") || strstr(options, "-ffast-math")) {
         return "an option such as -cl-fast-relaxed-math, or a pragma, lets the compiler reorder "
                "its arithmetic, so the bits could change";
+    }
+    if (found->tests_restrict) {
+        return "its directives test or undefine `restrict`, which a fused program defines";
     }
     /* Before OpenCL C 1.2, that pragma changes the type of the constants after it. */
     bool is_old = strstr(options, "-cl-std=CL1.0") || strstr(options, "-cl-std=CL1.1");
