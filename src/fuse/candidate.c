@@ -57,12 +57,12 @@ static const char *hindrance_of(const cw_kernel *kernel, const cwi_stage_traits 
         return kernel->facts->unsplittable ? kernel->facts->unsplittable
                                            : "it uses variables of its program";
     }
-    if (rounding_hindrance(&kernel->code->facts, &traits->text)) {
-        return rounding_hindrance(&kernel->code->facts, &traits->text);
+    const char *rounding = rounding_hindrance(&kernel->code->facts, &traits->text);
+    if (rounding) {
+        return rounding;
     }
     if (traits->is_collective && !traits->text.can_be_entry && !traits->text.hindrance) {
-        return "it has barriers or local memory, and macros or typedefs hide some of its "
-               "definition";
+        return "it has barriers or local memory, and macros hide some of its definition";
     }
     return traits->hindrance ? traits->hindrance : traits->text.hindrance;
 }

@@ -158,8 +158,8 @@ typedef struct cwi_code_facts {
     unsigned effects;
     cwi_contraction contraction;
 
-    uint64_t
-        late_reads; /* a bit for each of the first 64 parameters: a write may come before a read */
+    /* A bit for each of the first 64 parameters: some write may come before a read of it. */
+    uint64_t late_reads;
     size_t array_bytes; /* of a work-item's arrays and structs, with each call's counted anew */
     cwi_phrase unknown; /* if not empty: why nothing is known */
 } cwi_code_facts;

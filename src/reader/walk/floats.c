@@ -46,14 +46,9 @@ static unsigned kinds_of(cwi_word name)
     return PRODUCT | SUM | BRANCHES;
 }
 
-static const cwi_ir_type *element_of(const cwi_ir_type *type)
-{
-    return type->kind == CWI_IR_VECTOR ? type->element : type;
-}
-
 static bool is_of_kind(const cwi_ir_type *type, cwi_ir_kind kind)
 {
-    return type && element_of(type)->kind == kind;
+    return type && cwi_element_of(type)->kind == kind;
 }
 
 void cwi_note_conversion(cwi_walk *walk, const cwi_instruction *instruction,
@@ -102,7 +97,7 @@ static void note_sum(cwi_walk *walk, const cwi_expression *operands, size_t coun
 {
     size_t loose = 0;
     for (size_t i = 0; i < count; i++) {
-        unsigned products = cwi_node_at(walk, operands[i]).depends & CWI_ANY_PRODUCTS;
+        unsigned products = cwi_products_of(walk, operands[i]);
         loose += products != 0;
         walk->floats.is_unsteady |= loose > 1 || (products & ~latest_products(walk));
     }
@@ -127,7 +122,7 @@ unsigned cwi_note_arithmetic(cwi_walk *walk, const cwi_instruction *instruction,
     bool is_contracted = cwi_word_starts(name, "llvm.fmuladd") && instruction->operand_count == 3;
     unsigned kinds = !is_contracted ? kinds_of(name) : may_be_plain_sum(walk, operands) ? SUM : 0;
     bool is_double_function = instruction->opcode == CWI_OP_CALL && (kinds & PRODUCT) &&
-                              element_of(instruction->type)->size > sizeof(float);
+                              cwi_element_of(instruction->type)->size > sizeof(float);
     walk->facts->effects |= kinds & ROUGH ? CWI_DOES_ROUGH_FLOATS : 0;
     if (kinds & SUM) {
         note_sum(walk, operands, instruction->operand_count);

@@ -78,23 +78,19 @@ static cwi_expression opaque(cwi_walk *walk, const step *now)
     return cwi_unknown_of(walk, now->instruction->type, depends);
 }
 
-static const cwi_ir_type *element_of(const cwi_ir_type *type)
-{
-    return type->kind == CWI_IR_VECTOR ? type->element : type;
-}
-
 static cwi_expression compute_lane(cwi_walk *walk, const step *now, size_t lane)
 {
     const cwi_instruction *instruction = now->instruction;
     cwi_expression values[3] = {0};
     for (size_t i = 0; i < CWI_MIN(instruction->operand_count, 3); i++) {
-        values[i] = cwi_lane(walk, now->values[i], lane, element_of(now->operands[i].type)->bits);
+        values[i] =
+            cwi_lane(walk, now->values[i], lane, cwi_element_of(now->operands[i].type)->bits);
     }
     if (instruction->opcode == CWI_OP_SELECT) {
         return cwi_select(walk, values[0], values[1], values[2]);
     }
     if (cwi_operand_count(instruction->operation) == 1) {
-        return cwi_resize(walk, values[0], element_of(instruction->type)->bits,
+        return cwi_resize(walk, values[0], cwi_element_of(instruction->type)->bits,
                           instruction->operation == CWI_EXTEND);
     }
     cwi_expression result = cwi_compute(walk, instruction->operation, values[instruction->swaps],
@@ -117,7 +113,7 @@ static cwi_expression compute(cwi_walk *walk, const step *now)
         return instruction->negates ? cwi_not(walk, result) : result;
     }
     size_t count = cwi_lane_count(instruction->type);
-    if (element_of(first)->kind != CWI_IR_INTEGER ||
+    if (cwi_element_of(first)->kind != CWI_IR_INTEGER ||
         (!count && instruction->type->kind != CWI_IR_INTEGER)) {
         return opaque(walk, now);
     }
@@ -150,7 +146,7 @@ static cwi_expression rearrange(cwi_walk *walk, const step *now)
 {
     const cwi_ir_type *type = now->instruction->type;
     size_t count = cwi_lane_count(type);
-    unsigned bits = element_of(type)->bits;
+    unsigned bits = cwi_element_of(type)->bits;
     if (!count && type->kind != CWI_IR_INTEGER) {
         return opaque(walk, now);
     }

@@ -125,6 +125,11 @@ typedef struct cwi_frame {
     bool has_result;
 } cwi_frame;
 
+static inline const cwi_ir_type *cwi_element_of(const cwi_ir_type *type)
+{
+    return type->kind == CWI_IR_VECTOR ? type->element : type;
+}
+
 static inline cwi_expression_node cwi_node_at(const cwi_walk *walk, cwi_expression expression)
 {
     return walk->nodes.items[expression];
@@ -233,6 +238,11 @@ cwi_expression cwi_path_merge(cwi_walk *walk, cwi_path *to, const cwi_path *from
                               cwi_expression guard);
 
 /* ---- floats.c ---- */
+
+static inline unsigned cwi_products_of(const cwi_walk *walk, cwi_expression value)
+{
+    return cwi_node_at(walk, value).depends & CWI_ANY_PRODUCTS;
+}
 
 void cwi_note_conversion(cwi_walk *walk, const cwi_instruction *instruction,
                          const cwi_expression *operands);

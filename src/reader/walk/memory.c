@@ -49,7 +49,7 @@ static cwi_expression follow_floats(cwi_walk *walk, cwi_float_place *place, cwi_
 {
     cwi_expression_node node = cwi_node_at(walk, loaded);
     if (motion->writes) {
-        unsigned stored = cwi_node_at(walk, motion->stores).depends & CWI_ANY_PRODUCTS;
+        unsigned stored = cwi_products_of(walk, motion->stores);
         cwi_note_store(walk, place, pointer, motion->products ? *motion->products : stored);
     } else if (motion->products) {
         *motion->products |= cwi_note_load(walk, place, pointer);

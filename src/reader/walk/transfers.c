@@ -23,8 +23,7 @@ static cwi_expression bytes_of(cwi_walk *walk, size_t count)
 /* vloadn, vstoren, and those of half floats. */
 static cwi_expression move_vector(cwi_walk *walk, const cwi_builtin_call *call, bool stores)
 {
-    unsigned products =
-        stores ? cwi_node_at(walk, call->arguments[0]).depends & CWI_ANY_PRODUCTS : 0;
+    unsigned products = stores ? cwi_products_of(walk, call->arguments[0]) : 0;
     const cwi_ir_type *type = stores ? type_at(call, 0) : call->instruction->type;
     size_t count = type->kind == CWI_IR_VECTOR ? type->count : 1;
     bool is_half = memmem(call->name.at, call->name.length, "_half", strlen("_half"));
